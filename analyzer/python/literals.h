@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace castlint {
+
+// Nothing when the literal does not fit 64 bits.
+std::optional<int64_t> integer_value(std::string_view literal);
+double float_value(std::string_view literal);
+
+// The value of the text between a string's quotes. Escapes beyond ASCII are kept as they are written.
+std::string string_value(std::string_view content, bool raw, bool format);
+
+}  // namespace castlint

@@ -1,0 +1,271 @@
+#include "analyzer/python/outline.h"
+
+#include <utility>
+
+#include "analyzer/python/lexer.h"
+#include "analyzer/source/text.h"
+
+namespace castlint {
+namespace {
+
+constexpr size_t kMaxIndentLevels = 99;      // CPython's own limit
+constexpr uint32_t kMaxIndentWidth = 255;    // the grammar's scanner keeps each width in one byte
+constexpr uint32_t kMaxUnitBytes = 1 << 20;  // tree-sitter needs about 140 bytes for each
+
+class Scanner {
+ public:
+  explicit Scanner(std::string_view text) : text_(text), lexer_(text) {}
+
+  Outline run() {
+    while (read_line()) {
+      if (!line_.empty()) place_line();
+    }
+    for (Unit& unit : outline_.units) {
+      if (unit.span.size() > kMaxUnitBytes) unit.problem = {unit.span.begin, "it is larger than 1 MB"};
+      unit.mentions.seal();
+      unit.binds.seal();
+      unit.stores.seal();
+    }
+    outline_.declared_global.seal();
+    outline_.foreign_stores.seal();
+    if (quote_balance_ < 0) outline_.quote = '\'';
+    return std::move(outline_);
+  }
+
+ private:
+  struct Word {
+    Token token;
+    std::string_view text;
+    uint32_t depth;
+    bool keyword;
+  };
+  struct OpenClass {
+    int32_t unit;
+    uint32_t header_indent;
+    uint32_t body_indent;  // 0 until its first member
+  };
+
+  std::string_view word(size_t index) const { return index < line_.size() ? line_[index].text : std::string_view(); }
+
+  void note(uint32_t offset, std::string_view message) {
+    if (!problem_) problem_ = {offset, message};
+  }
+
+  // Reads one logical line into `line_`; false at the end of the text.
+  bool read_line() {
+    line_.clear();
+    problem_ = {};
+    uint32_t outermost = 0;
+    for (bool fresh_row = false;;) {
+      const Token token = held_.kind == TokenKind::End ? lexer_.next() : std::exchange(held_, {});
+      const std::string_view text = lexer_.text(token);
+      if (token.kind == TokenKind::Comment) continue;
+      if (token.kind == TokenKind::Continuation) {
+        if (line_.empty()) note(token.span.begin, "a line holds only a backslash");
+        continue;
+      }
+      if (token.kind == TokenKind::Newline) {
+        if (lexer_.depth() == 0) return true;
+        fresh_row = true;
+        continue;
+      }
+      // No bracket can hold these words, so an unclosed one costs nothing after them.
+      const bool restart = fresh_row && lexer_.depth() > 0 && one_of(text, {"def", "class", "import", "return"});
+      if (token.kind == TokenKind::End || restart) {
+        if (lexer_.depth() > 0) note(outermost, "a bracket is never closed");
+        lexer_.forget_brackets();
+        held_ = token;
+        return !line_.empty();
+      }
+      fresh_row = false;
+      if (token.kind == TokenKind::Invalid) note(token.span.begin, lexer_.problem());
+      if (token.kind == TokenKind::Open && lexer_.depth() == 1) outermost = token.span.begin;
+      const bool keyword = token.kind == TokenKind::Name && is_keyword(text);
+      line_.push_back({token, text, static_cast<uint32_t>(lexer_.depth()), keyword});
+    }
+  }
+
+  uint32_t indent_width() const {
+    uint32_t width = 0;
+    for (uint32_t at = line_[0].token.span.begin; at > 0 && (text_[at - 1] == ' ' || text_[at - 1] == '\t'); --at) {
+      width += text_[at - 1] == '\t' ? 8 : 1;
+    }
+    return width;
+  }
+
+  // The grammar accepts stray indents and empty bodies, so they are caught here. Returns whether the line is the first
+  // after an empty body, which is the fault of the line before.
+  bool track_indent(uint32_t width) {
+    const uint32_t offset = line_[0].token.span.begin;
+    const bool empty_body = opens_block_ && width <= indents_.back();
+    if (width > indents_.back()) {
+      if (!opens_block_) note(offset, "this line is indented for no reason");
+      indents_.push_back(width);
+      if (indents_.size() > kMaxIndentLevels + 1 || width > kMaxIndentWidth) note(offset, "it is indented too deeply");
+    }
+    while (width < indents_.back()) indents_.pop_back();
+    if (width != indents_.back()) {
+      note(offset, "this indentation matches no outer line");
+      indents_.push_back(width);
+    }
+    opens_block_ = line_.back().text == ":";
+    return empty_body;
+  }
+
+  void place_line() {
+    const uint32_t width = indent_width();
+    if (track_indent(width) && !outline_.units.back().problem) {
+      outline_.units.back().problem = {outline_.units.back().span.end - 1, "a block is empty"};
+    }
+    while (!classes_.empty() && width <= classes_.back().header_indent) classes_.pop_back();
+    if (!classes_.empty() && classes_.back().body_indent == 0) classes_.back().body_indent = width;
+    const bool outermost = width <= (classes_.empty() ? 0 : classes_.back().body_indent);
+    const bool continues = decorated_ || one_of(word(0), {"else", "elif", "except", "finally"});
+    if (outline_.units.empty() || (outermost && !continues)) {
+      Unit& fresh = outline_.units.emplace_back();
+      fresh.parent = classes_.empty() ? -1 : classes_.back().unit;
+      fresh.span.begin = line_[0].token.span.begin;
+    }
+    Unit& unit = outline_.units.back();
+    unit.span.end = line_.back().token.span.end;
+    if (!unit.problem) unit.problem = problem_;
+    if (outermost) name_unit(unit, width);
+    record_names(unit);
+    record_declarations();
+    unit.suspect = unit.suspect || looks_wrong();
+  }
+
+  void name_unit(Unit& unit, uint32_t width) {
+    decorated_ = word(0) == "@";
+    const size_t first = word(0) == "async" ? 1 : 0;
+    if (!one_of(word(first), {"def", "class"})) return;
+    unit.kind = word(first) == "def" ? UnitKind::Function : UnitKind::Class;
+    unit.name = word(first + 1);
+    unit.binds.add(unit.name);
+    unit.has_members = unit.kind == UnitKind::Class && opens_block_;
+    if (unit.has_members) classes_.push_back({static_cast<int32_t>(outline_.units.size() - 1), width, 0});
+  }
+
+  void record_names(Unit& unit) {
+    // Only what stands before the last `=` or `in` can be a target, unless the line binds in some other way.
+    size_t targets_end = 0;
+    bool binds_anywhere = one_of(word(0), {"import", "from", "del", "def", "class", "async", "case", "type"});
+    for (size_t i = 0; i < line_.size(); ++i) {
+      const Word& current = line_[i];
+      const bool assigns = current.token.kind == TokenKind::Operator && current.text.back() == '=' &&
+                           !one_of(current.text, {"==", "!=", "<=", ">="});
+      if (current.depth == 0 && (assigns || (current.keyword && current.text == "in"))) targets_end = i;
+      if ((current.keyword && one_of(current.text, {"as", "import", "del"})) || (assigns && current.text == ":=")) {
+        binds_anywhere = true;
+      }
+    }
+    for (size_t i = 0; i < line_.size(); ++i) {
+      const Word& current = line_[i];
+      if (current.token.kind == TokenKind::String || current.token.kind == TokenKind::FormatText)
+        record_string(unit, current);
+      if (current.token.kind != TokenKind::Name || current.keyword) continue;
+      unit.mentions.add(current.text);
+      if (i >= targets_end && !binds_anywhere) continue;
+      if (i == 0 || word(i - 1) != ".") {
+        if (unit.kind == UnitKind::Statement) unit.binds.add(current.text);
+      } else if (i < targets_end && !one_of(word(i + 1), {".", "(", "["})) {
+        unit.stores.add(current.text);
+        if (i < 2 || word(i - 2) != "self") outline_.foreign_stores.add(current.text);
+      }
+    }
+  }
+
+  void record_string(Unit& unit, const Word& string) {
+    std::string_view content = string.text;
+    if (string.token.kind == TokenKind::String) {
+      if (content.ends_with(R"(""")") || content.ends_with("'''")) return;
+      quote_balance_ += content.back() == '"' ? 1 : -1;
+      content = content.substr(content.find(content.back()) + 1);
+      content.remove_suffix(1);
+    }
+    if (content.size() <= 40 && !contains(content, " ")) unit.mentions.add(last_component(content));
+  }
+
+  void record_declarations() {
+    for (size_t i = 0; i < line_.size(); ++i) {
+      if (!line_[i].keyword || (i > 0 && word(i - 1) != ":" && word(i - 1) != ";")) continue;
+      if (word(i) == "import" || word(i) == "from") record_import(i);
+      if (word(i) != "global") continue;
+      for (size_t j = i + 1; j < line_.size() && word(j) != ";"; j += 2) outline_.declared_global.add(word(j));
+    }
+  }
+
+  // The dotted name that starts at `index`, which is left just after it.
+  std::string_view dotted(size_t& index) const {
+    const size_t first = index;
+    while (index < line_.size() && !line_[index].keyword && !one_of(word(index), {",", ";", "(", ")"})) ++index;
+    if (index == first) return {};
+    const uint32_t begin = line_[first].token.span.begin;
+    return text_.substr(begin, line_[index - 1].token.span.end - begin);
+  }
+
+  void record_import(size_t index) {
+    std::string_view from;
+    if (word(index) == "from") from = dotted(++index);
+    while (index < line_.size() && word(index) != ";") {
+      const bool alias = word(index++) == "as";
+      const std::string_view name = dotted(index);
+      if (alias || name.empty()) continue;
+      outline_.imports.push_back(from.empty() ? ImportedName{name, {}} : ImportedName{from, name});
+      if (name == "*") outline_.star_imports.push_back(static_cast<uint32_t>(outline_.units.size() - 1));
+    }
+  }
+
+  // Two operands or two operators in a row, or a compound statement without its colon.
+  bool looks_wrong() const {
+    bool has_colon = false;
+    for (size_t i = 0; i < line_.size(); ++i) {
+      const Word& current = line_[i];
+      has_colon = has_colon || (current.depth == 0 && current.text == ":");
+      if (current.token.kind == TokenKind::Operator) {
+        if (current.text.size() == 1 && contains(",:;*/.", current.text)) continue;
+        if (current.text == "...") continue;
+        if (i + 1 == line_.size() || line_[i + 1].token.kind == TokenKind::Close) return word(i + 1) != "}";
+        if (line_[i + 1].token.kind == TokenKind::Operator &&
+            !one_of(word(i + 1), {"-", "+", "~", "*", "...", "!", ":"})) {
+          return true;
+        }
+      } else if (i > 0 && !current.keyword && !line_[i - 1].keyword) {
+        const TokenKind before = line_[i - 1].token.kind;
+        const bool operand = one_of(current.token.kind, {TokenKind::Name, TokenKind::Number}) ||
+                             (current.token.kind == TokenKind::String && before == TokenKind::Name);
+        const bool soft_keyword = i == 1 && one_of(word(0), {"match", "case", "type"});
+        if (operand && !soft_keyword &&
+            one_of(before, {TokenKind::Name, TokenKind::Number, TokenKind::String, TokenKind::Close})) {
+          return true;
+        }
+      }
+    }
+    return !has_colon && line_[0].keyword &&
+           one_of(word(0), {"def", "class", "if", "elif", "else", "for", "while", "with", "try", "except"});
+  }
+
+  std::string_view text_;
+  Lexer lexer_;
+  Outline outline_;
+  std::vector<Word> line_;
+  Token held_;
+  SyntaxProblem problem_;
+  std::vector<uint32_t> indents_{0};
+  std::vector<OpenClass> classes_;
+  bool opens_block_ = false;
+  bool decorated_ = false;
+  int64_t quote_balance_ = 0;
+};
+
+}  // namespace
+
+void NameSet::seal() {
+  std::sort(hashes_.begin(), hashes_.end());
+  hashes_.erase(std::unique(hashes_.begin(), hashes_.end()), hashes_.end());
+  hashes_.shrink_to_fit();
+}
+
+Outline scan_outline(std::string_view text) { return Scanner(text).run(); }
+
+}  // namespace castlint

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace castlint {
+
+inline constexpr size_t kMaxFileBytes = size_t{32} << 20;
+
+// Throws Error, with the cause, unless `path` is a readable regular file within the size limit.
+std::string read_file(const std::string& path);
+
+// Replaces the content of `path`, or of the file that it links to, in one step, keeping owner and permissions.
+// Throws Error and leaves the file as it is when it no longer holds `expected` or cannot be written.
+void replace_file(const std::string& path, std::string_view expected, std::string_view content);
+
+// Writes everything, or returns false with errno set.
+bool write_all(int descriptor, std::string_view bytes);
+
+// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { reset(); }
+
+  int get() const { return number_; }
+  void reset(int number = -1);
+
+ private:
+  int number_;
+};
+
+}  // namespace castlint

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/source/encoding.h"
+#include "analyzer/source/span.h"
+
+namespace castlint {
+
+// Both start at 1; the column counts code points.
+struct Position {
+  uint32_t row = 1;
+  uint32_t column = 1;
+};
+
+// The immutable text of one file, as UTF-8 with its own line endings.
+class SourceFile {
+ public:
+  SourceFile(std::string path, std::string text, Encoding encoding = {});
+  // Throws Error when the file cannot be read or decoded.
+  static std::shared_ptr<const SourceFile> load(const std::string& path);
+
+  const std::string& path() const { return path_; }
+  std::string_view text() const { return text_; }
+  std::string_view text(Span span) const { return text().substr(span.begin, span.size()); }
+  const Encoding& encoding() const { return encoding_; }
+
+  Position position(uint32_t offset) const;
+  uint32_t row_count() const { return static_cast<uint32_t>(line_starts().size()); }
+  // A line without, and with, its line break.
+  Span line(uint32_t row) const;
+  Span full_line(uint32_t row) const;
+  Span line_around(uint32_t offset) const { return line(position(offset).row); }
+  std::string_view indentation_at(uint32_t offset) const;
+  // The line break in use at `offset`.
+  std::string_view newline_at(uint32_t offset) const;
+
+ private:
+  const std::vector<uint32_t>& line_starts() const;
+
+  std::string path_;
+  std::string text_;
+  Encoding encoding_;
+  mutable std::once_flag lines_once_;
+  mutable std::vector<uint32_t> line_starts_;
+};
+
+struct Location {
+  const SourceFile* file = nullptr;
+  Span span;
+
+  bool operator==(const Location&) const = default;
+};
+
+}  // namespace castlint
