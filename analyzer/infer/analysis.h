@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "analyzer/infer/event.h"
+#include "analyzer/infer/values.h"
+#include "analyzer/project/defaults.h"
+#include "analyzer/project/relevance.h"
+#include "analyzer/torch/version.h"
+
+namespace castlint {
+
+struct AnalysisSettings {
+  Versions versions;
+};
+
+// What every root of one module is evaluated against.
+struct World {
+  const Project& project;
+  const Defaults& defaults;
+  const AnalysisSettings& settings;
+  const Module& module;
+};
+
+// How often the evaluator answered "unknown" because it met a limit.
+struct CapCounts {
+  uint64_t steps = 0;
+  uint64_t depth = 0;
+  uint64_t options = 0;
+
+  CapCounts& operator+=(const CapCounts& other) {
+    steps += other.steps;
+    depth += other.depth;
+    options += other.options;
+    return *this;
+  }
+};
+
+// What the evaluation of one root gave. It lives only as long as the call that hands it over.
+struct Trace {
+  std::span<const Event* const> events;
+  const Values& values;
+};
+
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void observe(const Trace& trace) = 0;
+};
+
+// Evaluates the relevant roots of a module: its body, its functions, and the methods of its classes.
+CapCounts analyze_module(const World& world, const Relevance& relevance, Observer& observer);
+
+}  // namespace castlint

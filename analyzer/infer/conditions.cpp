@@ -1,0 +1,248 @@
+#include "analyzer/infer/evaluator.h"
+#include "analyzer/python/scopes.h"
+#include "analyzer/source/text.h"
+
+namespace castlint {
+namespace {
+
+using K = NodeKind;
+
+Literal literal_of(const Value& value) {
+  const bool derived = (value.is(Kind::Bool) || value.is(Kind::Unknown)) && value.integer != 0;
+  return static_cast<Literal>(derived ? value.integer : value.id);
+}
+
+template <typename T>
+void extend(std::vector<T>& list, const std::vector<T>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+std::optional<bool> Evaluator::truth(ValueRef value) {
+  switch (value->kind) {
+    case Kind::None: return false;
+    case Kind::Bool:
+    case Kind::Int:
+    case Kind::Float:
+      if (value->known) return value->number() != 0.0;
+      break;
+    case Kind::Str:
+      if (value->known || !value->text.empty()) return !value->text.empty();
+      break;
+    case Kind::Tuple:
+    case Kind::List:
+      if (const auto known = items(value)) return !known->empty();
+      if (value->is(Kind::List)) return std::nullopt;  // it can change, so no literal stands for it
+      break;
+    case Kind::Dict:
+    case Kind::Set: return std::nullopt;
+    case Kind::Dtype:
+    case Kind::Device:
+    case Kind::LegacyType:
+    case Kind::Package:
+    case Kind::Class:
+    case Kind::Function:
+    case Kind::Method:
+    case Kind::Partial: return true;
+    case Kind::Union: {
+      const std::optional<bool> first = truth(value->items[0]);
+      if (first && value->all([&](const Value& option) { return truth(&option) == first; })) return first;
+      break;
+    }
+    default: break;
+  }
+  const int supposed = store_.supposed(literal_of(*value));
+  return supposed == 0 ? std::nullopt : std::optional(supposed > 0);
+}
+
+ValueRef Evaluator::negate(ValueRef value) {
+  return each(value, [this](ValueRef option) {
+    const bool stable = !one_of(option->kind, {Kind::List, Kind::Dict, Kind::Set});
+    const std::optional<bool> known = truth(option);
+    ValueRef result = known ? values_.boolean(!*known)
+                            : values_.make({.kind = Kind::Bool, .integer = stable ? -literal_of(*option) : 0});
+    return option->assumed ? values_.assume(result) : result;
+  });
+}
+
+Evaluator::Condition Evaluator::test_value(ValueRef value) {
+  Condition condition{value, truth(value)};
+  // An attribute may have changed since it was last tested.
+  condition.assumed =
+      value->find([](const Value& option) { return option.assumed || option.is(Kind::Unknown); }) != nullptr ||
+      (value->is(Kind::Bool) && !value->known);
+  if (condition.truth) return condition;
+  values_.note(value->id, Use::Tested);
+  const bool stable = !one_of(value->kind, {Kind::List, Kind::Dict, Kind::Set});
+  const Literal own = literal_of(stable ? *value : *values_.unknown());
+  for (const bool side : {true, false}) {
+    std::vector<Literal>& literals = (side ? condition.yes : condition.no).literals;
+    std::optional<Guard> shared;
+    for (size_t i = 0; value->is(Kind::Union) && i < value->items.size(); ++i) {
+      if (truth(value->items[i]) == !side) continue;
+      shared = shared ? shared->common(value->guards[i]) : value->guards[i];
+    }
+    if (shared) literals.assign(shared->literals().begin(), shared->literals().end());
+    literals.push_back(side ? own : -own);
+  }
+  return condition;
+}
+
+Evaluator::Condition Evaluator::test(const Node& node) {
+  if (node.is(K::Logical)) return test_logical(node);
+  if (node.is(K::Unary) && node.op == Op::Not) {
+    Condition condition = test(node[0]);
+    condition.value = negate(condition.value);
+    if (condition.truth) condition.truth = !*condition.truth;
+    std::swap(condition.yes, condition.no);
+    return condition;
+  }
+  Condition condition = test_value(evaluate(node));
+  if (!condition.truth) narrow(node, condition);
+  return condition;
+}
+
+Evaluator::Condition Evaluator::test_logical(const Node& node) {
+  // `or` is `and` with the sides exchanged: `go` is the side of the left test on which the right one is run.
+  const bool go = node.op == Op::And;
+  Condition left = test(node[0]);
+  Condition right;
+  const auto run_right = [&] { return (right = test(node[1])).value; };
+  const auto keep_left = [&] { return node[0].is(K::Name) ? evaluate(node[0]) : left.value; };
+  const bool was_reachable = reachable_;
+  ValueRef value = or_unknown(go ? branch(left, node, run_right, keep_left) : branch(left, node, keep_left, run_right));
+  live_ = true;
+  reachable_ = was_reachable;
+  if (left.truth == !go || right.value == nullptr) return left;
+
+  Condition both{value, std::nullopt, left.assumed || right.assumed};
+  if (right.truth == !go || (left.truth && right.truth)) both.truth = right.truth;
+  const auto side = [](Condition& condition, bool which) -> Lesson& { return which ? condition.yes : condition.no; };
+  Lesson& through = side(both, go) = side(left, go);
+  extend(through.literals, side(right, go).literals);
+  extend(through.narrowed, side(right, go).narrowed);
+  if (left.truth || right.truth) {
+    side(both, !go) = side(left.truth ? right : left, !go);
+    return both;
+  }
+  uint64_t key = 0;
+  for (const Literal literal : through.literals) key = key * 1000003 + static_cast<uint32_t>(literal);
+  const auto whole = static_cast<Literal>(flag(0, "and", key)->id);
+  through.literals.push_back(whole);
+  side(both, !go).literals.push_back(-whole);
+  if (const int supposed = store_.supposed(whole)) {
+    both.truth = (supposed > 0) == go;
+    both.assumed = true;
+  }
+  return both;
+}
+
+Cell Evaluator::place(const Node& node) {
+  if (node.is(K::Walrus)) return place(node[0]);
+  if (node.is(K::Name)) return variable(node);
+  if (!node.is(K::Attribute)) return kNoCell;
+  ValueRef owner = store_.read(place(node[0]));
+  return owner == nullptr ? kNoCell : store_.find(owner->id, node.text());
+}
+
+// `refine` gives what an option becomes on one side of the test, or null when that side rules it out.
+void Evaluator::narrow_place(const Node& node, Condition& condition, FunctionRef<ValueRef(ValueRef, bool)> refine) {
+  const Cell cell = place(node);
+  ValueRef value = store_.read(cell);
+  if (value == nullptr) return;
+  for (const bool side : {true, false}) {
+    std::vector<Option> kept;
+    bool changed = false;
+    for (size_t i = 0; i < value->options().size(); ++i) {
+      ValueRef option = refine(value->options()[i], side);
+      changed = changed || option != value->options()[i];
+      if (option != nullptr) kept.push_back({option, value->guard(i)});
+    }
+    if (changed && !kept.empty()) (side ? condition.yes : condition.no).narrowed.push_back({cell, values_.unite(kept)});
+  }
+}
+
+void Evaluator::narrow(const Node& node, Condition& condition) {
+  if (!node.is(K::Call) && !node.is(K::Compare)) {
+    return narrow_place(node, condition,
+                        [this](ValueRef option, bool side) { return truth(option) == !side ? nullptr : option; });
+  }
+  const Event* event = last_event_;
+  if (event == nullptr || event->site.node != &node || event->arguments.empty() || node.size > 3) return;
+  const Argument& subject = event->arguments[0];
+  if (event->kind == EventKind::Call) {
+    const bool checks = event->calls("builtins.isinstance") && node.size == 3;
+    if (subject.stars > 0 || (!checks && !event->calls("torch.is_tensor"))) return;
+    ValueRef type = checks ? event->arguments[1].value : external("torch.Tensor", here(node));
+    return narrow_place(*subject.node, condition, [&](ValueRef option, bool side) -> ValueRef {
+      if (is_instance(option, type) == !side) return nullptr;
+      ValueRef refined = side && option->is(Kind::Unknown) ? example_of(type, option->id) : nullptr;
+      return refined != nullptr ? refined : option;
+    });
+  }
+  if (node.size != 2) return;
+  const Op op = event->comparison;
+  ValueRef other = event->arguments[1].value;
+  narrow_place(*subject.node, condition, [&](ValueRef option, bool side) -> ValueRef {
+    if (other->is(Kind::Union) || option->is(Kind::Tensor)) return option;
+    return truth(compare_options(op, option, other)) == !side ? nullptr : option;
+  });
+}
+
+void Evaluator::take_side(const Lesson& lesson, Action side, std::vector<Outcome>& outcomes) {
+  Exits exits{store_.mark(), std::move(outcomes)};
+  const bool was_reachable = reachable_;
+  for (const Literal literal : lesson.literals) store_.suppose(literal);
+  for (const auto& [cell, value] : lesson.narrowed) store_.write(cell, value);
+  ++branch_depth_;
+  ValueRef value = side();
+  --branch_depth_;
+  leave_by(exits, value);
+  store_.rewind(exits.mark);
+  live_ = true;
+  reachable_ = was_reachable;
+  outcomes = std::move(exits.outcomes);
+}
+
+ValueRef Evaluator::branch(const Condition& condition, const Node& code, Action yes, Action no) {
+  if (condition.truth && condition.assumed) {
+    frame_->relies_on_assumption = true;
+    if (frame_->general) for_each_binding(code, [this](const Node& name) { unproved_.insert(variable(name)); });
+  }
+  const auto qualified = [&](ValueRef value) {
+    return value != nullptr && condition.truth && condition.assumed ? values_.assume(value) : value;
+  };
+  if (condition.truth && !frame_->general) return qualified(*condition.truth ? yes() : no());
+
+  std::vector<Outcome> outcomes;
+  const bool was_reachable = reachable_;
+  std::array<const Lesson*, 2> taken{};
+  for (const bool side : {true, false}) {
+    const Lesson& lesson = side ? condition.yes : condition.no;
+    const size_t before = outcomes.size();
+    reachable_ = was_reachable && condition.truth != !side;
+    take_side(lesson, side ? yes : no, outcomes);
+    if (outcomes.size() > before) taken[before] = &lesson;
+  }
+  if (outcomes.size() == 2 && outcomes[0].reachable == outcomes[1].reachable) {
+    // Where the sides meet again, a name that was only narrowed on both is what it was before.
+    const auto only_narrowed = [&](size_t side, Cell cell) {
+      const std::vector<Write>& narrowed = taken[side]->narrowed;
+      return std::all_of(outcomes[side].writes.begin(), outcomes[side].writes.end(), [&](const Write& write) {
+        return write.cell != cell || std::any_of(narrowed.begin(), narrowed.end(),
+                                                 [&](const Write& made) { return made.value == write.value; });
+      });
+    };
+    for (const Lesson* lesson : taken) {
+      for (const Write& made : lesson->narrowed) {
+        if (!only_narrowed(0, made.cell) || !only_narrowed(1, made.cell)) continue;
+        for (Outcome& outcome : outcomes)
+          std::erase_if(outcome.writes, [&](const Write& write) { return write.cell == made.cell; });
+      }
+    }
+  }
+  return qualified(merge(outcomes));
+}
+
+}  // namespace castlint

@@ -1,0 +1,242 @@
+#include "analyzer/infer/evaluator.h"
+#include "analyzer/infer/limits.h"
+#include "analyzer/infer/models/models.h"
+#include "analyzer/source/text.h"
+
+namespace castlint {
+namespace {
+
+constexpr std::string_view kContent = "[]";
+
+bool is_container(const Value& value) { return one_of(value.kind, {Kind::List, Kind::Set, Kind::Dict}); }
+
+bool is_key(const Value& value) {
+  return (value.known && value.kind <= Kind::Str) || (value.is(Kind::Dtype) && value.facts.dtype != Dtype::Unknown) ||
+         value.is(Kind::LegacyType);
+}
+
+// The position that a constant index or slice bound means in a sequence of `size`, clamped to it.
+std::optional<size_t> position(const Value& index, size_t size, size_t otherwise) {
+  if (index.is(Kind::None)) return otherwise;
+  if (!index.is_constant(Kind::Int)) return std::nullopt;
+  const auto length = static_cast<int64_t>(size);
+  return std::clamp<int64_t>(index.integer < 0 ? index.integer + length : index.integer, 0, length);
+}
+
+}  // namespace
+
+ValueRef Evaluator::container(Kind kind, ValueRef content, const Origin* origin) {
+  ValueRef value = values_.make({.kind = kind, .origin = origin});
+  store_.field(value->id, kContent, content);
+  return value;
+}
+
+ValueRef Evaluator::content(ValueRef value) {
+  if (!is_container(*value) && !value->is(Kind::Instance)) return value;
+  ValueRef held = store_.read(value->id, kContent);
+  if (held == nullptr && value->is(Kind::Instance)) return value;
+  const Kind kind =
+      value->is(Kind::Dict) || (held != nullptr && held->find(Kind::Entries) != nullptr) ? Kind::Entries : Kind::Tuple;
+  if (held != nullptr && held->is(kind)) return held;
+  if (held == nullptr || kind == Kind::Entries) return values_.sequence(kind, values_.unknown());
+  std::vector<Option> elements;
+  for (ValueRef option : held->options())
+    elements.push_back({option->is(Kind::Tuple) ? values_.any_item(*option) : option});
+  return values_.sequence(Kind::Tuple, values_.unite(elements));
+}
+
+void Evaluator::set_content(ValueRef value, ValueRef content) {
+  store_.write(store_.field(value->id, kContent, value->is(Kind::Instance) ? content : values_.unknown()), content);
+}
+
+std::optional<std::span<const ValueRef>> Evaluator::items(ValueRef value) {
+  ValueRef held = value->is(Kind::Set) ? value : content(value);
+  return held->is_constant(Kind::Tuple) ? std::optional(held->items) : std::nullopt;
+}
+
+ValueRef Evaluator::element(ValueRef iterable) {
+  values_.note(iterable, Use::AsSequence);
+  std::vector<Option> options;
+  for (size_t i = 0; i < iterable->options().size(); ++i) {
+    ValueRef option = iterable->options()[i];
+    ValueRef held = content(option);
+    ValueRef any = nullptr;
+    switch (held->kind) {
+      case Kind::None: break;
+      case Kind::Tuple:
+      case Kind::Iterator: any = values_.any_item(*held); break;
+      case Kind::Entries:
+        for (size_t key = 0; key < held->items.size(); key += 2) any = values_.join(any, held->items[key]);
+        if (!held->known) any = values_.join(any, values_.unknown());
+        break;
+      case Kind::Range:
+      case Kind::Size:
+      case Kind::Shape: any = values_.make(Kind::Int); break;
+      case Kind::Str: any = values_.make(Kind::Str); break;
+      case Kind::Tensor:
+      case Kind::Array: any = models::index(*this, held, values_.make(Kind::Int)); break;
+      default: any = values_.make({.loaded = held->loaded || held->text == "torch.utils.data.DataLoader"}); break;
+    }
+    if (any != nullptr && !any->known && any->kind < Kind::Tuple)
+      any = values_.edit(any, [](Value& one) { one.id = 0; });
+    if (any != nullptr && option->assumed && !one_of(held->kind, {Kind::Size, Kind::Shape})) any = values_.assume(any);
+    options.push_back({any, iterable->guard(i)});
+  }
+  return values_.unite(options);
+}
+
+ValueRef Evaluator::subscript(ValueRef owner, ValueRef index, Site site) {
+  if (index->find(Kind::Int) != nullptr || index->is(Kind::Slice)) values_.note(owner, Use::AsSequence);
+  return each(owner, [&](ValueRef option) -> ValueRef {
+    ValueRef held = content(option);
+    const auto qualified = [&](ValueRef value) {
+      return option->assumed || index->assumed ? values_.assume(value) : value;
+    };
+    switch (held->kind) {
+      case Kind::None: return nullptr;
+      case Kind::Tensor:
+      case Kind::Array: return models::index(*this, held, index);
+      case Kind::Size:
+      case Kind::Shape: return index->is(Kind::Slice) ? qualified(values_.make(held->kind)) : values_.make(Kind::Int);
+      case Kind::Str: return models::slice_string(*this, held, index);
+      case Kind::Entries:
+        return each(index, [&](ValueRef key) {
+          ValueRef any = held->inner;
+          Guard doubt;
+          doubt.drop();
+          for (size_t i = 0; i < held->items.size(); i += 2) {
+            const std::optional<bool> same = equal_constants(*key, *held->items[i]);
+            if (same == true) return held->known ? qualified(held->items[i + 1]) : values_.assume(held->items[i + 1]);
+            if (!same) any = values_.unite({{any}, {held->items[i + 1], doubt}});
+          }
+          return qualified(or_unknown(any));
+        });
+      case Kind::Tuple: {
+        const size_t size = held->items.size();
+        if (index->is_constant(Kind::Int) && held->known) {
+          const size_t at = position(*index, size, 0).value_or(size);
+          return at < size ? qualified(held->items[at]) : values_.unknown();
+        }
+        if (!index->is(Kind::Slice)) {
+          // One element is meant, and which is not known.
+          Guard doubt;
+          doubt.drop();
+          ValueRef any = or_unknown(element(option));
+          return any->is(Kind::Union) ? values_.unite({{any->items[0], doubt}, {any, doubt}}) : any;
+        }
+        const bool plain = held->known && index->items.size() == 3 && index->items[2]->is(Kind::None);
+        const std::optional<size_t> from = plain ? position(*index->items[0], size, 0) : std::nullopt;
+        const std::optional<size_t> to = plain ? position(*index->items[1], size, size) : std::nullopt;
+        ValueRef part = values_.sequence(Kind::Tuple, values_.any_item(*held));
+        if (from && to) {
+          const std::span<const ValueRef> kept = held->items.subspan(*from, *to - std::min(*from, *to));
+          part = values_.tuple({kept.begin(), kept.end()});
+        }
+        return option->is(Kind::Instance)
+                   ? models::like_container(*this, option, part)
+                   : qualified(option->is(Kind::List) ? container(Kind::List, part, option->origin) : part);
+      }
+      default: break;
+    }
+    if (ValueRef getter = option->is(Kind::Instance) ? method(option, "__getitem__") : nullptr) {
+      return call(make_event(EventKind::Call, site), getter, std::vector{index});
+    }
+    // Whatever is sliced in two directions is an array or a tensor, and whatever is sliced is not a number.
+    const Value part{
+        .loaded = option->loaded, .facts = {.source = option->facts.source}, .text = "[]", .origin = option->origin};
+    const auto make = [&] {
+      ValueRef result = values_.make(part);
+      const auto is_slice = [](ValueRef item) { return item->is(Kind::Slice); };
+      if (is_slice(index) || std::any_of(index->items.begin(), index->items.end(), is_slice))
+        values_.note(result, Use::AsSequence);
+      return result;
+    };
+    if (!index->is_constant(Kind::Str)) return make();
+    ValueRef stored = store_.read(store_.find(option->id, index->text));
+    return stored != nullptr && option->is(Kind::Unknown) ? values_.assume(stored)
+                                                          : derived(option->id, index->text, 2, make);
+  });
+}
+
+void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& value, Site site) {
+  each(owner, [&](ValueRef option) -> ValueRef {
+    if (option->is(Kind::Tensor)) {
+      models::assign_index(*this, option, index, value, site);
+      return option;
+    }
+    models::mark_written(*this, value.value);
+    ValueRef held = content(option);
+    if (held->is(Kind::Tuple) && held != option) {
+      ValueRef added = index.value->is(Kind::Slice) ? element(value.value) : value.value;
+      set_content(option, values_.sequence(Kind::Tuple, values_.join(values_.open(values_.any_item(*held)), added)));
+    } else if (held->is(Kind::Entries)) {
+      Value next = *held;
+      next.id = 0;
+      std::vector<ValueRef> entries(held->items.begin(), held->items.end());
+      size_t at = 0;
+      while (at < entries.size() && equal_constants(*entries[at], *index.value) != true) at += 2;
+      if (at < entries.size()) {
+        entries[at + 1] = value.value;
+      } else if (is_key(*index.value) && entries.size() < 2 * limits::kItems) {
+        entries.insert(entries.end(), {index.value, value.value});
+      } else {
+        next.known = false;
+        next.inner = values_.join(next.inner, value.value);
+      }
+      next.items = values_.arena().copy(entries);
+      set_content(option, values_.make(next));
+    } else {
+      if (option->is(Kind::Unknown) && index.value->is_constant(Kind::Str))
+        set_attribute(option, index.value->text, value.value);
+      if (!value.value->is(Kind::Instance)) escape(value.value);
+    }
+    return option;
+  });
+}
+
+void Evaluator::append(ValueRef list, ValueRef item) {
+  ValueRef held = content(list);
+  if (!held->is(Kind::Tuple)) return escape(item);
+  if (item->facts.fresh) item = values_.edit(item, [](Value& option) { option.facts.fresh = false; });
+  if (!held->known || in_loop() || held->items.size() >= limits::kItems) {
+    return set_content(list, values_.sequence(Kind::Tuple, values_.join(values_.any_item(*held), item)));
+  }
+  std::vector<ValueRef> longer(held->items.begin(), held->items.end());
+  longer.push_back(item);
+  set_content(list, values_.tuple(longer));
+}
+
+ValueRef Evaluator::snapshot(ValueRef value, int depth) {
+  const auto has_parts = [](const Value& option) { return is_container(option) || option.is(Kind::Tuple); };
+  if (value == nullptr || depth > 4 || value->find(has_parts) == nullptr) return value;
+  return values_.edit(value, [&](Value& option) {
+    if (!has_parts(option)) return;
+    ValueRef held = content(option.self);
+    std::vector<ValueRef> parts;
+    for (ValueRef item : held->items) parts.push_back(snapshot(item, depth + (held->items.size() > 8 ? 2 : 1)));
+    option.known = held->known;
+    option.items = values_.arena().copy(parts);
+    option.inner = snapshot(held->inner, depth + 1);
+  });
+}
+
+void Evaluator::escape(ValueRef value, int depth) {
+  if (value == nullptr || depth > 3) return;
+  for (ValueRef option : value->options()) {
+    if (option->facts.storage != 0) values_.note(option->facts.storage, Use::Written);
+    if (option->is(Kind::Instance) && depth == 0) models::forget_weights(*this, option);
+    if (option->is(Kind::Method)) escape(option->inner, depth + 1);
+    if (!is_container(*option) && !option->is(Kind::Tuple)) continue;
+    ValueRef held = content(option);
+    for (ValueRef item : held->items) escape(item, depth + (held->items.size() > 8 ? 2 : 1));
+    escape(held->inner, depth + 1);
+    const bool open = !held->known && held->inner != nullptr && held->inner->find(Kind::Unknown) != nullptr;
+    if (option->is(Kind::Tuple) || open) continue;
+    Value next{.kind = held->kind};
+    if (held->is(Kind::Entries)) next.items = held->items;
+    next.inner = values_.join(held->is(Kind::Entries) ? held->inner : values_.any_item(*held), values_.unknown());
+    set_content(option, values_.make(next));
+  }
+}
+
+}  // namespace castlint

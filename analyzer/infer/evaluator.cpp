@@ -1,0 +1,108 @@
+#include "analyzer/infer/evaluator.h"
+
+#include "analyzer/infer/limits.h"
+
+namespace castlint {
+
+Evaluator::Evaluator(const World& world, Observer& observer, CapCounts& caps)
+    : world_(world), project_(world.project), observer_(observer), caps_(caps), process_(values_.unknown()->id) {}
+
+Frame& Evaluator::new_frame(const Module& module, const Tree& tree, int32_t scope, Frame* parent) {
+  const Cell locals = scope < 0 ? kNoCell : store_.allocate(tree.scopes[scope].slots);
+  return frames_.emplace_back(
+      Frame{.module = &module, .tree = &tree, .scope = scope, .locals = locals, .parent = parent});
+}
+
+Event& Evaluator::make_event(EventKind kind, Site site) {
+  return *values_.arena().make(Event{
+      .kind = kind,
+      .site = site,
+      .general = frame_->general,
+      .reachable = reachable_,
+      .certain = !doubtful_,
+      .in_branch_of_loop = frame_->loop != nullptr && branch_depth_ > frame_->loop->branch_depth,
+      .stack = stack_,
+      .ambient = ambient_,
+  });
+}
+
+void Evaluator::emit(Event& event) {
+  if (asides_ == 0) events_.push_back(&event);
+  if (event.kind == EventKind::Call || event.kind == EventKind::Comparison) last_event_ = &event;
+}
+
+void Evaluator::leave_by(Exits& exits, ValueRef value) {
+  if (!live_) return;
+  Outcome& outcome = exits.outcomes.emplace_back(store_.capture(exits.mark));
+  outcome.value = value;
+  outcome.reachable = reachable_;
+  live_ = false;
+}
+
+ValueRef Evaluator::merge(std::vector<Outcome>& outcomes) {
+  live_ = !outcomes.empty();
+  if (!live_) return nullptr;
+  reachable_ = std::any_of(outcomes.begin(), outcomes.end(), [](const Outcome& outcome) { return outcome.reachable; });
+  if (reachable_) std::erase_if(outcomes, [](const Outcome& outcome) { return !outcome.reachable; });
+  return store_.merge(outcomes);
+}
+
+ValueRef Evaluator::each(ValueRef value, FunctionRef<ValueRef(ValueRef)> action) {
+  value = store_.possible(value);
+  if (!value->is(Kind::Union)) return or_unknown(action(value));
+  const bool was_doubtful = doubtful_;
+  const bool was_reachable = reachable_;
+  const Mark mark = store_.mark();
+  std::vector<Outcome> outcomes;
+  for (size_t i = 0; i < value->items.size(); ++i) {
+    for (const Literal literal : value->guards[i].literals()) store_.suppose(literal);
+    doubtful_ = was_doubtful || value->guards[i].dropped();
+    ValueRef result = action(value->items[i]);
+    if (live_ && result != nullptr) {
+      Outcome& outcome = outcomes.emplace_back(store_.capture(mark));
+      outcome.value = result;
+      outcome.doubtful = value->guards[i].dropped();
+    }
+    store_.rewind(mark);
+    live_ = true;
+    reachable_ = was_reachable;
+  }
+  doubtful_ = was_doubtful;
+  if (outcomes.size() == 1) outcomes[0].literals.clear();  // the other options may only have been misread
+  return outcomes.empty() ? values_.unknown() : store_.merge(outcomes);
+}
+
+ValueRef Evaluator::derived(uint32_t subject, std::string_view question, uint64_t detail,
+                            FunctionRef<ValueRef()> make) {
+  const auto key = std::tuple(subject, detail, question);
+  if (const auto found = derived_.find(key); found != derived_.end()) return found->second;
+  ValueRef value = make();
+  return derived_[key] = value;
+}
+
+ValueRef Evaluator::flag(uint32_t subject, std::string_view question, uint64_t detail) {
+  return derived(subject, question, detail, [this] { return values_.make(Kind::Bool); });
+}
+
+ValueRef Evaluator::aside(FunctionRef<ValueRef()> action) {
+  if (asides_ >= limits::kAsideDepth) {
+    ++caps_.depth;
+    return nullptr;
+  }
+  const auto saved = std::tuple(stack_, ambient_, live_, reachable_, doubtful_, loop_depth_, steps_, step_limit_,
+                                store_.log, last_event_, std::move(running_));
+  const auto state = [this] {
+    return std::tie(stack_, ambient_, live_, reachable_, doubtful_, loop_depth_, steps_, step_limit_, store_.log,
+                    last_event_, running_);
+  };
+  state() = std::tuple(nullptr, Ambient(), true, true, false, 0, 0, 0, nullptr, nullptr, std::vector<const Node*>());
+  const Store::Detour detour = store_.leave_path();
+  ++asides_;
+  ValueRef result = action();
+  --asides_;
+  store_.return_to_path(detour);
+  state() = saved;
+  return result;
+}
+
+}  // namespace castlint

@@ -1,0 +1,271 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "analyzer/infer/analysis.h"
+#include "analyzer/infer/frame.h"
+#include "analyzer/infer/function_ref.h"
+
+namespace castlint {
+
+// A call of one callee, with known tuples and dicts spread out into its arguments.
+struct Call {
+  Event& event;
+  ValueRef callee;
+  Arguments arguments;
+
+  Site site() const { return event.site; }
+};
+
+// Works out what each expression is, by running code on abstract values. One evaluator serves the roots of one
+// definition, on one thread. Its parts are in the files named below; what libraries do is in `models/`.
+class Evaluator {
+ public:
+  Evaluator(const World& world, Observer& observer, CapCounts& caps);
+
+  Values& values() { return values_; }
+  Store& store() { return store_; }
+  const World& world() const { return world_; }
+  Ambient& ambient() { return ambient_; }
+  // The object whose fields are the state of the process, such as its default dtype.
+  uint32_t process() const { return process_; }
+  bool in_loop() const { return loop_depth_ > 0; }
+
+  // roots.cpp
+  void run_module(const Module& module);
+  void run_definition(const Module& module, const Unit& unit, const Relevance& relevance);
+
+  // evaluator.cpp
+  Event& make_event(EventKind kind, Site site);
+  void emit(Event& event);
+  // Runs `action` for each option of `value` as a branch of its own, and joins what it returns; null rules one out.
+  ValueRef each(ValueRef value, FunctionRef<ValueRef(ValueRef)> action);
+  // The one value that stands for a pure function of `subject`, so that asking twice gives the same answer.
+  ValueRef derived(uint32_t subject, std::string_view question, uint64_t detail, FunctionRef<ValueRef()> make);
+  ValueRef flag(uint32_t subject, std::string_view question, uint64_t detail = 0);
+  // Runs `action` silently, apart from the current path and with a budget of its own; null past the cap on nesting.
+  ValueRef aside(FunctionRef<ValueRef()> action);
+
+  // calls.cpp
+  ValueRef call(Event& event, ValueRef callee, Arguments arguments);
+  ValueRef call(Event& event, ValueRef callee, const std::vector<ValueRef>& positional);
+  // A call that a library or a decorator makes, reported at `site`.
+  ValueRef call_indirectly(Site site, ValueRef callee, const std::vector<ValueRef>& positional);
+  // The result of a call that is not followed, which may do anything to its arguments.
+  ValueRef give_up(const Call& call);
+
+  // attributes.cpp
+  ValueRef attribute(ValueRef owner, std::string_view name, Site site);
+  void set_attribute(ValueRef owner, std::string_view name, ValueRef value);
+  ValueRef external(std::string_view path, Site site);
+
+  // classes.cpp
+  // A method that the project defines for an instance, bound to it; else null.
+  ValueRef method(ValueRef instance, std::string_view name);
+  ValueRef super_object(Arguments arguments);
+  // Gives an instance of unknown history every attribute that its constructor sets.
+  void settle(ValueRef instance, Site site);
+
+  // containers.cpp
+  ValueRef container(Kind kind, ValueRef content, const Origin* origin = nullptr);
+  // What a list, set, dict or module container holds; anything else stands for itself.
+  ValueRef content(ValueRef value);
+  void set_content(ValueRef value, ValueRef content);
+  // Any element that iteration gives; null when there is none.
+  ValueRef element(ValueRef iterable);
+  // Its items, when their number is known.
+  std::optional<std::span<const ValueRef>> items(ValueRef value);
+  ValueRef subscript(ValueRef owner, ValueRef index, Site site);
+  void set_item(ValueRef owner, const Argument& index, const Argument& value, Site site);
+  void append(ValueRef list, ValueRef item);
+  // With what its lists and dicts now hold written into it, as rules see it.
+  ValueRef snapshot(ValueRef value, int depth = 0);
+  // Forgets what code that is not followed could change.
+  void escape(ValueRef value, int depth = 0);
+
+  // operators.cpp
+  ValueRef binary(Op op, const Argument& left, const Argument& right, Site site, bool in_place = false);
+  ValueRef compare(Op op, const Argument& left, const Argument& right, Site site);
+
+  // conditions.cpp
+  std::optional<bool> truth(ValueRef value);
+  ValueRef negate(ValueRef value);
+
+  // annotations.cpp
+  std::optional<bool> is_instance(ValueRef value, ValueRef type);
+
+ private:
+  // What is learnt by taking one side of a test.
+  struct Lesson {
+    std::vector<Literal> literals;
+    std::vector<Write> narrowed;
+  };
+  struct Condition {
+    ValueRef value = nullptr;
+    std::optional<bool> truth{};
+    bool assumed = false;
+    Lesson yes{};
+    Lesson no{};
+  };
+  using Action = FunctionRef<ValueRef()>;
+
+  // Makes a frame the running one while it lives.
+  class Entered {
+   public:
+    Entered(Evaluator& evaluator, Frame& frame) : slot_(evaluator.frame_), outer_(std::exchange(slot_, &frame)) {}
+    Entered(const Entered&) = delete;
+    Entered& operator=(const Entered&) = delete;
+    ~Entered() { slot_ = outer_; }
+
+   private:
+    Frame*& slot_;
+    Frame* outer_;
+  };
+
+  Site here(const Node& node) const { return {frame_->module, &node}; }
+  ValueRef or_unknown(ValueRef value) { return value != nullptr ? value : values_.unknown(); }
+  Frame& new_frame(const Module& module, const Tree& tree, int32_t scope, Frame* parent);
+
+  // evaluator.cpp
+  void leave_by(Exits& exits, ValueRef value = nullptr);
+  ValueRef merge(std::vector<Outcome>& outcomes);
+
+  // roots.cpp
+  void run_root(FunctionRef<void()> body);
+  void run_function(const Closure& function, ValueRef receiver, bool general);
+  void run_nested_definitions(size_t first);
+  void run_class(const Class& cls, const Relevance* relevance);
+  void run_member(const Class& cls, size_t index);
+  void run_inherited(const Class& cls);
+  std::vector<ValueRef> unknown_parameters(const Closure& function, ValueRef receiver);
+
+  // statements.cpp
+  void block(const Node& node);
+  void statement(const Node& node);
+  void assign(const Node& target, const Argument& value);
+  void unpack(const Node& target, ValueRef value);
+  void augment(const Node& node);
+  void if_statement(const Node& node, size_t clause);
+  void with_statement(const Node& node, size_t item);
+  void try_statement(const Node& node);
+  void match_statement(const Node& node);
+
+  // loops.cpp
+  void loop_statement(const Node& node);
+  // Runs `pass` until the state at its start no longer grows. Returns the outcomes that `break` left.
+  std::vector<Outcome> iterate(const Node& code, bool runs_once, FunctionRef<void()> pass);
+  ValueRef comprehension(const Node& node);
+  void comprehension_clause(const Node& node, size_t clause, ValueRef result);
+
+  // conditions.cpp
+  Condition test(const Node& node);
+  Condition test_logical(const Node& node);
+  Condition test_value(ValueRef value);
+  void narrow(const Node& node, Condition& condition);
+  void narrow_place(const Node& node, Condition& condition, FunctionRef<ValueRef(ValueRef, bool)> refine);
+  Cell place(const Node& node);
+  // Runs both sides of a test and joins them. `code` holds them, and says which names they may bind.
+  ValueRef branch(const Condition& condition, const Node& code, Action yes, Action no);
+  void take_side(const Lesson& lesson, Action side, std::vector<Outcome>& outcomes);
+
+  // expressions.cpp
+  ValueRef evaluate(const Node& node);
+  Argument argument(const Node& node);
+  ValueRef display(const Node& node);
+  ValueRef dictionary(const Node& node);
+  ValueRef format_string(const Node& node);
+  ValueRef comparison(const Node& node);
+  const Event& report_comparison(Op op, const Argument& left, const Argument& right, const Node& node);
+
+  // operators.cpp
+  ValueRef unary(Op op, const Argument& operand, Site site);
+  ValueRef binary_option(Op op, ValueRef left, ValueRef right);
+  ValueRef compare_options(Op op, ValueRef left, ValueRef right);
+  ValueRef membership(ValueRef item, ValueRef collection);
+
+  // names.cpp
+  Cell variable(const Node& name);
+  ValueRef read_name(const Node& name);
+  void bind(const Node& name, ValueRef value);
+  uint32_t module_names(const Module& module);
+  ValueRef global(const Module& module, std::string_view name, const Unit* before = nullptr);
+  ValueRef bound_by(const Module& module, const Unit& unit, std::string_view name);
+  ValueRef star_imported(const Module& module, std::string_view name);
+  void run_unit(const Module& module, const Unit& unit, uint32_t names, bool general);
+  void share(ValueRef value, int depth = 0);
+  void import_statement(const Node& node);
+  ValueRef import(const Module& from, std::string_view dotted, Site site);
+
+  // calls.cpp
+  ValueRef call_expression(const Node& node);
+  Arguments spread(Arguments written);
+  ValueRef call_option(const Call& call);
+  ValueRef call_function(const Call& call);
+  std::vector<ValueRef> bind_arguments(const Call& call);
+  ValueRef invoke(const Closure& function, const std::vector<ValueRef>& parameters, bool general);
+  ValueRef define_function(const Node& node);
+  ValueRef decorate(const Node& definition, const std::vector<ValueRef>& decorators, ValueRef value);
+
+  // attributes.cpp
+  ValueRef attribute_of(ValueRef owner, std::string_view name, Site site);
+  ValueRef symbolic_attribute(ValueRef owner, std::string_view name);
+  ValueRef instance_attribute(ValueRef instance, std::string_view name, Site site);
+  ValueRef bind_member(ValueRef member, ValueRef receiver, const Class& cls, Site site);
+
+  // classes.cpp
+  ValueRef define_class(const Node& node);
+  Frame& member_frame(const Class& cls, size_t index);
+  const Node& member_code(const Class& cls, size_t index);
+  ValueRef own_member(const Class& cls, std::string_view name, size_t before);
+  ValueRef class_member(const Class& cls, std::string_view name, const Class* after = nullptr);
+  ValueRef instantiate(const Call& call);
+  void fill_dataclass(const Call& call, ValueRef instance);
+  ValueRef unknown_instance(const Class& cls);
+  ValueRef constructed(const Class& cls);
+  ValueRef initial_attribute(ValueRef instance, std::string_view name);
+
+  // annotations.cpp
+  ValueRef annotated(const Node& annotation, int depth = 0);
+  ValueRef example_of(ValueRef type, uint32_t id = 0);
+
+  const World& world_;
+  const Project& project_;
+  Observer& observer_;
+  CapCounts& caps_;
+  Values values_;
+  Store store_{values_};
+  uint32_t process_;
+
+  Frame* frame_ = nullptr;
+  const CallStack* stack_ = nullptr;
+  Ambient ambient_;
+  bool live_ = true;       // the current statement can complete
+  bool reachable_ = true;  // false in a branch that is run only to report what is written there
+  bool doubtful_ = false;  // the current path rests on an option whose guard was dropped
+  int asides_ = 0;
+  int loop_depth_ = 0;
+  size_t branch_depth_ = 0;
+  int64_t steps_ = 0;
+  int64_t step_limit_ = 0;
+  std::vector<const Node*> running_;
+
+  std::vector<Event*> events_;
+  Event* last_event_ = nullptr;
+  std::vector<ValueRef> nested_;       // functions and classes defined by the root, to be run as roots in turn
+  std::unordered_set<Cell> unproved_;  // variables bound under a test that was decided by an assumption
+
+  std::deque<Frame> frames_;
+  std::deque<Class> classes_;
+  std::map<std::tuple<uint32_t, uint64_t, std::string_view>, ValueRef> derived_;
+  std::unordered_map<const Module*, uint32_t> module_names_;
+  std::unordered_map<const Unit*, uint32_t> unit_names_;
+  std::unordered_map<std::string_view, ValueRef> externals_;
+};
+
+}  // namespace castlint

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "analyzer/infer/value.h"
+#include "analyzer/torch/ops.h"
+
+namespace castlint {
+
+struct Argument {
+  ValueRef value = nullptr;
+  const Node* node = nullptr;  // the expression, without its keyword or star; null when it is written elsewhere
+  std::string_view keyword{};
+  uint8_t stars = 0;
+  const Event* producer = nullptr;  // the call that `node` is
+
+  bool positional() const { return keyword.empty() && stars == 0; }
+};
+
+class Arguments {
+ public:
+  Arguments() = default;
+  explicit Arguments(std::span<const Argument> all) : all_(all) {}
+
+  auto begin() const { return all_.begin(); }
+  auto end() const { return all_.end(); }
+  size_t size() const { return all_.size(); }
+  bool empty() const { return all_.empty(); }
+  const Argument& operator[](size_t index) const { return all_[index]; }
+  Arguments after(size_t count) const { return Arguments(all_.subspan(std::min(count, size()))); }
+
+  // How many plain positional arguments come first.
+  size_t positional() const {
+    return std::find_if(begin(), end(), [](const Argument& argument) { return !argument.positional(); }) - begin();
+  }
+  bool spread() const {
+    return std::any_of(begin(), end(), [](const Argument& argument) { return argument.stars > 0; });
+  }
+  const Argument* named(std::string_view keyword) const {
+    const auto found =
+        std::find_if(begin(), end(), [&](const Argument& argument) { return argument.keyword == keyword; });
+    return found == end() || keyword.empty() ? nullptr : &*found;
+  }
+  // The argument for a parameter, given by position or by name.
+  const Argument* find(size_t position, std::string_view keyword = {}) const {
+    return position < positional() ? &all_[position] : named(keyword);
+  }
+  ValueRef value(size_t position, std::string_view keyword = {}) const {
+    const Argument* argument = find(position, keyword);
+    return argument == nullptr ? nullptr : argument->value;
+  }
+  ValueRef value(std::string_view keyword) const { return value(size(), keyword); }
+
+ private:
+  std::span<const Argument> all_;
+};
+
+// The calls that lead from the root to an event, innermost first.
+struct CallStack {
+  Site call;
+  const CallStack* outer = nullptr;
+};
+
+// The state of autocast. `on` is unset inside a context that castlint cannot see into.
+struct Autocast {
+  std::optional<bool> on = false;
+  DeviceKind device = DeviceKind::Unknown;
+  Dtype dtype = Dtype::Unknown;
+  const Origin* origin = nullptr;
+};
+
+// What `with` blocks have set.
+struct Ambient {
+  Autocast autocast;
+  bool default_device_set = false;
+  bool expects_error = false;  // under `pytest.raises` or the like, where failing is the point
+};
+
+enum class EventKind : uint8_t {
+  Call,        // once for each time that the call is reached, with all that the callee may be
+  Op,          // a tensor op, once for each combination of operands
+  Comparison,  // its two operands are the arguments
+  Store,       // `result` is bound to the site, which is a target
+  Return,      // `result` leaves a function
+  Discard,     // `result` is the value of a statement
+};
+
+struct Event {
+  EventKind kind = EventKind::Call;
+  Site site{};
+  // The site's own function is the root, with unknown parameters and all paths joined, so that what the event shows
+  // holds for every caller.
+  bool general = false;
+  bool reachable = true;
+  bool indirect = false;  // a call made by `map` or a decorator: the site is the callee's expression
+  ValueRef callee = nullptr;
+  Argument receiver{};      // of a call of an attribute
+  std::string_view name{};  // that attribute
+  Arguments arguments{};
+  ValueRef result = nullptr;
+  Op comparison = Op::Plain;
+
+  const OpInfo* op = nullptr;
+  Arguments operands{};             // those whose dtypes the op combines, none of them a union
+  Dtype computed = Dtype::Unknown;  // the dtype that the op computes in
+  bool certain = true;              // the code provides for this combination
+  bool conflict = false;            // the op refuses it
+  bool in_branch_of_loop = false;
+  ValueRef unwritten = nullptr;  // an operand whose memory is read here before anything has written it
+
+  const Event* consumer = nullptr;  // the call that this one is the receiver or an argument of; for an op, its own call
+  const CallStack* stack = nullptr;
+  Ambient ambient{};
+
+  const Node& node() const { return *site.node; }
+  bool calls(std::string_view path) const { return kind == EventKind::Call && callee->is_external(path); }
+  // The method call that is chained to this one.
+  const Event* chained() const {
+    return consumer != nullptr && consumer->receiver.producer == this ? consumer : nullptr;
+  }
+};
+
+}  // namespace castlint

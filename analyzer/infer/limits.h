@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// The caps of the evaluator. Past one, the answer is "unknown". A step is one expression or statement.
+namespace castlint::limits {
+
+inline constexpr size_t kCallDepth = 12;
+inline constexpr int kAsideDepth = 16;
+inline constexpr int64_t kStepsPerCall = 8000;   // for each call that a root makes, with all that it calls
+inline constexpr int64_t kStepsPerRoot = 60000;  // after which each further call gets only
+inline constexpr int64_t kStepsPerLateCall = 200;
+inline constexpr int kRepeatedLoopDepth = 3;  // deeper loops get one pass, with what they bind unknown
+inline constexpr size_t kItems = 64;          // longer sequences keep only a summary of their elements
+inline constexpr size_t kSubclasses = 6;
+inline constexpr size_t kCombinations = 16;  // of the options of an op's operands
+
+}  // namespace castlint::limits

@@ -1,0 +1,146 @@
+// Python's built-in functions, and the few modules of its standard library that matter.
+#include <cmath>
+#include <cstdlib>
+#include <string>
+
+#include "analyzer/infer/models/models.h"
+#include "analyzer/source/text.h"
+
+namespace castlint::models {
+namespace {
+
+ValueRef convert_number(Evaluator& ev, ValueRef value, Kind kind) {
+  Values& values = ev.values();
+  return ev.each(value, [&](ValueRef option) {
+    std::optional<double> number = option->number();
+    if (option->is_constant(Kind::Str)) {
+      const std::string text(option->text);
+      char* end = nullptr;
+      if (const double parsed = std::strtod(text.c_str(), &end); !text.empty() && *end == '\0') number = parsed;
+    }
+    if (option->is(Kind::Tensor)) apply_op(ev, *find_method("item"), prepend(ev, {option}, {}), {}, nullptr);
+    const bool fits = number && (kind == Kind::Float ? !std::isnan(*number) : std::abs(*number) < 0x1p53);
+    if (!fits) return values.make(kind);
+    ValueRef result = kind == Kind::Float ? values.real(*number) : values.integer(static_cast<int64_t>(*number));
+    return option->assumed ? values.assume(result) : result;
+  });
+}
+
+ValueRef check_instance(Evaluator& ev, ValueRef subject, ValueRef type) {
+  uint64_t key = type->is(Kind::Tuple) ? 0 : type->id;
+  for (ValueRef member : type->items) key = key * 1000003 + member->id;
+  return ev.each(subject, [&](ValueRef option) {
+    const std::optional<bool> answer = ev.is_instance(option, type);
+    if (!answer || option->facts.maybe_module) return ev.flag(option->id, "isinstance", key);
+    return option->assumed ? ev.values().assume(ev.values().boolean(*answer)) : ev.values().boolean(*answer);
+  });
+}
+
+// `min`, `max`, `sum` and `abs`.
+ValueRef fold_numbers(Evaluator& ev, const Call& call, std::string_view name) {
+  Values& values = ev.values();
+  const Arguments& arguments = call.arguments;
+  if (arguments.size() != arguments.positional()) return nullptr;
+  if (arguments.size() == 2 && name != "sum" && arguments[0].value->number() && arguments[1].value->number()) {
+    return arguments[(arguments[0].value->number() < arguments[1].value->number()) == (name == "min") ? 0 : 1].value;
+  }
+  ValueRef any = nullptr;
+  for (const Argument& given : arguments) {
+    const bool iterated = name == "sum" ? &given == &arguments[0] : name != "abs" && arguments.size() == 1;
+    any = values.join(any, iterated ? ev.element(given.value) : given.value);
+  }
+  if (any == nullptr) return values.unknown();
+  if (any->is(Kind::Tensor) && name == "abs") return tensor_method(ev, {call.event, call.callee, {}}, any, name);
+  if (!any->all([](const Value& option) { return option.is_number(); })) return nullptr;
+  const bool whole = any->all([](const Value& option) { return option.kind <= Kind::Int; });
+  return values.make({.kind = whole ? Kind::Int : Kind::Number, .assumed = !any->proved()});
+}
+
+ValueRef reflect(Evaluator& ev, const Call& call, std::string_view name) {
+  const Arguments& arguments = call.arguments;
+  if (arguments.positional() < 2) return nullptr;
+  ValueRef owner = arguments[0].value;
+  if (!arguments[1].value->all([](const Value& option) { return option.is_constant(Kind::Str); })) {
+    return name == "setattr" ? nullptr : ev.values().unknown();
+  }
+  return ev.each(arguments[1].value, [&](ValueRef key) {
+    if (name == "hasattr") return ev.flag(owner->id, key->text, 3);
+    if (name == "setattr") {
+      if (arguments.positional() == 3) ev.set_attribute(owner, key->text, arguments[2].value);
+      return ev.values().none();
+    }
+    ValueRef found = ev.attribute(owner, key->text, call.site());
+    if (arguments.positional() == 2) return found;
+    // With a default, the attribute may well be missing.
+    return owner->is(Kind::External) || found->is(Kind::Unknown) ? found : ev.values().open(found);
+  });
+}
+
+}  // namespace
+
+ValueRef builtin(Evaluator& ev, std::string_view name, Site site) {
+  const bool modelled = one_of(
+      name,
+      {"len",          "range",       "int",        "float",   "bool",  "str",       "list",     "tuple",  "set",
+       "dict",         "isinstance",  "issubclass", "type",    "super", "print",     "map",      "zip",    "enumerate",
+       "sorted",       "reversed",    "min",        "max",     "sum",   "abs",       "round",    "ord",    "any",
+       "all",          "getattr",     "setattr",    "hasattr", "iter",  "next",      "filter",   "object", "property",
+       "staticmethod", "classmethod", "callable",   "repr",    "id",    "bytearray", "frozenset"});
+  return modelled ? ev.external("builtins." + std::string(name), site) : nullptr;
+}
+
+ValueRef call_builtin(Evaluator& ev, const Call& call, std::string_view name) {
+  Values& values = ev.values();
+  const Arguments& arguments = call.arguments;
+  ValueRef first = arguments.value(0);
+  if (name == "print") return values.none();
+  if (name == "super") return ev.super_object(call.arguments);
+  if (one_of(name, {"getattr", "setattr", "hasattr"})) return reflect(ev, call, name);
+  if (one_of(name, {"ord", "id"})) return values.make(Kind::Int);
+  if (one_of(name, {"any", "all", "issubclass", "callable"})) return values.make(Kind::Bool);
+  if (name == "repr") return values.make(Kind::Str);
+  if (ValueRef collection = call_collection_builtin(ev, call, name)) return collection;
+  if (first == nullptr) return nullptr;
+  if (name == "isinstance")
+    return arguments.positional() == 2 ? check_instance(ev, first, arguments[1].value) : nullptr;
+  if (name == "type") return arguments.size() == 1 ? values.make({.kind = Kind::TypeOf, .inner = first}) : nullptr;
+  if (name == "int") return arguments.size() == 1 ? convert_number(ev, first, Kind::Int) : values.make(Kind::Int);
+  if (name == "float") return convert_number(ev, first, Kind::Float);
+  if (name == "bool") return ev.negate(ev.negate(first));
+  if (name == "str") return concatenate(ev, {first}, call.site());
+  if (name == "round") {
+    const bool number = first->all([](const Value& option) { return option.is_number(); });
+    return arguments.size() == 1 ? values.make({.kind = Kind::Int, .assumed = !number}) : values.unknown();
+  }
+  return one_of(name, {"min", "max", "sum", "abs"}) ? fold_numbers(ev, call, name) : nullptr;
+}
+
+ValueRef call_standard_library(Evaluator& ev, const Call& call, std::string_view path) {
+  Values& values = ev.values();
+  const Arguments& arguments = call.arguments;
+  ValueRef first = arguments.value(0);
+  if (path == "functools.partial" && first != nullptr && call.event.arguments.positional() > 0) {
+    return values.make({.kind = Kind::Partial, .inner = first, .origin = values.origin(call.site(), &call.event)});
+  }
+  if (path == "typing.cast") return arguments.value(1, "val");
+  if (path == "collections.OrderedDict") return call_collection_builtin(ev, call, "dict");
+  if (path == "contextlib.nullcontext") return values.make({.kind = Kind::Instance, .known = true, .text = path});
+  if (one_of(path, {"copy.copy", "copy.deepcopy"}) && first != nullptr) {
+    if (first->is(Kind::List)) return ev.container(Kind::List, ev.content(first), first->origin);
+    return first->is(Kind::Tensor) || first->is(Kind::Array) ? first : values.unknown();
+  }
+  if (one_of(path, {"math.ceil", "math.floor", "math.trunc", "random.randint", "random.randrange"}))
+    return values.make(Kind::Int);
+  if (one_of(path, {"random.random", "random.uniform", "random.gauss"})) return values.make(Kind::Float);
+  if (path == "random.sample") return ev.container(Kind::List, values.sequence(Kind::Tuple, values.unknown()));
+  if (one_of(path, {"math.sqrt", "math.log", "math.log2", "math.log10", "math.exp", "math.pow", "math.sin", "math.cos",
+                    "math.tanh"})) {
+    return values.make(Kind::Float);
+  }
+  if (one_of(path, {"os.getenv", "os.environ.get"}) && first != nullptr && first->is_constant(Kind::Str)) {
+    return ev.derived(0, first->text, 4, [&] { return values.unknown(); });
+  }
+  return nullptr;
+}
+
+}  // namespace castlint::models

@@ -1,0 +1,87 @@
+// The dtype and device of a module's parameters and buffers.
+#include <unordered_set>
+
+#include "analyzer/infer/models/models.h"
+
+namespace castlint::models {
+namespace {
+
+constexpr std::string_view kWeights = "<weights>";
+
+class Walk {
+ public:
+  Walk(Evaluator& ev, FunctionRef<void(Value&)> change) : ev_(ev), change_(change) {}
+
+  void module(ValueRef value) {
+    if (!is_module(*value) || !seen_.insert(value->id).second) return;
+    Store& store = ev_.store();
+    store.field(value->id, kWeights, ev_.values().tensor({.rank = Rank::at_least(1), .role = Role::Parameter}));
+    for (const Store::Field& field : store.fields(value->id)) {
+      if (ValueRef held = store.raw(field.cell)) store.write(field.cell, member(held, field.name == "[]"));
+    }
+  }
+
+ private:
+  // A plain list or tensor attribute is passed over, as PyTorch passes over it; a module container's content is not.
+  ValueRef member(ValueRef value, bool content) {
+    const auto matters = [content](const Value& option) {
+      return option.is(Kind::Instance) || (option.is(Kind::Tensor) && option.facts.role != Role::Plain) ||
+             (content && (option.is(Kind::Tuple) || option.is(Kind::Entries)));
+    };
+    if (value == nullptr || value->find(matters) == nullptr) return value;
+    if (value->is(Kind::Instance)) return module(value), value;
+    return ev_.values().edit(value, [&](Value& option) {
+      if (!matters(option)) return;
+      if (option.is(Kind::Instance)) return module(option.self);
+      if (option.is(Kind::Tensor)) return change_(option);
+      std::vector<ValueRef> items;
+      for (ValueRef item : option.items) items.push_back(member(item, false));
+      option.items = ev_.values().arena().copy(items);
+      option.inner = member(option.inner, false);
+    });
+  }
+
+  Evaluator& ev_;
+  FunctionRef<void(Value&)> change_;
+  std::unordered_set<uint32_t> seen_;
+};
+
+}  // namespace
+
+ValueRef weights_of(Evaluator& ev, ValueRef module) {
+  ValueRef weights = ev.store().read(module->id, kWeights);
+  if (weights == nullptr) weights = ev.values().tensor({.rank = Rank::at_least(1), .role = Role::Parameter});
+  return ev.values().edit(weights, [&](Value& option) { option.inner = module; });
+}
+
+void set_weights(Evaluator& ev, ValueRef module, const Placement& placement) {
+  Facts facts = placement.facts;
+  facts.rank = Rank::at_least(1);
+  facts.role = Role::Parameter;
+  ev.store().write(ev.store().field(module->id, kWeights), ev.values().tensor(facts, placement.origin));
+}
+
+void change_weights(Evaluator& ev, ValueRef module, FunctionRef<void(Value&)> change) {
+  Walk(ev, change).module(module);
+}
+
+void forget_weights(Evaluator& ev, ValueRef module, bool casts_too) {
+  change_weights(ev, module, [casts_too](Value& weight) {
+    Facts& facts = weight.facts;
+    // An explicit float32 is as easily cast away as a default one.
+    const bool kept = !casts_too && is_half(facts.dtype);
+    if (!kept && category(facts.dtype) >= Category::Float) facts.dtype = Dtype::Unknown;
+    if (facts.device != DeviceKind::Cuda) facts.device = DeviceKind::Unknown;
+  });
+}
+
+ValueRef keep_role(Evaluator& ev, ValueRef previous, ValueRef value) {
+  const bool buffer = previous != nullptr &&
+                      previous->find([](const Value& option) { return option.facts.role == Role::Buffer; }) != nullptr;
+  if (!buffer) return value;
+  return ev.values().edit(value, [](Value& option) {
+    if (option.facts.role == Role::Plain) option.facts.role = Role::Buffer;
+  });
+}
+
+}  // namespace castlint::models

@@ -1,0 +1,213 @@
+// Variables, module-level names and imports. A module is never run in order to import from it: only the statements
+// that bind the wanted name are.
+#include "analyzer/infer/evaluator.h"
+#include "analyzer/infer/models/models.h"
+#include "analyzer/python/scopes.h"
+#include "analyzer/source/text.h"
+
+namespace castlint {
+
+using K = NodeKind;
+
+Cell Evaluator::variable(const Node& name) {
+  if (name.index == Node::kNotLocal) {
+    return store_.find(frame_->names != 0 ? frame_->names : module_names(*frame_->module), name.text());
+  }
+  const Variable& declared = frame_->tree->variables[name.index];
+  for (const Frame* frame = frame_; frame != nullptr; frame = frame->parent) {
+    if (frame->scope == declared.scope && frame->tree == frame_->tree) return frame->locals + declared.slot;
+  }
+  return kNoCell;
+}
+
+ValueRef Evaluator::read_name(const Node& name) {
+  const Cell cell = variable(name);
+  ValueRef value = store_.read(cell);
+  if (value != nullptr && unproved_.contains(cell)) value = values_.assume(value);
+  if (name.index != Node::kNotLocal) {
+    const Variable& declared = frame_->tree->variables[name.index];
+    // A closure may be called at any time between two bindings of its variable.
+    const bool any_time = declared.scope != frame_->scope && frame_->general && declared.bindings > 1;
+    return declared.set_elsewhere || any_time || value == nullptr ? values_.open(value) : value;
+  }
+  const Module& module = *frame_->module;
+  if (value == nullptr && frame_->cls != nullptr) value = own_member(*frame_->cls, name.text(), frame_->member);
+  if (value == nullptr && frame_->names != 0) value = store_.read(module_names(module), name.text());
+  if (value != nullptr && frame_->function != nullptr && frame_->general) value = nullptr;  // not now, but at any time
+  if (value == nullptr) value = global(module, name.text(), frame_->function == nullptr ? frame_->unit : nullptr);
+  if (value == nullptr) value = models::builtin(*this, name.text(), here(name));
+  if (value == nullptr) value = derived(module_names(module), name.text(), 1, [this] { return values_.unknown(); });
+  if (!module.outline().declared_global.has(name.text())) return value;
+  return derived(value->id, "global", 0, [&] { return values_.join(value, values_.unknown()); });
+}
+
+void Evaluator::bind(const Node& name, ValueRef value) {
+  Cell cell = variable(name);
+  if (cell == kNoCell && name.index == Node::kNotLocal) {
+    cell = store_.field(frame_->names != 0 ? frame_->names : module_names(*frame_->module), name.text());
+  }
+  if (name.index == Node::kNotLocal && frame_->function != nullptr) escape(value);
+  if (name.index == Node::kNotLocal && frame_->cls == nullptr && frame_->function == nullptr &&
+      value->kind < Kind::External && project_.may_be_rebound(*frame_->module, name.text())) {
+    value = values_.assume(value);
+  }
+  if (cell != kNoCell) store_.write(cell, value);
+}
+
+uint32_t Evaluator::module_names(const Module& module) {
+  uint32_t& id = module_names_[&module];
+  if (id == 0) id = values_.unknown()->id;
+  return id;
+}
+
+void Evaluator::run_unit(const Module& module, const Unit& unit, uint32_t names, bool general) {
+  const Tree& tree = module.tree(unit);
+  Frame& frame = new_frame(module, tree, 0, nullptr);
+  frame.names = names;
+  frame.unit = &unit;
+  frame.general = general;
+  const Entered entered(*this, frame);
+  // A name that is bound only on some paths keeps its earlier value on the others.
+  for (const Node& code : tree.root().children()) {
+    if (code.kind < K::If || code.kind >= K::Function) continue;
+    for_each_binding(code, [&](const Node& name) {
+      if (variable(name) == kNoCell) store_.field(names, name.text(), global(module, name.text(), &unit));
+    });
+  }
+  block(tree.root());
+  frame.finished = true;
+}
+
+ValueRef Evaluator::bound_by(const Module& module, const Unit& unit, std::string_view name) {
+  const Tree& tree = module.tree(unit);
+  if (tree.problem) return values_.unknown();
+  size_t bindings = 0;
+  bool in_turn = false;  // one binding may follow another
+  const Node* block = nullptr;
+  for_each_binding(tree.root(), [&](const Node& target) {
+    if (target.text() != name) return;
+    const Node* holder = target.parent();
+    while (!holder->is(K::Block)) holder = holder->parent();
+    const bool arm = holder->parent() != nullptr && one_of(holder->parent()->kind, {K::If, K::Try, K::Handler});
+    in_turn = in_turn ||
+              (bindings > 0 &&
+               (holder == block || block->span.contains(holder->span) || holder->span.contains(block->span))) ||
+              (!arm && holder != &tree.root());
+    block = holder;
+    ++bindings;
+  });
+  if (bindings == 0) return nullptr;
+  if (!unit_names_.contains(&unit)) {
+    const uint32_t names = unit_names_[&unit] = values_.unknown()->id;
+    const auto run = [&] {
+      run_unit(module, unit, names, false);
+      for (const Store::Field& field : store_.fields(names)) share(store_.raw(field.cell));
+      return values_.none();
+    };
+    if (aside(run) == nullptr) unit_names_.erase(&unit);
+  }
+  ValueRef value = unit_names_.contains(&unit) ? store_.read(unit_names_[&unit], name) : nullptr;
+  return value == nullptr ? values_.unknown() : in_turn ? values_.assume(value) : value;
+}
+
+// What a module or a constructor leaves behind may have been changed by any code since.
+void Evaluator::share(ValueRef value, int depth) {
+  if (value == nullptr || depth > 3) return;
+  for (ValueRef option : value->options()) {
+    if (option->is(Kind::Instance)) models::forget_weights(*this, option);
+    if (option->is(Kind::Tuple)) {
+      for (ValueRef item : option->items) share(item, depth + 1);
+    } else if (!option->is(Kind::Instance)) {
+      escape(option);
+    }
+  }
+}
+
+ValueRef Evaluator::global(const Module& module, std::string_view name, const Unit* before) {
+  const auto look_up = [&]() -> ValueRef {
+    std::vector<const Unit*> binders = module.binders(name);
+    for (; !binders.empty(); binders.pop_back()) {
+      const Unit& unit = *binders.back();
+      if (before != nullptr && &unit >= before) continue;
+      ValueRef value = bound_by(module, unit, name);
+      if (value == nullptr) continue;
+      // Data that is bound twice may be read in between.
+      const bool rebound = before == nullptr && value->kind < Kind::External &&
+                           std::any_of(
+                               binders.begin(), binders.end() - 1,
+                               [&](const Unit* earlier) {
+                                 bool binds = false;
+                                 for_each_binding(module.tree(*earlier).root(),
+                                                  [&](const Node& target) { binds = binds || target.text() == name; });
+                                 return binds;
+                               });
+      return rebound ? values_.assume(value) : value;
+    }
+    return star_imported(module, name);
+  };
+  if (before != nullptr) return look_up();
+  // A lookup that meets itself, through a cycle of imports, finds nothing.
+  const auto key = std::tuple(module_names(module), uint64_t{0}, name);
+  if (const auto [known, fresh] = derived_.try_emplace(key, nullptr); !fresh) {
+    return known->second == nullptr ? nullptr : store_.possible(known->second);
+  }
+  ValueRef value = look_up();
+  return derived_[key] = value;
+}
+
+ValueRef Evaluator::star_imported(const Module& module, std::string_view name) {
+  if (name.starts_with('_')) return nullptr;
+  const std::vector<uint32_t>& units = module.outline().star_imports;
+  ValueRef found = nullptr;
+  for (auto index = units.rbegin(); index != units.rend() && found == nullptr; ++index) {
+    walk(module.tree(module.units()[*index]).root(), [&](const Node& node) {
+      if (!node.is(K::ImportFrom) || node[0].text() != "*" || found != nullptr) return;
+      const Site site{&module, &node};
+      ValueRef source = import(module, node.text(), site);
+      if (source->is(Kind::External)) found = models::exported(*this, source->text, name, site);
+      if (!source->is(Kind::Package) || source->package->module == nullptr) return;
+      const Module& exporter = *source->package->module;
+      const std::vector<const Unit*> lists = exporter.binders("__all__");
+      const auto lists_name = [&](const Unit* list) { return list->mentions.has(name); };
+      if (lists.empty() || std::any_of(lists.begin(), lists.end(), lists_name)) {
+        found = aside([&] { return global(exporter, name); });
+      }
+    });
+  }
+  return found;
+}
+
+ValueRef Evaluator::import(const Module& from, std::string_view dotted, Site site) {
+  const std::string_view top = dotted.substr(0, dotted.find('.'));
+  const models::Library library = models::library(dotted);
+  const Package* package = library == models::Library::Always ? nullptr : project_.resolve(from, dotted);
+  if (package != nullptr && (package->module != nullptr || library == models::Library::No)) {
+    return derived(0, "package", reinterpret_cast<uintptr_t>(package),
+                   [&] { return values_.make({.kind = Kind::Package, .package = package}); });
+  }
+  if (library == models::Library::No) return derived(0, dotted, 1, [this] { return values_.unknown(); });
+  ValueRef value = external(top, site);
+  for (const std::string_view part : split(dotted.substr(top.size()), '.')) {
+    if (!part.empty()) value = attribute(value, part, site);
+  }
+  return value;
+}
+
+void Evaluator::import_statement(const Node& node) {
+  const Module& module = *frame_->module;
+  ValueRef source = node.is(K::ImportFrom) ? import(module, node.text(), here(node)) : nullptr;
+  for (const Node& alias : node.children()) {
+    if (!alias[0]) continue;
+    if (source == nullptr) {
+      bind(alias[0], import(module, alias.op == Op::As ? alias.text() : alias[0].text(), here(alias)));
+      continue;
+    }
+    // A package that imports its own submodule is still binding that name.
+    const bool own = source->is(Kind::Package) && source->package->module == &module;
+    const Package* child = own ? project_.child(*source->package, alias.text()) : nullptr;
+    bind(alias[0], child != nullptr ? values_.make({.kind = Kind::Package, .package = child})
+                                    : attribute(source, alias.text(), here(alias)));
+  }
+}
+
+}  // namespace castlint

@@ -1,0 +1,159 @@
+// Roots: the code that is evaluated for its own sake, with nothing known of its callers.
+#include "analyzer/infer/evaluator.h"
+#include "analyzer/infer/limits.h"
+#include "analyzer/source/text.h"
+
+namespace castlint {
+
+void Evaluator::run_root(FunctionRef<void()> body) {
+  const Mark mark = store_.mark();
+  steps_ = 0;
+  live_ = reachable_ = true;
+  body();
+  run_nested_definitions(0);
+
+  // A later pass of a loop covers the earlier ones, so only the last visit of a site speaks for every caller.
+  std::unordered_set<const Node*> seen;
+  for (auto event = events_.rbegin(); event != events_.rend(); ++event) {
+    Event& visit = **event;
+    const bool once = visit.kind == EventKind::Call || visit.kind == EventKind::Comparison;
+    if (visit.general && once) visit.general = seen.insert(visit.site.node).second;
+  }
+  observer_.observe({events_, values_});
+  events_.clear();
+  values_.forget_uses();
+  store_.rewind(mark);
+}
+
+void Evaluator::run_nested_definitions(size_t first) {
+  const std::vector<ValueRef> pending(nested_.begin() + static_cast<ptrdiff_t>(first), nested_.end());
+  nested_.resize(first);
+  std::unordered_set<const Node*> seen;
+  for (auto definition = pending.rbegin(); definition != pending.rend(); ++definition) {
+    const Value& value = **definition;
+    if (!seen.insert(value.is(Kind::Class) ? value.cls->site.node : value.closure->site.node).second) continue;
+    live_ = reachable_ = true;
+    const Mark mark = store_.mark();
+    if (value.is(Kind::Class)) {
+      for (size_t index = 0; index < value.cls->members.size(); ++index) run_member(*value.cls, index);
+    } else {
+      run_function(*value.closure, nullptr, true);
+    }
+    store_.rewind(mark);
+  }
+}
+
+void Evaluator::run_module(const Module& module) {
+  run_root([&] {
+    const uint32_t names = module_names(module);
+    for (const Unit* unit : module.members(nullptr)) {
+      if (unit->kind == UnitKind::Statement) {
+        if (!std::exchange(live_, true)) reachable_ = false;
+        run_unit(module, *unit, names, true);
+      } else if (const Cell shadowed = store_.find(names, unit->name)) {
+        store_.write(shadowed, nullptr);  // a definition is looked up when it is needed
+      }
+    }
+  });
+}
+
+void Evaluator::run_definition(const Module& module, const Unit& unit, const Relevance& relevance) {
+  ValueRef cls = nullptr;
+  // Executing the definition puts it on the list of those to run; a class's members are roots of their own.
+  run_root([&] {
+    run_unit(module, unit, values_.unknown()->id, true);
+    std::erase_if(nested_, [](ValueRef definition) { return definition->is(Kind::Class); });
+    if (unit.kind == UnitKind::Class) cls = bound_by(module, unit, unit.name);
+  });
+  if (cls != nullptr && cls->is(Kind::Class) && cls->cls->unit == &unit) run_class(*cls->cls, &relevance);
+}
+
+void Evaluator::run_class(const Class& cls, const Relevance* relevance) {
+  for (size_t index = 0; index < cls.members.size(); ++index) {
+    const Unit* unit = cls.members[index].unit;
+    if (unit != nullptr && !unit->has_members && !relevance->includes(*cls.site.module, *unit)) continue;
+    run_root([&] { run_member(cls, index); });
+  }
+  run_inherited(cls);
+}
+
+void Evaluator::run_member(const Class& cls, size_t index) {
+  const size_t first = nested_.size();
+  const Mark mark = store_.mark();
+  Frame& frame = member_frame(cls, index);
+  frame.general = true;
+  live_ = reachable_ = true;
+  {
+    const Entered entered(*this, frame);
+    statement(member_code(cls, index));
+  }
+  frame.finished = true;
+  run_nested_definitions(first);
+  store_.rewind(mark);
+}
+
+// A base class's method can go wrong only in a subclass, when it uses something that the subclass overrides.
+void Evaluator::run_inherited(const Class& cls) {
+  std::vector<uint32_t> overridden;
+  for (const Class::Member& member : cls.members) {
+    if (member.unit == nullptr) continue;
+    if (member.unit->name == "__init__") {
+      overridden.insert(overridden.end(), member.unit->stores.hashes().begin(), member.unit->stores.hashes().end());
+    } else {
+      overridden.insert(overridden.end(), member.unit->binds.hashes().begin(), member.unit->binds.hashes().end());
+    }
+  }
+  for (const Class* base : std::span(cls.order).subspan(1)) {
+    if (project_.classes_mentioning(base->name()).size() > limits::kSubclasses * 2) return;
+    for (const Class::Member& member : base->members) {
+      const Unit* unit = member.unit;
+      if (unit == nullptr || unit->kind != UnitKind::Function || unit->name == "__init__") continue;
+      if (std::none_of(overridden.begin(), overridden.end(), [&](uint32_t name) { return unit->mentions.has(name); }))
+        continue;
+      ValueRef inherited = class_member(cls, unit->name);
+      if (inherited == nullptr || !inherited->is(Kind::Function) || inherited->closure->owner != base) continue;
+      run_root([&] { run_function(*inherited->closure, unknown_instance(cls), false); });
+    }
+  }
+}
+
+void Evaluator::run_function(const Closure& function, ValueRef receiver, bool general) {
+  if (receiver == nullptr && function.owner != nullptr && function.flavour != Flavour::Static) {
+    const std::string_view name = function.site.node->text();
+    if (function.flavour == Flavour::ClassMethod || name == "__new__") {
+      receiver = values_.assume(function.owner->value);
+    } else if (name == "__init__") {
+      receiver = values_.make({.kind = Kind::Instance, .known = true, .assumed = true, .cls = function.owner});
+    } else if (!name.empty()) {
+      receiver = unknown_instance(*function.owner);
+    }
+  }
+  const size_t first = nested_.size();
+  invoke(function, unknown_parameters(function, receiver), general);
+  run_nested_definitions(first);
+}
+
+std::vector<ValueRef> Evaluator::unknown_parameters(const Closure& function, ValueRef receiver) {
+  const Entered entered(*this, *function.frame);
+  std::vector<ValueRef> parameters;
+  for (const Node& parameter : function.site.node->parameters()) {
+    const size_t index = parameters.size();
+    ValueRef value = index == 0 && parameter.op == Op::Plain ? receiver : nullptr;
+    if (value == nullptr) value = or_unknown(annotated(parameter[1]));
+    if (parameter.op == Op::Variadic) value = values_.sequence(Kind::Tuple, value);
+    if (parameter.op == Op::VariadicKeywords) value = container(Kind::Dict, values_.sequence(Kind::Entries, value));
+    // A default is what some caller gets. Flags are left alone: both of their values are tried anyway.
+    ValueRef fallback = function.defaults[index];
+    if (fallback != nullptr && !one_of(fallback->kind, {Kind::None, Kind::Bool, Kind::Unknown})) {
+      const auto defaulted = static_cast<Literal>(values_.unknown()->id);
+      std::vector<Option> options{{values_.assume(fallback)}, {value}};
+      options[0].guard.add(defaulted);
+      options[1].guard.add(-defaulted);
+      value = values_.unite(options);
+    }
+    parameters.push_back(value);
+  }
+  return parameters;
+}
+
+}  // namespace castlint

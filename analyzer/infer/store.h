@@ -1,0 +1,99 @@
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "analyzer/infer/values.h"
+
+namespace castlint {
+
+// A place that holds a value: a variable, an attribute, or what a container holds.
+using Cell = uint32_t;
+inline constexpr Cell kNoCell = 0;
+
+struct Write {
+  Cell cell;
+  ValueRef value;
+};
+
+struct Mark {
+  size_t trail = 0;
+  size_t path = 0;
+};
+
+// One way in which a piece of code can end: what it wrote and what it took for granted since a mark.
+struct Outcome {
+  std::vector<Write> writes{};
+  std::vector<Literal> literals{};
+  ValueRef value = nullptr;
+  bool reachable = true;
+  bool doubtful = false;  // possible only in theory, like a loop that never runs
+};
+
+// Everything that changes as code runs. Writes leave a trail, so that a branch is tried, captured and undone, and
+// branches are merged, at a cost that follows what they wrote.
+class Store {
+ public:
+  struct Field {
+    std::string_view name;
+    Cell cell;
+  };
+
+  explicit Store(Values& values) : values_(values) {}
+
+  Cell allocate(size_t count);
+  Cell cell_count() const { return static_cast<Cell>(cells_.size()); }
+  Cell find(uint32_t owner, std::string_view name) const;
+  // Makes the field when it is missing, holding `initial` on every path.
+  Cell field(uint32_t owner, std::string_view name, ValueRef initial = nullptr);
+  std::vector<Field> fields(uint32_t owner) const;
+
+  // Null when nothing was stored. Options that the current path rules out are left out.
+  ValueRef read(Cell cell) { return cells_[cell] == nullptr ? nullptr : possible(cells_[cell]); }
+  ValueRef read(uint32_t owner, std::string_view name) { return read(find(owner, name)); }
+  ValueRef raw(Cell cell) const { return cells_[cell]; }
+  void write(Cell cell, ValueRef value);
+  void initialise(Cell cell, ValueRef value) { cells_[cell] = value; }
+  ValueRef possible(ValueRef value);
+
+  void suppose(Literal literal);
+  // 1 when the path takes it to hold, -1 when it takes the opposite, else 0.
+  int supposed(Literal literal) const;
+  std::span<const Literal> path() const { return path_; }
+
+  Mark mark() const { return {trail_.size(), path_.size()}; }
+  Outcome capture(Mark since);
+  void rewind(Mark to);
+  // Continues from all of `outcomes`, which were captured from the present state, and returns their joined value.
+  ValueRef merge(const std::vector<Outcome>& outcomes);
+  // Takes the cells in [first, last) off the trail: nothing will read them again.
+  void release(Mark since, Cell first, Cell last);
+
+  // Starts an evaluation that does not belong to the current path, such as that of an imported name.
+  struct Detour {
+    Mark mark;
+    Cell first_new;
+    std::vector<Literal> path;
+  };
+  Detour leave_path();
+  // Undoes its writes to cells that were there before, and makes those to its own cells last.
+  void return_to_path(const Detour& detour);
+
+  // While a `try` body runs, every write is also logged here: an exception may leave any of them behind.
+  std::vector<Write>* log = nullptr;
+
+ private:
+  void truncate_path(size_t size);
+
+  Values& values_;
+  std::vector<ValueRef> cells_{nullptr};
+  std::vector<uint32_t> stamps_{0};
+  uint32_t stamp_ = 0;
+  std::vector<Write> trail_;  // with the value before
+  std::vector<Literal> path_;
+  std::vector<int8_t> truth_;
+  std::unordered_map<uint32_t, std::vector<Field>> fields_;
+};
+
+}  // namespace castlint

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <vector>
+
+#include "analyzer/infer/arena.h"
+#include "analyzer/infer/value.h"
+
+namespace castlint {
+
+// One option of a union, before the union is made.
+struct Option {
+  ValueRef value;
+  Guard guard{};
+};
+
+// What a function does with an object, wherever in it: evidence of what the object is.
+enum class Use : uint16_t {
+  AsTensor = 1 << 0,    // something that only a tensor has is taken from it
+  AsInt = 1 << 1,       // it is a dimension or a count
+  AsSequence = 1 << 2,  // it is measured, indexed or iterated
+  Written = 1 << 3,     // its memory may have been written
+  Read = 1 << 4,        // its memory is read before any write
+  Filled = 1 << 5,      // its memory is overwritten before any read
+  Tested = 1 << 6,      // a branch depends on it
+};
+
+// Makes and owns values.
+class Values {
+ public:
+  static constexpr size_t kMaxOptions = 8;
+
+  Values();
+
+  Arena& arena() { return arena_; }
+  uint32_t count() const { return static_cast<uint32_t>(uses_.size()); }
+  uint32_t overflows() const { return overflows_; }
+
+  // A new object, unless `value` already has an id.
+  ValueRef make(const Value& value);
+  ValueRef make(Kind kind) { return make(Value{.kind = kind}); }
+  ValueRef unknown() { return make(Kind::Unknown); }
+  ValueRef none() const { return none_; }
+  ValueRef boolean(bool value) const { return value ? true_ : false_; }
+  ValueRef integer(int64_t value) { return make({.kind = Kind::Int, .known = true, .integer = value}); }
+  ValueRef real(double value) { return make({.kind = Kind::Float, .known = true, .real = value}); }
+  // `text` must outlive the evaluator, or lie in its arena.
+  ValueRef string(std::string_view text, const Origin* origin = nullptr) {
+    return make({.kind = Kind::Str, .known = true, .text = text, .origin = origin});
+  }
+  ValueRef tuple(const std::vector<ValueRef>& items, const Origin* origin = nullptr);
+  // A sequence of unknown length.
+  ValueRef sequence(Kind kind, ValueRef element) { return make({.kind = kind, .inner = element}); }
+  ValueRef tensor(const Facts& facts = {}, const Origin* origin = nullptr) {
+    return make({.kind = Kind::Tensor, .facts = facts, .origin = origin});
+  }
+  const Origin* origin(Site site, const Event* event = nullptr, const Origin* previous = nullptr) {
+    return arena_.make(Origin{site, event, previous});
+  }
+
+  // The same object, with `change` applied to each of its options.
+  template <typename Change>
+  ValueRef edit(ValueRef value, const Change& change) {
+    Value copy = *value;
+    if (value->is(Kind::Union)) {
+      std::vector<ValueRef> items;
+      for (ValueRef option : value->items) items.push_back(edit_one(*option, change));
+      copy.items = arena_.copy(items);
+      return make(copy);
+    }
+    return edit_one(copy, change);
+  }
+  ValueRef assume(ValueRef value);
+  // `value`, or something else; what is known of it is then no witness of a conflict.
+  ValueRef open(ValueRef value);
+
+  // Null options are passed over, and none at all give null. `widen` forgets constants and lengths that differ.
+  ValueRef unite(const std::vector<Option>& options, bool widen = false);
+  ValueRef join(ValueRef a, ValueRef b) { return unite({{a}, {b}}); }
+  // Any element of something laid out as a Tuple; null when it has none.
+  ValueRef any_item(const Value& sequence);
+
+  void note(ValueRef value, Use use);
+  void note(uint32_t id, Use use) { uses_[id] |= static_cast<uint16_t>(use); }
+  bool used(uint32_t id, Use use) const { return (uses_[id] & static_cast<uint16_t>(use)) != 0; }
+  void forget_uses() { std::fill(uses_.begin(), uses_.end(), 0); }
+
+ private:
+  template <typename Change>
+  ValueRef edit_one(Value copy, const Change& change) {
+    change(copy);
+    return make(copy);
+  }
+
+  // One value that stands for both, or null when they are better kept apart.
+  ValueRef blend(ValueRef a, ValueRef b, bool widen);
+  ValueRef blend_tuples(ValueRef a, ValueRef b, bool widen);
+  ValueRef blend_entries(ValueRef a, ValueRef b);
+  void insert(std::vector<Option>& options, Option option, bool widen);
+
+  Arena arena_;
+  std::vector<uint16_t> uses_{0};
+  uint32_t overflows_ = 0;
+  int blend_depth_ = 0;
+  ValueRef none_;
+  ValueRef true_;
+  ValueRef false_;
+};
+
+// Whether two values are equal constants; nothing when that is not known.
+std::optional<bool> equal_constants(const Value& a, const Value& b);
+// Whether `next` holds nothing that `previous` did not, object identities aside.
+bool covers(const Value& previous, const Value& next, int depth = 0);
+
+}  // namespace castlint

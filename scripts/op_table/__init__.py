@@ -1,0 +1,1 @@
+"""Derives analyzer/torch/ops.tsv from the installed PyTorch."""
