@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "analyzer/project/project.h"
+#include "fixers/fix.h"
+
+namespace castlint {
+
+struct Applied {
+  std::shared_ptr<const Module> module;  // null when nothing changed
+  std::vector<const Fix*> fixes{};       // the others got in their way, and wait for the next pass
+};
+
+// Makes as many of `fixes` as can be made at once, in memory. Throws Error when the file does not parse, before or
+// after.
+Applied apply_fixes(const Project& project, const Module& module, const std::vector<const Fix*>& fixes);
+
+}  // namespace castlint

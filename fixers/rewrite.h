@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analyzer/python/syntax.h"
+
+namespace castlint {
+
+// What is known of the expression in a hole, which decides the operands that the validator tries.
+struct OperandSpec {
+  std::vector<std::string> kinds{};  // as named in gpu_validate/worker/operands.py
+  std::string dtype{};               // of a tensor or array, when it is known
+  std::string literal{};             // the user's own literal, which reaches the validator as data
+  bool pure = false;                 // it may be evaluated any number of times
+  // For a variable whose definition is rewritten too: what it holds before and after, as pairs of templates.
+  std::vector<std::pair<std::string, std::string>> meanings{};
+
+  auto operator<=>(const OperandSpec&) const = default;
+};
+
+struct Hole {
+  std::string name;
+  OperandSpec spec;
+  const Node* node = nullptr;  // the expression that stays as it is written
+  std::string text{};          // or else what is written for it afterwards
+};
+
+// One change to one expression. The edit and the validation job are both made from it, so what ran is what is written.
+// Templates are Python in which `$name` is a hole and `torch` is the module, however the file spells it.
+struct Rewrite {
+  const Node* node = nullptr;
+  std::string before{};
+  std::string after{};
+  std::vector<Hole> holes{};
+  // An exact rewrite changes nothing observable. A corrective one repairs a fault, and has this to say what was meant.
+  std::string reference{};
+  bool unwritten = false;  // the result is uninitialised memory, so its elements are not compared
+  // What an unsafe rewrite takes to be at its default, so the validator does not vary it: "dtype" or "device".
+  std::vector<std::string> assumes{};
+
+  // Adds a hole for `expression` and returns its placeholder.
+  std::string hole(const Node& expression, OperandSpec spec) {
+    holes.push_back({std::string(1, static_cast<char>('a' + holes.size() % 26)) + std::string(holes.size() / 26, 'z'),
+                     std::move(spec), &expression});
+    return "$" + holes.back().name;
+  }
+};
+
+}  // namespace castlint

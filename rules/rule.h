@@ -1,0 +1,45 @@
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+
+#include "analyzer/infer/event.h"
+
+namespace castlint {
+
+class Context;
+
+enum class Severity : uint8_t { Warning, Error };
+enum class Fixes : uint8_t { None, Unsafe, SafeWhereProved };
+
+constexpr uint8_t on(std::initializer_list<EventKind> kinds) {
+  uint8_t mask = 0;
+  for (const EventKind kind : kinds) mask |= 1U << static_cast<unsigned>(kind);
+  return mask;
+}
+
+// A rule and its documentation. Lists of codes and of words are separated by spaces.
+struct Rule {
+  std::string_view code;
+  std::string_view name;
+  Severity severity;
+  Fixes fixes = Fixes::None;
+  bool opt_in = false;
+  // It reports what is written, even where no run can reach it.
+  bool reads_dead_code = false;
+  // The rules that stay silent where this one reports the same place.
+  std::string_view supersedes{};
+  // Every finding has one of these names somewhere in its derivation; code with no path to them is not evaluated.
+  std::string_view triggers;
+  uint8_t events;
+  void (*check)(const Event& event, Context& context);
+
+  std::string_view summary;
+  std::string_view explanation;
+  // Whole programs, run as tests: the rule reports the first, and nothing reports the second.
+  std::string_view bad;
+  std::string_view good;
+  std::string_view example_settings{};  // lines of castlint.toml that both need
+};
+
+}  // namespace castlint

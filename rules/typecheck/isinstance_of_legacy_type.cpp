@@ -1,0 +1,64 @@
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "rules/typecheck/dtype_test.h"
+
+namespace castlint {
+namespace {
+
+// Before a raw pointer goes to C, "dense, of this dtype and on the CPU" is exactly the question.
+bool guards_raw_pointer(Site site) {
+  return site.module->mentions("ctypes") && site.module->unit_at(site.node->span.begin)->mentions.has("data_ptr");
+}
+
+void check(const Event& call, Context& context) {
+  if (!call.calls("builtins.isinstance") || call.indirect || call.arguments.positional() != 2) return;
+  bool reported = false;
+  for_each_member(*call.arguments[1].value, [&](const Value& member, const Value* holder, bool) {
+    if (!member.is(Kind::LegacyType) || member.legacy().is_base() || std::exchange(reported, true) ||
+        guards_raw_pointer(call.site))
+      return;
+    context
+        .report(call.site, fmt::format("`isinstance` against `{}` tests the device and layout as well as the dtype",
+                                       member.legacy().path()))
+        .note(holder != nullptr ? holder->origin : member.origin, "the class is chosen here")
+        .help("test the tensor's `dtype`, and its device if that matters")
+        .propose(rewrite_isinstance(call, context));
+  });
+}
+
+}  // namespace
+
+extern const Rule kIsinstanceOfLegacyType{
+    .code = "CL202",
+    .name = "isinstance-of-legacy-type",
+    .severity = Severity::Warning,
+    .fixes = Fixes::Unsafe,
+    .reads_dead_code = true,
+    .triggers = CASTLINT_LEGACY_CLASSES,
+    .events = on({EventKind::Call}),
+    .check = check,
+    .summary = "`isinstance(x, torch.FloatTensor)` and its kin.",
+    .explanation =
+        R"(Such a test is true only for a dense tensor on the class's own device type, so it is silently false for
+sparse tensors and on any other accelerator. A function that hands `data_ptr()` to ctypes means exactly that, and is not
+reported.
+
+When the classes cover both the CPU and CUDA, the fix tests the dtype alone. When they name one device type, it keeps
+that test, for you to delete if it was not meant.)",
+    .bad = R"(import torch
+
+
+def is_single(value):
+    return isinstance(value, (torch.FloatTensor, torch.cuda.FloatTensor))
+)",
+    .good = R"(import torch
+
+
+def is_single(value):
+    return torch.is_tensor(value) and value.dtype == torch.float32
+)",
+};
+
+}  // namespace castlint

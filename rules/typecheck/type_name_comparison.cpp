@@ -1,0 +1,70 @@
+#include "analyzer/source/text.h"
+#include "rules/typecheck/dtype_test.h"
+
+namespace castlint {
+namespace {
+
+// A type's name, a telling part of one, or a collection that holds one.
+bool holds_type_name(const Value& value) {
+  if (value.is(Kind::Str)) return value.text.starts_with("torch.") || value.text.ends_with("Tensor");
+  const bool collection = one_of(value.kind, {Kind::Union, Kind::Tuple, Kind::List, Kind::Set, Kind::Dict});
+  return collection &&
+         (std::any_of(value.items.begin(), value.items.end(), [](ValueRef item) { return holds_type_name(*item); }) ||
+          (value.inner != nullptr && holds_type_name(*value.inner)));
+}
+
+void report(const Event& event, const Argument& name, ValueRef other, Context& context) {
+  ValueRef type = name.value->find(Kind::TypeName);
+  if (type == nullptr || other->find(Kind::TypeName) != nullptr) return;
+  const bool text = other->find([](const Value& option) {
+    return option.is(Kind::Str) || option.is(Kind::List) || option.is(Kind::Tuple);
+  }) != nullptr;
+  if (!holds_type_name(*other) && !(text && tensor_proof(type->inner, context) != Proof::None)) return;
+  Report& report = context.report(
+      event.site,
+      "the name from `.type()` mixes dtype, device and layout, so comparing it misses tensors on other devices");
+  report.help("compare the tensor's `dtype`, and its device if that matters");
+  if (event.kind == EventKind::Comparison && name.producer != nullptr && name.producer->name == "type") {
+    report.propose(rewrite_type_comparison(event, *name.producer->receiver.node, "{0}.type()", false));
+  }
+}
+
+void check(const Event& event, Context& context) {
+  if (event.kind == EventKind::Comparison) {
+    report(event, event.arguments[0], event.arguments[1].value, context);
+    report(event, event.arguments[1], event.arguments[0].value, context);
+  } else if (event.arguments.positional() > 0 && one_of(event.name, {"startswith", "endswith"})) {
+    report(event, event.receiver, event.arguments[0].value, context);
+  }
+}
+
+}  // namespace
+
+extern const Rule kTypeNameComparison{
+    .code = "CL203",
+    .name = "type-name-comparison",
+    .severity = Severity::Warning,
+    .fixes = Fixes::Unsafe,
+    .reads_dead_code = true,
+    .triggers = "type",
+    .events = on({EventKind::Comparison, EventKind::Call}),
+    .check = check,
+    .summary = "`x.type()` compared with, or looked up among, type names.",
+    .explanation =
+        R"(The name holds the device type and the layout too, and has no device part on the CPU. A list of names
+silently misses the tensors of every accelerator and dtype that it does not spell out.)",
+    .bad = R"(import torch
+
+
+def is_half(weight):
+    return weight.type() in ("torch.HalfTensor", "torch.cuda.HalfTensor")
+)",
+    .good = R"(import torch
+
+
+def is_half(weight):
+    return weight.dtype == torch.float16
+)",
+};
+
+}  // namespace castlint
