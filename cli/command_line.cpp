@@ -1,0 +1,89 @@
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include "analyzer/source/error.h"
+#include "analyzer/source/text.h"
+#include "cli/commands/commands.h"
+
+namespace castlint {
+namespace {
+
+void add_option(CLI::App& command, const OptionInfo<Words>& option, Options& options) {
+  const auto store = [&options, option](const Words& values) {
+    std::erase((options.*option.field).emplace(values), "");
+  };
+  command.add_option_function<Words>(std::string("--") + option.name, store, option.help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("LIST");
+}
+
+void add_option(CLI::App& command, const OptionInfo<bool>& option, Options& options) {
+  const auto store = [&options, option](int64_t count) { options.*option.field = count > 0; };
+  command.add_flag_function(std::string("--") + option.name + ",!--no-" + option.name, store, option.help)->take_last();
+}
+
+void add_option(CLI::App& command, const OptionInfo<std::string>& option, Options& options) {
+  const auto store = [&options, option](const std::string& value) { options.*option.field = value; };
+  CLI::Option* added =
+      command.add_option_function<std::string>(std::string("--") + option.name, store, option.help)->take_last();
+  const std::vector<std::string_view> choices = words(option.choices);
+  if (!choices.empty()) added->check(CLI::IsMember(Words(choices.begin(), choices.end())));
+}
+
+// Adds a command that reads a project. It takes every option but those in `unwanted`.
+CLI::App& add_command(CLI::App& app, const char* name, const char* help, Invocation& invocation,
+                      std::string_view unwanted = "") {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.add_option("PATH", invocation.paths, "Files and folders; by default the working directory");
+  const std::vector<std::string_view> left_out = words(unwanted);
+  for_each_option([&](const auto& option) {
+    if (std::find(left_out.begin(), left_out.end(), option.name) == left_out.end())
+      add_option(command, option, invocation.options);
+  });
+  CLI::Option* config = command.add_option("--config", invocation.config, "The settings file to use for every path");
+  command.add_flag("--isolated", invocation.isolated, "Ignore all settings files")->excludes(config);
+  command.add_flag("--no-cache")->description("Neither read nor write a cache");
+  command.add_flag("--every-root", invocation.every_root, "")->group("");
+  return command;
+}
+
+}  // namespace
+
+int run_command_line(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err, bool colour) {
+  CLI::App app("castlint: a linter for dtypes, devices and legacy tensor types in PyTorch code", "castlint");
+  app.set_version_flag("-V,--version", "castlint " CASTLINT_VERSION);
+  app.require_subcommand(1);
+  Invocation invocation;
+  CLI::App& check = add_command(app, "check", "Report findings, and fix them if asked", invocation);
+  check.add_flag("--diff", invocation.diff, "Print the fixes as a diff, and write nothing");
+  check.add_flag("--statistics", invocation.statistics, "Count the findings of each rule");
+  check.add_flag("--exit-zero", invocation.exit_zero, "Exit with 0 even when findings remain");
+  check.add_flag("--exit-non-zero-on-fix", invocation.exit_non_zero_on_fix, "Exit with 1 when anything was fixed");
+  const CLI::App& validate =
+      add_command(app, "validate", "Run every suggested rewrite on real tensors, and write nothing", invocation, "fix");
+  std::string rule_key;
+  bool all_rules = false;
+  CLI::App& rule = *app.add_subcommand("rule", "Explain a rule, or list them");
+  rule.add_option("CODE", rule_key, "A code or a name");
+  rule.add_flag("--all", all_rules, "Print the whole reference as Markdown");
+
+  try {
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error, out, err) == 0 ? 0 : 2;
+  }
+  Console console(out, err, colour);
+  try {
+    if (rule.parsed()) return rule_command(rule_key, all_rules, console);
+    return (validate.parsed() ? validate_command : check_command)(invocation, console);
+  } catch (const Error& error) {
+    console.fail(error.what());
+  } catch (const std::exception& error) {
+    console.fail(std::string("internal error: ") + error.what());
+  }
+  return 2;
+}
+
+}  // namespace castlint

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "cli/console.h"
+#include "cli/options.h"
+
+// Each returns the exit status, and throws Error for bad usage or settings.
+namespace castlint {
+
+int check_command(const Invocation& invocation, Console& console);
+int validate_command(const Invocation& invocation, Console& console);
+// The page of one rule, or the list of them; `all` gives the whole reference.
+int rule_command(const std::string& key, bool all, Console& console);
+
+}  // namespace castlint

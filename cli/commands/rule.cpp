@@ -1,0 +1,58 @@
+#include <fmt/core.h>
+
+#include "analyzer/source/error.h"
+#include "analyzer/source/text.h"
+#include "cli/commands/commands.h"
+#include "cli/report/report.h"
+#include "rules/registry.h"
+
+namespace castlint {
+namespace {
+
+std::string_view fixes_text(Fixes fixes) {
+  return fixes == Fixes::None ? "no fix" : fixes == Fixes::Unsafe ? "unsafe fix" : "safe fix where proved";
+}
+
+std::string page(const Rule& rule, std::string_view heading) {
+  const std::string settings = rule.example_settings.empty()
+                                   ? ""
+                                   : fmt::format("With these settings:\n\n```toml\n{}\n```\n\n", rule.example_settings);
+  return fmt::format(
+      "{} {} {}\n\n{}\n\n*{}, {}{}*\n\n{}\n\n{}Reported:\n\n```python\n{}```\n\nUse instead:\n\n```python\n{}```\n",
+      heading, rule.code, rule.name, rule.summary, severity_name(rule.severity), fixes_text(rule.fixes),
+      rule.opt_in ? ", off unless selected by its code" : "", rule.explanation, settings, rule.bad, rule.good);
+}
+
+void print_reference(Console& console) {
+  console.print(
+      "# Rules\n\n<!-- Written by `castlint rule --all`. -->\n\n| Code | Name | Severity | Fix |\n|---|---|---|---|\n");
+  for (const Rule* rule : all_rules()) {
+    console.print(fmt::format("| [{0}](#{1}-{2}) | {2} | {3}{4} | {5} |\n", rule->code, lowercase(rule->code),
+                              rule->name, severity_name(rule->severity), rule->opt_in ? ", opt-in" : "",
+                              fixes_text(rule->fixes)));
+  }
+  for (const Rule* rule : all_rules()) console.print("\n" + page(*rule, "##"));
+}
+
+}  // namespace
+
+int rule_command(const std::string& key, bool all, Console& console) {
+  if (all) return print_reference(console), 0;
+  std::vector<std::string_view> known;
+  for (const Rule* rule : all_rules()) {
+    known.insert(known.end(), {rule->code, rule->name});
+    if (key.empty())
+      console.print(
+          fmt::format("{}  {:<7}  {:<28}  {}\n", rule->code, severity_name(rule->severity), rule->name, rule->summary));
+  }
+  if (key.empty()) return 0;
+  const Rule* rule = find_rule(key);
+  if (rule == nullptr) {
+    const std::string_view near = closest(key, known);
+    throw Error(fmt::format("unknown rule `{}`{}", key, near.empty() ? "" : fmt::format("; did you mean `{}`?", near)));
+  }
+  console.print(page(*rule, "#"));
+  return 0;
+}
+
+}  // namespace castlint

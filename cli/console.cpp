@@ -1,0 +1,37 @@
+#include "cli/console.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <ostream>
+
+#include "analyzer/source/text.h"
+
+namespace castlint {
+
+Console::Console(std::ostream& out, std::ostream& err, bool colour)
+    : out_(out), err_(err), colour_(colour), working_folder_(std::filesystem::current_path() / "") {}
+
+void Console::print(std::string_view text) { out_ << text; }
+void Console::remark(std::string_view line) { err_ << line << '\n'; }
+void Console::warn(std::string_view message) {
+  remark(fmt::format("{} {}", styled(Style::Warning, "warning:"), printable(message)));
+}
+void Console::fail(std::string_view message) {
+  remark(fmt::format("{} {}", styled(Style::Error, "error:"), printable(message)));
+}
+
+std::string Console::styled(Style style, std::string_view text) const {
+  constexpr std::string_view kCodes[] = {"1", "1;31", "1;33", "1;34", "1;36", "1;32"};
+  return colour_ ? fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<size_t>(style)], text) : std::string(text);
+}
+
+std::string Console::shown_path(const std::string& path) const {
+  return printable(path.starts_with(working_folder_) ? path.substr(working_folder_.size()) : path);
+}
+
+std::string counted(size_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+}  // namespace castlint

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <string_view>
+
+namespace castlint {
+
+enum class Style : uint8_t { Bold, Error, Warning, Gutter, Help, Good };
+
+// Where a run's text goes, and how it is dressed.
+class Console {
+ public:
+  Console(std::ostream& out, std::ostream& err, bool colour);
+
+  void print(std::string_view text);
+  // These go to standard error, so that they never mix with a report.
+  void remark(std::string_view line);
+  void warn(std::string_view message);
+  void fail(std::string_view message);
+
+  std::string styled(Style style, std::string_view text) const;
+  // Relative to the working directory when it lies below that.
+  std::string shown_path(const std::string& path) const;
+
+ private:
+  std::ostream& out_;
+  std::ostream& err_;
+  bool colour_;
+  std::string working_folder_;
+};
+
+// "1 fix", "2 fixes".
+std::string counted(size_t count, std::string_view one, std::string_view many);
+
+}  // namespace castlint

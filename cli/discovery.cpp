@@ -1,0 +1,133 @@
+#include "cli/discovery.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "analyzer/source/text.h"
+#include "cli/ignore_files.h"
+
+namespace castlint {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool holds(const fs::path& folder, const char* name) { return access((folder / name).c_str(), F_OK) == 0; }
+
+struct Root {
+  std::string folder;
+  bool bounded;  // it is a project, and not just where a loose file lies
+};
+
+// The repository, else the nearest folder that looks like a project, else the folder that imports would start from.
+Root root_of(const fs::path& start, bool is_folder) {
+  const char* home = std::getenv("HOME");
+  fs::path marked;
+  for (fs::path folder = start; folder != folder.parent_path(); folder = folder.parent_path()) {
+    if (home != nullptr && folder == home && folder != start) break;
+    if (one_of(folder.filename().string(), {"site-packages", "dist-packages"})) break;
+    if (holds(folder, ".git")) return {folder, true};
+    const bool project = holds(folder, "pyproject.toml") || holds(folder, "setup.py") ||
+                         holds(folder, "castlint.toml") || holds(folder, ".castlint.toml");
+    if (marked.empty() && project && !holds(folder, "__init__.py")) marked = folder;
+  }
+  if (!marked.empty()) return {marked, true};
+  fs::path folder = start;
+  while (holds(folder, "__init__.py") && holds(folder.parent_path(), "__init__.py") && folder != folder.parent_path())
+    folder = folder.parent_path();
+  return {folder, is_folder || holds(folder, "__init__.py")};
+}
+
+class Walker {
+ public:
+  Walker(SettingsResolver& settings, Discovery& discovery) : settings_(settings), discovery_(discovery) {}
+
+  void add_project(const Root& root, const std::vector<std::string>& targets) {
+    files_.clear();
+    targets_ = {targets.begin(), targets.end()};
+    walked_.clear();
+    walk(root.folder, IgnoreRules::starting_at(root.folder), targets_.contains(root.folder), root.bounded);
+    // What is named outright is checked even where the walk does not go.
+    for (const std::string& target : targets) {
+      std::error_code ignored;
+      if (!fs::is_directory(target, ignored)) {
+        files_[target] = {target, true, &settings_.in(fs::path(target).parent_path())};
+      } else if (!walked_.contains(target)) {
+        walk(target, IgnoreRules::entering(nullptr, target), true, true);
+      }
+    }
+    FoundProject& project = discovery_.projects.emplace_back(FoundProject{root.folder, {}});
+    for (auto& [path, file] : files_) project.files.push_back(std::move(file));
+  }
+
+ private:
+  void walk(const std::string& folder, const std::shared_ptr<const IgnoreRules>& ignores, bool checked, bool deep) {
+    walked_.insert(folder);
+    const Settings& settings = settings_.in(folder);
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+         entry.increment(error)) {
+      const std::string path = entry->path();
+      std::error_code ignored;
+      // Links to folders are not followed, so there are no loops.
+      const bool is_folder = !entry->is_symlink(ignored) && entry->is_directory(ignored);
+      if (!is_folder && !path.ends_with(".py")) continue;
+      if (settings.options.respect_gitignore != false && ignores->ignores(path, is_folder)) continue;
+      const bool excluded = settings.excludes(path);
+      const bool wanted = (checked && !excluded) || targets_.contains(path);
+      if (!is_folder) {
+        files_[path] = {path, wanted, &settings};
+        continue;
+      }
+      // An excluded package is still read, since checked code may import it.
+      const bool package = holds(path, "__init__.py");
+      const bool environment = holds(path, "pyvenv.cfg") || holds(path, "conda-meta");
+      if (!environment && (wanted || package || (deep && !excluded)))
+        walk(path, IgnoreRules::entering(ignores, path), wanted, true);
+    }
+    if (error && checked) discovery_.unreadable.emplace_back(folder, error.message());
+  }
+
+  SettingsResolver& settings_;
+  Discovery& discovery_;
+  std::map<std::string, FoundFile> files_;
+  std::set<std::string> targets_;
+  std::set<std::string> walked_;
+};
+
+}  // namespace
+
+Discovery discover(const std::vector<std::string>& paths, SettingsResolver& settings) {
+  Discovery discovery;
+  std::map<std::string, std::pair<Root, std::vector<std::string>>> projects;
+  for (const std::string& given : paths.empty() ? std::vector<std::string>{"."} : paths) {
+    std::error_code error;
+    fs::path path = fs::absolute(given, error).lexically_normal();
+    if (!path.has_filename()) path = path.parent_path();
+    const fs::file_status status = fs::status(path, error);
+    if (error) {
+      discovery.unreadable.emplace_back(path, error.message());
+      continue;
+    }
+    const bool is_folder = fs::is_directory(status);
+    // A hook may pass any file; a script with no extension is taken at its word.
+    if (!is_folder && path.has_extension() && !one_of(path.extension().string(), {".py", ".pyw"})) continue;
+    Root root = root_of(is_folder ? path : path.parent_path(), is_folder);
+    auto& [known, targets] = projects.try_emplace(root.folder, root, std::vector<std::string>()).first->second;
+    known.bounded = known.bounded || root.bounded;
+    targets.push_back(path);
+  }
+  Walker walker(settings, discovery);
+  for (const auto& [folder, project] : projects) walker.add_project(project.first, project.second);
+
+  // Projects may lie inside each other, and a file is checked once.
+  std::set<std::string> seen;
+  for (FoundProject& project : discovery.projects) {
+    for (FoundFile& file : project.files) file.checked = file.checked && seen.insert(file.path).second;
+  }
+  return discovery;
+}
+
+}  // namespace castlint

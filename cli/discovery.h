@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/settings.h"
+
+namespace castlint {
+
+struct FoundFile {
+  std::string path;
+  bool checked = false;  // else it is only read, for what the checked files import
+  const Settings* settings = nullptr;
+};
+
+struct FoundProject {
+  std::string root;
+  std::vector<FoundFile> files;  // sorted by path
+};
+
+struct Discovery {
+  std::vector<FoundProject> projects;
+  std::vector<std::pair<std::string, std::string>> unreadable;  // path and cause
+};
+
+// The files to check under `paths`, with the projects around them.
+Discovery discover(const std::vector<std::string>& paths, SettingsResolver& settings);
+
+}  // namespace castlint

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace castlint {
+
+using Words = std::vector<std::string>;
+
+// What can be said both in a settings file and on the command line. Unset means that it was not said.
+struct Options {
+  std::optional<Words> select;
+  std::optional<Words> extend_select;
+  std::optional<Words> ignore;
+  std::optional<Words> exclude;
+  std::optional<Words> extend_exclude;
+  std::optional<bool> fix;
+  std::optional<bool> unsafe_fixes;
+  std::optional<bool> respect_gitignore;
+  std::optional<std::string> output_format;
+  std::optional<std::string> torch_version;
+  std::optional<std::string> deepspeed_version;
+  std::optional<std::string> validate;
+  std::optional<std::string> python;
+  std::optional<std::string> device;
+};
+
+// One option: its name as a flag and as a key, where it is kept, and what it may be.
+template <typename T>
+struct OptionInfo {
+  const char* name;
+  std::optional<T> Options::* field;
+  const char* help;
+  const char* choices = "";  // separated by spaces
+};
+
+inline constexpr OptionInfo<Words> kListOptions[] = {
+    {"select", &Options::select, "Rules to run: codes, code prefixes, names or ALL"},
+    {"extend-select", &Options::extend_select, "Rules to run as well as those selected"},
+    {"ignore", &Options::ignore, "Rules not to run"},
+    {"exclude", &Options::exclude, "Paths not to check, in place of the default list"},
+    {"extend-exclude", &Options::extend_exclude, "Paths not to check, as well as those excluded"},
+};
+
+inline constexpr OptionInfo<bool> kFlagOptions[] = {
+    {"fix", &Options::fix, "Apply safe fixes"},
+    {"unsafe-fixes", &Options::unsafe_fixes, "Include fixes that change behaviour or rest on an assumption"},
+    {"respect-gitignore", &Options::respect_gitignore, "Leave out what ignore files name (the default)"},
+};
+
+inline constexpr OptionInfo<std::string> kTextOptions[] = {
+    {"output-format", &Options::output_format, "How to print findings", "full concise json"},
+    {"torch-version", &Options::torch_version,
+     "The PyTorch release to check for; by default the project's pin, else the current one"},
+    {"deepspeed-version", &Options::deepspeed_version, "Likewise for DeepSpeed"},
+    {"validate", &Options::validate, "Whether fixes are run on real tensors before they are written",
+     "auto required off"},
+    {"python", &Options::python, "The Python with PyTorch that runs them"},
+    {"device", &Options::device, "Where it runs them", "auto cuda cpu"},
+};
+
+// Calls `visit` with each OptionInfo.
+template <typename Visit>
+void for_each_option(const Visit& visit) {
+  for (const auto& option : kListOptions) visit(option);
+  for (const auto& option : kFlagOptions) visit(option);
+  for (const auto& option : kTextOptions) visit(option);
+}
+
+// A command line of `check`, `validate` or `reveal`.
+struct Invocation {
+  std::vector<std::string> paths;
+  Options options;
+  std::string config;
+  bool isolated = false;
+  bool diff = false;
+  bool statistics = false;
+  bool exit_zero = false;
+  bool exit_non_zero_on_fix = false;
+  bool every_root = false;  // no shortcut: evaluate code that cannot lead to a finding too
+};
+
+}  // namespace castlint

@@ -1,0 +1,74 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/report/report.h"
+#include "fixers/imports.h"
+
+namespace castlint {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json position_json(const SourceFile& file, uint32_t offset) {
+  const Position at = file.position(offset);
+  return {{"row", at.row}, {"column", at.column}};
+}
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json fix_json(const Entry& entry) {
+  const Finding& finding = *entry.finding;
+  if (!finding.fix) return nullptr;
+  const Fix& fix = *finding.fix;
+  const SourceFile& file = *finding.location.file;
+  std::vector<Edit> edits = fix.edits;
+  if (const Module* module = entry.project->find(file.path()))
+    edits = with_orphaned_imports_removed(*entry.project, *module, edits);
+  Json listed = Json::array();
+  for (const Edit& edit : edits) {
+    listed.push_back({{"content", edit.text},
+                      {"location", position_json(file, edit.span.begin)},
+                      {"end_location", position_json(file, edit.span.end)}});
+  }
+  Json validation;
+  if (const std::optional<Verdict>& verdict = fix.validation) {
+    validation = {{"status", status_name(verdict->status)},
+                  {"device", or_null(verdict->device)},
+                  {"torch", or_null(verdict->torch)},
+                  {"detail", verdict->detail}};
+  }
+  return {{"applicability", fix.safe ? "safe" : "unsafe"},
+          {"message", finding.help},
+          {"edits", listed},
+          {"validation", validation}};
+}
+
+}  // namespace
+
+void print_json(Entries entries, Console& console) {
+  Json all = Json::array();
+  for (const Entry& entry : entries) {
+    const Finding& finding = *entry.finding;
+    const SourceFile& file = *finding.location.file;
+    Json related = Json::array();
+    for (const Note& note : finding.related) {
+      related.push_back({{"filename", note.location.file->path()},
+                         {"location", position_json(*note.location.file, note.location.span.begin)},
+                         {"message", note.message}});
+    }
+    all.push_back({
+        {"code", finding.rule->code},
+        {"name", finding.rule->name},
+        {"severity", severity_name(finding.severity)},
+        {"message", finding.message},
+        {"filename", file.path()},
+        {"location", position_json(file, finding.location.span.begin)},
+        {"end_location", position_json(file, finding.location.span.end)},
+        {"cell", nullptr},
+        {"related", related},
+        {"fix", fix_json(entry)},
+    });
+  }
+  console.print(all.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+}  // namespace castlint

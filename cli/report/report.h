@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/console.h"
+#include "cli/fixing.h"
+#include "rules/finding.h"
+
+// The report formats, one to a file.
+namespace castlint {
+
+// A finding with what a report needs to know around it.
+struct Entry {
+  const Finding* finding;
+  const Project* project;
+
+  // Whether `--fix` would take it, with or without `--unsafe-fixes`.
+  bool fixable(bool unsafe) const {
+    const Fix* fix = finding->fix.get();
+    return fix != nullptr && (fix->safe || unsafe) && !(fix->validation && fix->validation->status == Status::Refuted);
+  }
+};
+using Entries = std::span<const Entry>;
+
+void print_full(Entries entries, bool unsafe, Console& console);
+void print_concise(Entries entries, bool unsafe, Console& console);
+void print_json(Entries entries, Console& console);
+void print_statistics(Entries entries, bool unsafe, const CapCounts& caps, bool json, Console& console);
+void print_diff(const FileChange& change, Console& console);
+
+// The closing lines: what was found, fixed and validated, and what could still be fixed.
+struct Totals {
+  size_t fixed = 0;
+  std::map<Status, size_t> verdicts{};
+  size_t unreadable = 0;
+};
+std::string summary(Entries entries, const Totals& totals, bool unsafe, bool fixing);
+
+// "path:row:column".
+std::string place_text(const Location& location, const Console& console);
+std::string severity_name(Severity severity);
+
+}  // namespace castlint

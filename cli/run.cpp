@@ -1,0 +1,35 @@
+#include "cli/run.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+namespace castlint {
+
+namespace fs = std::filesystem;
+
+Run::Run(const Invocation& invocation, Console& console)
+    : settings_(invocation), discovery_(discover(invocation.paths, settings_)) {
+  std::error_code ignored;
+  fs::path first = fs::absolute(invocation.paths.empty() ? "." : invocation.paths[0], ignored).lexically_normal();
+  if (!first.has_filename() || !fs::is_directory(first, ignored)) first = first.parent_path();
+  options_ = settings_.in(first.empty() ? fs::current_path() : first).options;
+  for (const auto& [path, cause] : discovery_.unreadable)
+    console.fail(fmt::format("{} was not checked: {}", console.shown_path(path), cause));
+  unreadable_ = discovery_.unreadable.size();
+  size_t checked = 0;
+  for (const FoundProject& found : discovery_.projects) {
+    const Workspace& workspace = workspaces_.emplace_back(found, console);
+    unreadable_ += workspace.unreadable();
+    checked += workspace.checked_modules().size();
+  }
+  if (checked + unreadable_ == 0) console.warn("no files to check were found");
+}
+
+ValidatorOptions Run::validator_options() const {
+  std::error_code ignored;
+  const std::string root = discovery_.projects.empty() ? "." : discovery_.projects[0].root;
+  return {options_.python.value_or(""), options_.device.value_or("auto"), fs::weakly_canonical(root, ignored)};
+}
+
+}  // namespace castlint

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "analyzer/infer/analysis.h"
+#include "cli/options.h"
+#include "rules/rule.h"
+
+namespace castlint {
+
+// What holds for the files of one folder: its nearest settings file, with the command line laid over it.
+struct Settings {
+  struct Exclusion {
+    std::string pattern;
+    std::string base;
+  };
+
+  Options options;
+  std::vector<const Rule*> rules;
+  std::vector<Exclusion> exclusions;
+  AnalysisSettings analysis;
+
+  bool enables(const Rule& rule) const { return std::find(rules.begin(), rules.end(), &rule) != rules.end(); }
+  bool excludes(const std::string& path) const;
+};
+
+// Finds and keeps the settings of each folder. Not safe to share between threads.
+class SettingsResolver {
+ public:
+  // Throws Error, as `in` does, for a rule, version or setting that makes no sense.
+  explicit SettingsResolver(const Invocation& invocation);
+
+  const Settings& in(const std::string& folder);
+
+ private:
+  struct Source {
+    Options options{};
+    std::string path{};
+    std::string folder{};
+    Versions pins{};
+  };
+
+  std::shared_ptr<const Source> source_for(const std::string& folder);
+  Settings resolve(const Source& source) const;
+
+  const Invocation& invocation_;
+  std::string working_folder_;
+  std::map<std::string, std::shared_ptr<const Source>> sources_;
+  std::map<const Source*, Settings> resolved_;
+};
+
+}  // namespace castlint

@@ -1,0 +1,73 @@
+#include "cli/settings_file.h"
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include "analyzer/source/error.h"
+#include "analyzer/source/file_io.h"
+#include "analyzer/source/text.h"
+
+namespace castlint {
+namespace {
+
+// Each returns what the value should have been, or nothing when it is fine.
+std::string read_value(const toml::node& node, const OptionInfo<bool>& option, Options& options) {
+  options.*option.field = node.value_exact<bool>();
+  return node.is_boolean() ? "" : "true or false";
+}
+
+std::string read_value(const toml::node& node, const OptionInfo<std::string>& option, Options& options) {
+  const std::optional<std::string>& text = options.*option.field = node.value_exact<std::string>();
+  const std::vector<std::string_view> choices = words(option.choices);
+  if (choices.empty()) return text ? "" : "a string in quotes";
+  return text && std::find(choices.begin(), choices.end(), *text) != choices.end()
+             ? ""
+             : "one of " + replace_all(option.choices, " ", ", ");
+}
+
+std::string read_value(const toml::node& node, const OptionInfo<Words>& option, Options& options) {
+  const toml::array* array = node.as_array();
+  if (array == nullptr || (!array->empty() && !array->is_homogeneous<std::string>())) return "a list of strings";
+  Words& list = (options.*option.field).emplace();
+  for (const toml::node& item : *array) list.push_back(item.as_string()->get());
+  return "";
+}
+
+Options read_table(const toml::table& table) {
+  Options options;
+  for (const auto& entry : table) {
+    const std::string_view key = entry.first.str();
+    const auto line = entry.first.source().begin.line;
+    std::vector<std::string_view> names;
+    for_each_option([&](const auto& option) {
+      names.emplace_back(option.name);
+      const std::string wanted = key == option.name ? read_value(entry.second, option, options) : "";
+      if (!wanted.empty()) throw Error(fmt::format("line {}: `{}` must be {}", line, key, wanted));
+    });
+    if (std::find(names.begin(), names.end(), key) != names.end()) continue;
+    const std::string_view near = closest(key, names);
+    throw Error(fmt::format("line {}: unknown setting `{}`{}", line, key,
+                            near.empty() ? "" : fmt::format("; did you mean `{}`?", near)));
+  }
+  return options;
+}
+
+}  // namespace
+
+std::optional<Options> read_settings_file(const std::string& path) {
+  const bool shared = path.ends_with("/pyproject.toml");
+  try {
+    const std::string text = read_file(path);
+    if (shared && !contains(text, "castlint")) return std::nullopt;
+    const toml::table whole = toml::parse(text);
+    const toml::table* table = whole["tool"]["castlint"].as_table();
+    if (table == nullptr && shared) return std::nullopt;
+    return read_table(table != nullptr ? *table : whole);
+  } catch (const toml::parse_error& error) {
+    throw Error(fmt::format("{}: line {}: {}", path, error.source().begin.line, error.description()));
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", path, error.what()));
+  }
+}
+
+}  // namespace castlint

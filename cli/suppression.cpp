@@ -1,0 +1,105 @@
+#include "cli/suppression.h"
+
+#include <optional>
+#include <utility>
+
+#include "analyzer/python/lexer.h"
+#include "analyzer/source/text.h"
+
+namespace castlint {
+namespace {
+
+std::vector<std::string> selectors_in(std::string_view text, bool codes_only) {
+  std::vector<std::string> found;
+  const std::string spaced = replace_all(text.substr(0, text.find('#')), ",", " ");
+  for (const std::string_view word : words(spaced)) {
+    const bool code = word.size() > 2 && word.starts_with("CL") && std::all_of(word.begin() + 2, word.end(), is_digit);
+    if (code || !codes_only) found.emplace_back(word);
+  }
+  return found;
+}
+
+// The rules that a comment names; nothing when it is no directive.
+std::optional<std::vector<std::string>> parse_comment(std::string_view comment) {
+  if (const size_t at = comment.find("castlint:"); at != std::string_view::npos) {
+    std::string_view rest = trim(comment.substr(at + 9));
+    if (rest.starts_with("ignore")) {
+      rest = trim(rest.substr(6));
+      if (rest.empty() || rest.starts_with('#')) return std::vector<std::string>();
+      const bool bracketed = rest.starts_with('[');
+      std::vector<std::string> named = selectors_in(bracketed ? rest.substr(1, rest.find(']') - 1) : rest, !bracketed);
+      if (!named.empty()) return named;
+    }
+  }
+  // A bare `noqa` was written for another tool.
+  const size_t at = lowercase(comment).find("noqa:");
+  std::vector<std::string> named =
+      at == std::string::npos ? std::vector<std::string>() : selectors_in(comment.substr(at + 5), true);
+  return named.empty() ? std::nullopt : std::optional(std::move(named));
+}
+
+// The end of the statement that follows `offset`, with the block that it opens.
+uint32_t end_of_next_statement(const SourceFile& file, Lexer lexer, uint32_t offset) {
+  const size_t depth = lexer.depth();
+  std::optional<size_t> indentation;
+  bool at_line_start = true;
+  bool decorator = false;
+  for (Token token = lexer.next(); token.kind != TokenKind::End; token = lexer.next()) {
+    if (token.kind == TokenKind::Comment) continue;
+    if (token.kind == TokenKind::Newline) {
+      at_line_start = lexer.depth() <= depth;
+      continue;
+    }
+    if (std::exchange(at_line_start, false)) {
+      const size_t own = file.indentation_at(token.span.begin).size();
+      const bool continues = decorator || one_of(lexer.text(token), {"else", "elif", "except", "finally"});
+      if (indentation && (own < *indentation || (own == *indentation && !continues))) break;
+      if (!indentation) indentation = own;
+      decorator = lexer.text(token) == "@";
+    }
+    offset = token.span.end;
+  }
+  return offset;
+}
+
+}  // namespace
+
+std::vector<Suppressions::Directive> Suppressions::read(const SourceFile& file) {
+  std::vector<Directive> directives;
+  const std::string_view text = file.text();
+  if (!contains(text, "castlint:") && !contains(text, "CL")) return directives;
+  Lexer lexer(text);
+  for (Token token = lexer.next(); token.kind != TokenKind::End; token = lexer.next()) {
+    std::optional<std::vector<std::string>> selectors =
+        token.kind == TokenKind::Comment ? parse_comment(lexer.text(token)) : std::nullopt;
+    if (!selectors) continue;
+    Span covered = file.line_around(token.span.begin);
+    const bool own_line = trim(file.text({covered.begin, token.span.begin})).empty();
+    if (own_line && contains(lexer.text(token), "castlint:"))
+      covered.end = end_of_next_statement(file, lexer, covered.end);
+    directives.push_back({covered, std::move(*selectors)});
+  }
+  return directives;
+}
+
+bool Suppressions::covers(const Location& location, const Rule& rule) {
+  auto known = files_.find(location.file);
+  if (known == files_.end()) known = files_.emplace(location.file, read(*location.file)).first;
+  return std::any_of(known->second.begin(), known->second.end(), [&](const Directive& directive) {
+    const auto names_rule = [&](const std::string& selector) {
+      return selector == rule.name || (selector.size() > 2 && rule.code.starts_with(selector));
+    };
+    const bool here = directive.covers.contains({location.span.begin, location.span.begin}) ||
+                      directive.covers.contains({location.span.end, location.span.end});
+    return here && (directive.selectors.empty() ||
+                    std::any_of(directive.selectors.begin(), directive.selectors.end(), names_rule));
+  });
+}
+
+bool Suppressions::suppresses(const Finding& finding) {
+  return covers(finding.location, *finding.rule) ||
+         std::any_of(finding.related.begin(), finding.related.end(),
+                     [&](const Note& note) { return covers(note.location, *finding.rule); });
+}
+
+}  // namespace castlint

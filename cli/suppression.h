@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "rules/finding.h"
+
+namespace castlint {
+
+// Reads suppression comments, from each file as it is needed.
+class Suppressions {
+ public:
+  // Whether a comment at the finding, or at a step of its derivation, names its rule.
+  bool suppresses(const Finding& finding);
+
+ private:
+  struct Directive {
+    Span covers;
+    std::vector<std::string> selectors;  // none for every rule
+  };
+
+  static std::vector<Directive> read(const SourceFile& file);
+  bool covers(const Location& location, const Rule& rule);
+
+  std::map<const SourceFile*, std::vector<Directive>> files_;
+};
+
+}  // namespace castlint

@@ -1,0 +1,57 @@
+#include "gpu_validate/interpreters.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "analyzer/source/text.h"
+
+namespace castlint {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> candidate_pythons(const std::string& project) {
+  std::vector<fs::path> folders;
+  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    if (const char* prefix = std::getenv(variable)) folders.push_back(fs::path(prefix) / "bin");
+  }
+  for (const char* name : {".venv", "venv"}) folders.push_back(fs::path(project) / name / "bin");
+  const char* search_path = std::getenv("PATH");
+  for (const std::string_view folder : split(search_path != nullptr ? search_path : "", ':')) {
+    if (folder.starts_with('/')) folders.emplace_back(folder);
+  }
+  std::vector<std::string> found;
+  for (const fs::path& folder : folders) {
+    std::error_code ignored;
+    const fs::path real = fs::canonical(folder, ignored);
+    const std::string python = real / (fs::exists(real / "python3", ignored) ? "python3" : "python");
+    if (!real.empty() && access(python.c_str(), X_OK) == 0 &&
+        std::find(found.begin(), found.end(), python) == found.end())
+      found.push_back(python);
+  }
+  return found;
+}
+
+std::vector<std::string> worker_environment(const std::string& project) {
+  constexpr std::string_view kPythonPath = "PYTHONPATH=";
+  std::vector<std::string> environment{"PYTHONDONTWRITEBYTECODE=1"};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view setting = *entry;
+    if (!setting.starts_with(kPythonPath)) {
+      environment.emplace_back(setting);
+      continue;
+    }
+    std::vector<std::string> kept;
+    for (const std::string_view folder : split(setting.substr(kPythonPath.size()), ':')) {
+      std::error_code ignored;
+      const std::string real =
+          fs::weakly_canonical(fs::absolute(folder.empty() ? "." : folder, ignored), ignored).string() + "/";
+      if (!real.starts_with(project + "/") || real.ends_with("/site-packages/")) kept.push_back(real);
+    }
+    if (!kept.empty()) environment.push_back(std::string(kPythonPath) + join(kept, ":"));
+  }
+  return environment;
+}
+
+}  // namespace castlint

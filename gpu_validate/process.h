@@ -1,0 +1,36 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/source/file_io.h"
+
+namespace castlint {
+
+// A child that is spoken to in lines. It is killed when this object dies.
+class Process {
+ public:
+  // Throws Error when the program cannot be started.
+  Process(const std::vector<std::string>& command, const std::vector<std::string>& environment,
+          const std::string& folder);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  void send(const std::string& line);
+  // Throws Error, with the cause, when the child ends or stays silent for `patience`.
+  std::string receive(std::chrono::seconds patience);
+
+ private:
+  std::string stop();
+
+  pid_t pid_ = -1;
+  Descriptor socket_;
+  std::string pending_;
+};
+
+}  // namespace castlint
