@@ -44,3 +44,8 @@ target_compile_definitions(castlint_cli PRIVATE CASTLINT_VERSION="${PROJECT_VERS
 
 add_executable(castlint cli/main.cpp)
 target_link_libraries(castlint PRIVATE castlint_cli)
+
+if(CASTLINT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -53,7 +53,7 @@ class Walker {
     for (const std::string& target : targets) {
       std::error_code ignored;
       if (!fs::is_directory(target, ignored)) {
-        files_[target] = {target, true, &settings_.in(fs::path(target).parent_path())};
+        files_[target] = {target, true, &settings_.in(fs::path(target).parent_path()), fs::is_symlink(target, ignored)};
       } else if (!walked_.contains(target)) {
         walk(target, IgnoreRules::entering(nullptr, target), true, true);
       }
@@ -78,7 +78,7 @@ class Walker {
       const bool excluded = settings.excludes(path);
       const bool wanted = (checked && !excluded) || targets_.contains(path);
       if (!is_folder) {
-        files_[path] = {path, wanted, &settings};
+        files_[path] = {path, wanted, &settings, entry->is_symlink(ignored)};
         continue;
       }
       // An excluded package is still read, since checked code may import it.
@@ -122,10 +122,16 @@ Discovery discover(const std::vector<std::string>& paths, SettingsResolver& sett
   Walker walker(settings, discovery);
   for (const auto& [folder, project] : projects) walker.add_project(project.first, project.second);
 
-  // Projects may lie inside each other, and a file is checked once.
+  // Projects may lie inside each other and files may have two names, but each is checked once, by its own if it can.
   std::set<std::string> seen;
-  for (FoundProject& project : discovery.projects) {
-    for (FoundFile& file : project.files) file.checked = file.checked && seen.insert(file.path).second;
+  for (const bool links : {false, true}) {
+    for (FoundProject& project : discovery.projects) {
+      for (FoundFile& file : project.files) {
+        std::error_code ignored;
+        if (!file.checked || file.link != links) continue;
+        file.checked = seen.insert(links ? fs::weakly_canonical(file.path, ignored).string() : file.path).second;
+      }
+    }
   }
   return discovery;
 }

@@ -11,6 +11,7 @@ struct FoundFile {
   std::string path;
   bool checked = false;  // else it is only read, for what the checked files import
   const Settings* settings = nullptr;
+  bool link = false;
 };
 
 struct FoundProject {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analyzer/python/lexer.h"
 #include "analyzer/python/references.h"
 #include "analyzer/source/text.h"
 
@@ -29,7 +30,11 @@ std::string tensor_hole(Rewrite& rewrite, const Argument& tensor) {
 
 std::string as_receiver(const std::string& placeholder, Site site, const Node& node) {
   // A chain that runs over several lines needs the brackets that it stood in.
-  const bool broken = !node.parenthesised() && site.at(node).text().find_first_of("\r\n") != std::string_view::npos;
+  bool broken = false;
+  Lexer lexer(site.module->source().text(), node.outer);
+  for (Token token = lexer.next(); token.kind != TokenKind::End; token = lexer.next()) {
+    broken = broken || (token.kind == TokenKind::Newline && lexer.depth() == 0);
+  }
   return is_primary(node) && !broken ? placeholder : "(" + placeholder + ")";
 }
 

@@ -2,6 +2,7 @@
 #include "analyzer/infer/evaluator.h"
 #include "analyzer/infer/limits.h"
 #include "analyzer/source/text.h"
+#include "analyzer/torch/factories.h"
 
 namespace castlint {
 namespace {
@@ -37,6 +38,8 @@ std::optional<bool> Evaluator::is_instance(ValueRef value, ValueRef type) {
     }
     return answer;
   }
+  if (value->is(Kind::External) && torch_factory(value->text) != nullptr && type->is_external("builtins.type"))
+    return false;
   if (value->opaque() || value->is(Kind::Union)) return std::nullopt;
   if (value->is(Kind::Instance)) {
     if (value->cls != nullptr && type->is(Kind::Class) && value->cls->derives_from(type->cls)) return true;

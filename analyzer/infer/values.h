@@ -82,7 +82,10 @@ class Values {
   void note(ValueRef value, Use use);
   void note(uint32_t id, Use use) { uses_[id] |= static_cast<uint16_t>(use); }
   bool used(uint32_t id, Use use) const { return (uses_[id] & static_cast<uint16_t>(use)) != 0; }
-  void forget_uses() { std::fill(uses_.begin(), uses_.end(), 0); }
+  // Between roots. What a shared object has been through stays true.
+  void forget_uses() {
+    for (uint16_t& uses : uses_) uses &= static_cast<uint16_t>(Use::Written);
+  }
 
  private:
   template <typename Change>

@@ -87,7 +87,8 @@ class Blanker {
       if (kind(i - 1) == TokenKind::Newline) return start_line_with_star(i);
       fill(span, ' ');
       result_.stars.push_back({tokens_[i + 1].span.begin, span.begin});
-    } else if (text == "[" && kind(i - 1) == TokenKind::Name && one_of(word(i - 2), {"def", "class", "type"})) {
+    } else if (text == "[" && !is_keyword(word(i - 1)) && kind(i - 1) == TokenKind::Name &&
+               one_of(word(i - 2), {"def", "class", "type"})) {
       i = partner(i);
       fill({span.begin, tokens_[i].span.end}, ' ');  // type parameters, whose defaults the grammar lacks
     } else if (kind(i) != TokenKind::Name) {

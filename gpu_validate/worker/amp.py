@@ -38,6 +38,7 @@ def describe_decorator(decorator: Any) -> list[Any]:
 
 
 def describe(result: Any) -> Any:
+    """Return what an AMP object does, and any other result as it is."""
     if isinstance(result, torch.autocast):
         with result:
             return autocast_state()

@@ -79,7 +79,9 @@ def trial(job: dict[str, Any], sides: list[str], row: dict[str, str], setting: S
     tally.ran += not truth.raised
     tally.on_cuda |= after.values is not None and after.values.is_cuda
     if found is not None and truth.raised:
-        tally.revived = tally.revived or found
+        # The meta device does not read data, so it cannot refuse any.
+        if str(after.facts.get("device")) != "meta" or not tally.last_error.startswith("TypeError"):
+            tally.revived = tally.revived or found
     elif found is not None:
         given = [f"{name} = {source}" for name, source in row.items()] + ([str(setting)] if setting != Setting() else [])
         raise RefutedError(found + (f" (with {'; '.join(given)})" if given else ""))

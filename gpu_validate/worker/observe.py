@@ -118,7 +118,7 @@ def observe(template: str, sources: dict[str, str], holes: dict[str, Any], setti
 
     with applied(setting):
         try:
-            result = evaluate(template, hole=hole)
+            result = amp.describe(evaluate(template, hole=hole))
         except Exception as error:  # raising is one of the things observed
             return Observation({"raises": f"{type(error).__name__}: {str(error).splitlines()[0][:120]}"})
         default_dtype = torch.get_default_dtype()
@@ -130,7 +130,7 @@ def observe(template: str, sources: dict[str, str], holes: dict[str, Any], setti
         facts.update(describe_tensor(result, visible))
         values = None if result.is_meta or result.layout != torch.strided else result.detach()
     else:
-        facts["result"] = amp.describe(result)
+        facts["result"] = result
     facts["the default dtype"] = default_dtype
     facts["the order of evaluation"] = order
     facts["the operands afterwards"] = [fingerprint(operand) for operand in visible.values()]

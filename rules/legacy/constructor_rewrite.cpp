@@ -22,9 +22,7 @@ bool holds_python_floats(const Value& data, bool& any_float) {
 std::string absorb_move(const Event& last, Rewrite& rewrite) {
   const Event* move = last.chained();
   if (move == nullptr || last.node().parenthesised()) return {};
-  if (last.site.module->source().text({last.node().span.end, move->node().span.end}).find_first_of("\r\n") !=
-      std::string_view::npos)
-    return {};
+  if (last.site.module->source().text(move->node().span).find_first_of("\r\n") != std::string_view::npos) return {};
   std::string device;
   if (move->name == "cuda" && move->arguments.empty()) {
     device = "\"cuda\"";

@@ -1,0 +1,67 @@
+# Functions that the other scripts share. Progress goes to standard error, so that castlint's output stays clean.
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/castlint
+torch_version=2.13.0
+
+# Installs those of the named Debian or Ubuntu packages that are missing.
+need_packages() {
+  command -v dpkg-query >/dev/null || return 0  # elsewhere, CMake says what it lacks
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+}
+
+need_build_tools() {
+  need_packages ca-certificates g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libcli11-dev
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || { echo "$output" >&2; return 1; }
+}
+
+configure() {
+  local first_time=()
+  if [[ ! -f $build/build.ninja ]]; then
+    first_time=(-G Ninja)
+    if command -v ccache >/dev/null; then first_time+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+  fi
+  quietly cmake -S "$root" -B "$build" "${first_time[@]}" "$@"
+}
+
+# Makes a virtual environment that holds the given requirements.
+make_environment() {
+  local folder=$1
+  shift
+  python3 -c 'import ensurepip' 2>/dev/null || need_packages python3 python3-venv
+  python3 -m venv --clear "$folder" >&2
+  "$folder/bin/pip" install -q "$@" >&2
+}
+
+has_torch() {
+  "$1" -c 'import importlib.util as u, sys; sys.exit(not (u.find_spec("torch") and u.find_spec("numpy")))' 2>/dev/null
+}
+
+# Prints a Python that has PyTorch and NumPy: CASTLINT_PYTHON, the one on the path, or a pinned one of our own.
+torch_python() {
+  local python own=$cache/torch-$torch_version
+  for python in ${CASTLINT_PYTHON:+"$CASTLINT_PYTHON"} "$own/bin/python" python3; do
+    if has_torch "$python"; then command -v "$python"; return; fi
+  done
+  echo "Installing PyTorch $torch_version into $own" >&2
+  rm -rf "$own"
+  if command -v micromamba >/dev/null; then
+    micromamba create -q -y -p "$own" -c conda-forge "pytorch-cpu=$torch_version" numpy python=3.12 >&2
+  else
+    make_environment "$own" "torch==$torch_version" numpy
+  fi
+  has_torch "$own/bin/python" && echo "$own/bin/python"
+}

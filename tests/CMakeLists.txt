@@ -1,0 +1,20 @@
+set(CASTLINT_PYTHON "python3" CACHE STRING "A Python with PyTorch and NumPy")
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp)
+add_executable(castlint_tests ${sources})
+target_include_directories(castlint_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(castlint_tests PRIVATE castlint_cli nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+target_compile_options(castlint_tests PRIVATE -O0)  # they compile far faster, and run little code of their own
+target_compile_definitions(castlint_tests PRIVATE
+  CASTLINT_SOURCE="${PROJECT_SOURCE_DIR}" CASTLINT_PYTHON="${CASTLINT_PYTHON}")
+gtest_discover_tests(castlint_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+foreach(test IN LISTS python_tests)
+  get_filename_component(name "${test}" NAME_WE)
+  add_test(NAME python.${name} COMMAND "${CASTLINT_PYTHON}" -m unittest ${name})
+  set_tests_properties(python.${name} PROPERTIES ENVIRONMENT
+    "CASTLINT=$<TARGET_FILE:castlint>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/python:${PROJECT_SOURCE_DIR}/gpu_validate:${PROJECT_SOURCE_DIR}/scripts")
+endforeach()

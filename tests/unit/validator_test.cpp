@@ -1,0 +1,70 @@
+#include "gpu_validate/validator.h"
+
+#include <gmock/gmock.h>
+
+#include "support/sandbox.h"
+
+namespace castlint {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr const char* kLegacy = "import torch\nx = torch.LongTensor([1])\n";
+
+class Validating : public testing::Test, protected Sandbox {
+ protected:
+  // A stand-in for Python, for what a real worker cannot be made to do.
+  void write_worker(const std::string& script) {
+    write("worker", "#!/bin/sh\necho '{\"torch\": \"2.0\", \"cuda\": false}'\n" + script);
+    std::filesystem::permissions("worker", std::filesystem::perms::owner_all);
+  }
+};
+
+TEST_F(Validating, FixRunsFirstAndSaysWhatRan) {
+  write("a.py", std::string(kLegacy) + "y = torch.cuda.LongTensor([1])\n");
+  write("torch.py", "raise SystemExit('the project was imported')\n");
+  setenv("PYTHONPATH", ".", 1);
+  const Result result = run("check --fix --device cpu --validate required --python " CASTLINT_PYTHON " a.py");
+  EXPECT_THAT(result.out, HasSubstr("Fixed 1 finding (1 confirmed on real tensors)."));
+  EXPECT_THAT(read("a.py"), HasSubstr("torch.cuda.LongTensor")) << "a CPU twin does not satisfy `required`";
+  EXPECT_THAT(run("check --fix --device cpu --python " CASTLINT_PYTHON " a.py").out,
+              HasSubstr("1 checked only through a CPU twin"));
+  unsetenv("PYTHONPATH");
+}
+
+TEST_F(Validating, WithoutPyTorchFixSaysSoAndRequiredWritesNothing) {
+  write("a.py", kLegacy);
+  EXPECT_EQ(run("check --fix --validate required --python ./missing").status, 2);
+  EXPECT_EQ(read("a.py"), kLegacy);
+  const Result result = run("check --fix --python ./missing");
+  EXPECT_THAT(result.err, HasSubstr("the fixes were not validated"));
+  EXPECT_THAT(result.out, HasSubstr("1 not validated"));
+}
+
+TEST_F(Validating, ARefutedRewriteIsNeverWritten) {
+  write("a.py", kLegacy);
+  write_worker(R"(while read -r job; do echo '{"status": "refuted", "device": "cpu", "detail": "no"}'; done)");
+  EXPECT_THAT(run("check --fix --python ./worker").out, HasSubstr("1 fix was refuted"));
+  EXPECT_EQ(read("a.py"), kLegacy);
+  EXPECT_EQ(run("validate --python ./worker").status, 1);
+}
+
+TEST_F(Validating, AskingForAGpuThatIsNotThereIsAnError) {
+  write("a.py", kLegacy);
+  write_worker("cat");
+  const Result result = run("validate --device cuda --python ./worker");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, HasSubstr("--device cuda needs a GPU"));
+}
+
+TEST_F(Validating, ACrashOrAHangCostsOneJob) {
+  write_worker(
+      R"(while read -r job; do case $job in *crash*) kill -SEGV $$;; *hang*) exec sleep 30;; esac; echo '{"status": "confirmed"}'; done)");
+  Validator validator({.python = "./worker", .job_patience = std::chrono::seconds(1)});
+  EXPECT_THAT(validator.validate(Rewrite{.before = "crash"}).detail, HasSubstr("signal 11"));
+  EXPECT_THAT(validator.validate(Rewrite{.before = "hang"}).detail, HasSubstr("no answer in 1 s"));
+  EXPECT_EQ(validator.validate(Rewrite{.before = "fine"}).status, Status::Confirmed);
+}
+
+}  // namespace
+}  // namespace castlint
