@@ -28,7 +28,7 @@ size_t specificity(std::string_view selector, const Rule& rule, bool selecting) 
   return selector.size() >= 2 && rule.code.starts_with(selector) && !(selecting && rule.opt_in) ? selector.size() : 0;
 }
 
-void check_selectors(const Options& options, const std::string& where) {
+void check_values(const Options& options, const std::string& where) {
   std::vector<std::string_view> known{"ALL"};
   for (const Rule* rule : all_rules()) known.insert(known.end(), {rule->code, rule->name});
   for (const auto* list : {&options.select, &options.extend_select, &options.ignore}) {
@@ -39,6 +39,9 @@ void check_selectors(const Options& options, const std::string& where) {
       throw Error(fmt::format("{}unknown rule `{}`{}", where, selector,
                               near.empty() ? "" : fmt::format("; did you mean `{}`?", near)));
     }
+  }
+  for (const std::string& precision : options.assume_half.value_or(Words())) {
+    if (!one_of(precision, {"fp16", "bf16"})) throw Error(fmt::format("{}assume-half takes fp16 and bf16, not `{}`", where, precision));
   }
   for (const auto* version : {&options.torch_version, &options.deepspeed_version}) {
     if (*version && !Version::parse(**version))
@@ -70,7 +73,7 @@ bool Settings::excludes(const std::string& path) const {
 
 SettingsResolver::SettingsResolver(const Invocation& invocation)
     : invocation_(invocation), working_folder_(fs::current_path()) {
-  check_selectors(invocation.options, "");
+  check_values(invocation.options, "");
 }
 
 std::shared_ptr<const SettingsResolver::Source> SettingsResolver::source_for(const std::string& folder) {
@@ -79,7 +82,7 @@ std::shared_ptr<const SettingsResolver::Source> SettingsResolver::source_for(con
   const auto read = [&](const std::string& path, const std::string& base) {
     const std::optional<Options> options = read_settings_file(path);
     if (options) own = {*options, path, base};
-    if (options) check_selectors(*options, path + ": ");
+    if (options) check_values(*options, path + ": ");
   };
   for (const char* name : {"/.castlint.toml", "/castlint.toml", "/pyproject.toml"}) {
     const bool wanted = own.path.empty() && !invocation_.isolated && invocation_.config.empty();
@@ -120,6 +123,9 @@ Settings SettingsResolver::resolve(const Source& source) const {
   exclude(options.exclude, flags.exclude ? working_folder_ : source.folder);
   exclude(source.options.extend_exclude, source.folder);
   exclude(flags.extend_exclude, working_folder_);
+  for (const std::string& precision : options.assume_half.value_or(Words())) {
+    settings.analysis.assume_half.push_back(precision == "fp16" ? Dtype::Float16 : Dtype::BFloat16);
+  }
   Versions& versions = settings.analysis.versions = source.pins;
   versions.torch = VersionRange::exactly(options.torch_version.value_or("")).value_or(versions.torch);
   versions.deepspeed = VersionRange::exactly(options.deepspeed_version.value_or("")).value_or(versions.deepspeed);

@@ -81,7 +81,7 @@ Analysis analyze(const Workspace& workspace, bool every_root) {
   std::vector<std::vector<Report>> reports(roots.size());
   std::vector<CapCounts> caps(roots.size());
   parallel_for(roots.size(), default_thread_count(), [&](size_t index) {
-    const World world{project, workspace.defaults(), workspace.file(*roots[index]).settings->analysis, *roots[index]};
+    const World world = workspace.world_of(*roots[index]);
     Collector collector(world, rules, selected);
     caps[index] = analyze_module(world, relevance, collector);
     reports[index] = collector.take();
@@ -99,8 +99,9 @@ Analysis analyze(const Workspace& workspace, bool every_root) {
   return analysis;
 }
 
-void report_syntax_errors(const Workspace& workspace, Console& console) {
+size_t report_syntax_errors(const Workspace& workspace, Console& console) {
   constexpr int kMostPerFile = 5;
+  size_t total = 0;
   for (const Module* module : workspace.checked_modules()) {
     int shown = 0;
     for (const Unit& unit : module->units()) {
@@ -115,7 +116,9 @@ void report_syntax_errors(const Workspace& workspace, Console& console) {
     if (shown > kMostPerFile)
       console.warn(fmt::format("{}: {} more parts do not parse", console.shown_path(module->source().path()),
                                shown - kMostPerFile));
+    total += shown;
   }
+  return total;
 }
 
 }  // namespace castlint

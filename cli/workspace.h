@@ -19,6 +19,7 @@ class Workspace {
   const Project& project() const { return *project_; }
   const Defaults& defaults() const { return *defaults_; }
   const FoundFile& file(const Module& module) const { return *files_.at(module.source().path()); }
+  World world_of(const Module& module) const { return {project(), defaults(), file(module).settings->analysis, module}; }
   std::vector<const Module*> checked_modules() const;
   size_t unreadable() const { return unreadable_; }
 
@@ -42,7 +43,7 @@ struct Analysis {
 // Runs the enabled rules over the checked files, from every root that can lead into them.
 Analysis analyze(const Workspace& workspace, bool every_root);
 
-// Warns of each definition in a checked file that does not parse.
-void report_syntax_errors(const Workspace& workspace, Console& console);
+// Warns of each definition in a checked file that does not parse, and returns their number.
+size_t report_syntax_errors(const Workspace& workspace, Console& console);
 
 }  // namespace castlint

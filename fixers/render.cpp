@@ -103,7 +103,7 @@ std::optional<std::string> rewrite_gap(const SourceFile& source, Span gap, std::
   if (tail.empty() && (text.ends_with('(') || text.ends_with(", "))) return std::string(trim(text)).append(layout);
   if (tail.starts_with('.') && run.begin == gap.begin && text.starts_with('.')) return std::string(layout).append(text);
   if (const size_t closer = closing_bracket(text);
-      tail.starts_with(')') && closer != std::string::npos && in_brackets) {
+      tail.starts_with(')') && closer != std::string::npos && in_brackets && !text.starts_with('.')) {
     return before_closing_line(source, gap, run, std::string_view(text).substr(0, closer), one_per_line)
         .append(text.substr(closer));
   }
@@ -197,7 +197,7 @@ bool keeps_structure(const Module& module, const Rewrite& rewrite, const std::ve
   };
   const auto is_expression = [&](Span span) {
     return std::any_of(tree.nodes.begin(), tree.nodes.end(), [&](const Node& node) {
-      return node.kind < NodeKind::Block && span.contains(node.span) && node.outer.contains(span);
+      return (node.kind < NodeKind::Block || rewrite.statement) && span.contains(node.span) && node.outer.contains(span);
     });
   };
   const Span whole = rewrite.node->span;

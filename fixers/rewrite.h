@@ -36,6 +36,9 @@ struct Rewrite {
   std::vector<Hole> holes{};
   // An exact rewrite changes nothing observable. A corrective one repairs a fault, and has this to say what was meant.
   std::string reference{};
+  // For the validator alone: code in which `$it` stands for each side, when the fault shows only in its use.
+  std::string context{};
+  bool statement = false;  // the sides are statements, and what counts is the first hole afterwards
   bool unwritten = false;  // the result is uninitialised memory, so its elements are not compared
   // What an unsafe rewrite takes to be at its default, so the validator does not vary it: "dtype" or "device".
   std::vector<std::string> assumes{};

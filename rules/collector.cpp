@@ -20,6 +20,8 @@ void Collector::keep(Report report, const Event& event) {
   const Finding& finding = report.finding;
   if (!selected_(*report.module, *finding.rule) || (finding.severity == Severity::Error && event.ambient.expects_error))
     return;
+  // Code that catches an error may depend on which one it is.
+  if (report.proposal && event.ambient.expects_error) report.proposal->safe = false;
   // The root's own call shows which caller it is; the calls in between would only add length.
   const CallStack* outermost = event.stack;
   while (outermost != nullptr && outermost->outer != nullptr) outermost = outermost->outer;

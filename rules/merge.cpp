@@ -36,6 +36,11 @@ bool same_rewrite(const Proposal& a, const Proposal& b) {
 // A safe fix needs the visit with unknown parameters to prove it. An unsafe one needs every visit that has an opinion
 // to agree.
 Report* decide_fix(std::span<Report> visits) {
+  std::optional<bool> reads_size;
+  for (const Report& visit : visits) {
+    if (visit.veto || (reads_size && visit.reads_size && reads_size != visit.reads_size)) return nullptr;
+    if (visit.reads_size) reads_size = visit.reads_size;
+  }
   Report* chosen = nullptr;
   bool proved = true;
   for (Report& visit : visits) {
@@ -47,7 +52,7 @@ Report* decide_fix(std::span<Report> visits) {
   if (chosen != nullptr && proved) return chosen;
   for (Report& visit : visits) {
     if (chosen == nullptr && visit.proposal) chosen = &visit;
-    if (visit.veto || (visit.proposal && !same_rewrite(*chosen->proposal, *visit.proposal))) return nullptr;
+    if (visit.proposal && !same_rewrite(*chosen->proposal, *visit.proposal)) return nullptr;
   }
   if (chosen != nullptr) chosen->proposal->safe = false;
   return chosen;

@@ -35,6 +35,7 @@ struct Report {
   const Module* module = nullptr;
   bool general = false;
   std::optional<Proposal> proposal{};
+  std::optional<bool> reads_size{};  // of a constructor: visits that disagree on it rule a fix out
   bool veto = false;  // this visit shows that no one rewrite suits every caller
 
   Report& note(Site site, std::string message);

@@ -7,8 +7,8 @@ namespace castlint {
 CapCounts analyze_module(const World& world, const Relevance& relevance, Observer& observer) {
   const Module& module = world.module;
   CapCounts caps;
-  const auto evaluate = [&](FunctionRef<void(Evaluator&)> roots) {
-    Evaluator evaluator(world, observer, caps);
+  const auto evaluate = [&](FunctionRef<void(Evaluator&)> roots, Scenario scenario = {}) {
+    Evaluator evaluator(world, scenario, observer, caps);
     roots(evaluator);
     caps.options += evaluator.values().overflows();
   };
@@ -19,6 +19,9 @@ CapCounts analyze_module(const World& world, const Relevance& relevance, Observe
     bool matters = relevance.includes(module, unit);
     for (++index; index < units.size() && units[index].parent >= 0; ++index) {
       matters = matters || relevance.includes(module, units[index]);
+    }
+    for (const Dtype half : unit.has_members ? world.settings.assume_half : std::vector<Dtype>()) {
+      evaluate([&](Evaluator& evaluator) { evaluator.run_in_half(module, unit); }, {half});
     }
     if (matters && unit.kind == UnitKind::Statement) body_matters = true;
     if (matters && unit.kind != UnitKind::Statement) {

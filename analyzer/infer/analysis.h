@@ -13,6 +13,7 @@ namespace castlint {
 
 struct AnalysisSettings {
   Versions versions;
+  std::vector<Dtype> assume_half{};  // the precisions that a library's users cast its modules to
 };
 
 // What every root of one module is evaluated against.
@@ -21,6 +22,11 @@ struct World {
   const Defaults& defaults;
   const AnalysisSettings& settings;
   const Module& module;
+};
+
+// One of the situations in which a root is evaluated. The first, which knows nothing, alone speaks for every caller.
+struct Scenario {
+  Dtype half = Dtype::Unknown;  // modules and their activations are taken to have this dtype
 };
 
 // How often the evaluator answered "unknown" because it met a limit.

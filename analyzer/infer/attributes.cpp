@@ -107,7 +107,10 @@ void Evaluator::set_attribute(ValueRef owner, std::string_view name, ValueRef va
   models::mark_written(*this, value);
   each(owner, [&](ValueRef option) -> ValueRef {
     if (option->is(Kind::None)) return nullptr;
-    if (option->is(Kind::Tensor) && name == "data") models::mark_written(*this, option);
+    if (option->is(Kind::Tensor) && name == "data") {
+      models::mark_written(*this, option);
+      if (option->inner != nullptr) models::forget_weights(*this, option->inner, true);
+    }
     const uint32_t id = option->is(Kind::Class) ? option->cls->value->id : option->id;
     // What the attribute held before is not known, unless the object was seen being made.
     const bool complete = option->is(Kind::Instance) && option->known;

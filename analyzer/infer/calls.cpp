@@ -286,7 +286,9 @@ ValueRef Evaluator::decorate(const Node& definition, const std::vector<ValueRef>
     }
     ValueRef result = call_indirectly(here(definition.decorators()[index]), decorator, {value});
     live_ = true;
-    value = followed && result->is(Kind::Function) ? result : values_.assume(value);
+    const Closure* written = value->wrapped != nullptr ? value->wrapped : value->closure;
+    const bool wraps = followed && result->is(Kind::Function);
+    value = wraps ? values_.edit(result, [&](Value& wrapper) { wrapper.wrapped = written; }) : values_.assume(value);
   }
   return value;
 }

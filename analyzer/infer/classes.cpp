@@ -172,21 +172,29 @@ ValueRef Evaluator::unknown_instance(const Class& cls) {
   return values_.make({.kind = Kind::Instance, .assumed = true, .cls = &cls});
 }
 
-// One instance, as its constructor leaves it when nothing is known of the arguments.
+ValueRef Evaluator::construct_blindly(const Class& cls) {
+  ValueRef instance = values_.make({.kind = Kind::Instance, .known = true, .assumed = true, .cls = &cls});
+  // A constructor may ask about instances of its own class.
+  if (asides_ > 0) derived_.try_emplace({cls.value->id, 0, "()"}, instance);
+  ValueRef constructor = method(instance, "__init__");
+  if (constructor != nullptr && std::count(running_.begin(), running_.end(), constructor->closure->site.node) == 0) {
+    invoke(*constructor->closure, unknown_parameters(*constructor->closure, instance), false);
+    live_ = true;
+  }
+  return instance;
+}
+
+// One instance, as its constructor leaves it and as any code may since have changed it.
 ValueRef Evaluator::constructed(const Class& cls) {
   const auto key = std::tuple(cls.value->id, uint64_t{0}, std::string_view("()"));
   if (const auto found = derived_.find(key); found != derived_.end()) return found->second;
-  ValueRef instance = derived_[key] =
-      values_.make({.kind = Kind::Instance, .known = true, .assumed = true, .cls = &cls});
-  aside([&] {
-    if (ValueRef constructor = method(instance, "__init__")) {
-      invoke(*constructor->closure, unknown_parameters(*constructor->closure, instance), false);
-    }
+  return derived_[key] = or_unknown(aside([&] {
+    ValueRef instance = construct_blindly(cls);
     share(instance);
     for (const Store::Field& field : store_.fields(instance->id)) share(store_.raw(field.cell));
-    return nullptr;
-  });
-  return instance;
+    if (scenario_.half != Dtype::Unknown) models::assume_weights(*this, instance, scenario_.half, cls.site.at((*cls.site.node)[0]));
+    return instance;
+  }));
 }
 
 ValueRef Evaluator::initial_attribute(ValueRef instance, std::string_view name) {

@@ -1,4 +1,5 @@
 #include "analyzer/infer/evaluator.h"
+#include "analyzer/infer/models/models.h"
 #include "analyzer/python/scopes.h"
 #include "analyzer/source/text.h"
 
@@ -184,6 +185,12 @@ void Evaluator::narrow(const Node& node, Condition& condition) {
   if (node.size != 2) return;
   const Op op = event->comparison;
   ValueRef other = event->arguments[1].value;
+  if (subject.node->is(K::Attribute) && subject.node->text() == "dtype") {
+    return narrow_place((*subject.node)[0], condition, [&](ValueRef option, bool side) -> ValueRef {
+      if (!option->is(Kind::Tensor) || other->is(Kind::Union)) return option;
+      return truth(compare_options(op, models::dtype_of(*this, *option), other)) == !side ? nullptr : option;
+    });
+  }
   narrow_place(*subject.node, condition, [&](ValueRef option, bool side) -> ValueRef {
     if (other->is(Kind::Union) || option->is(Kind::Tensor)) return option;
     return truth(compare_options(op, option, other)) == !side ? nullptr : option;

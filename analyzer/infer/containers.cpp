@@ -75,7 +75,9 @@ ValueRef Evaluator::element(ValueRef iterable) {
       case Kind::Str: any = values_.make(Kind::Str); break;
       case Kind::Tensor:
       case Kind::Array: any = models::index(*this, held, values_.make(Kind::Int)); break;
-      default: any = values_.make({.loaded = held->loaded || held->text == "torch.utils.data.DataLoader"}); break;
+      default:
+        any = values_.make({.loaded = held->loaded || held->text == "torch.utils.data.DataLoader", .facts = {.source = held->facts.source}, .origin = held->is(Kind::Unknown) ? held->origin : nullptr});
+        break;
     }
     if (any != nullptr && !any->known && any->kind < Kind::Tuple)
       any = values_.edit(any, [](Value& one) { one.id = 0; });
@@ -181,13 +183,14 @@ void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& 
         entries.insert(entries.end(), {index.value, value.value});
       } else {
         next.known = false;
-        next.inner = values_.join(next.inner, value.value);
+        next.inner = values_.gather(next.inner, value.value);
       }
       next.items = values_.arena().copy(entries);
       set_content(option, values_.make(next));
     } else {
       if (option->is(Kind::Unknown) && index.value->is_constant(Kind::Str))
         set_attribute(option, index.value->text, value.value);
+      if (option->facts.source == DtypeSource::Checkpoint) models::add_to_checkpoint(*this, value.value);
       if (!value.value->is(Kind::Instance)) escape(value.value);
     }
     return option;
@@ -224,6 +227,7 @@ void Evaluator::escape(ValueRef value, int depth) {
   if (value == nullptr || depth > 3) return;
   for (ValueRef option : value->options()) {
     if (option->facts.storage != 0) values_.note(option->facts.storage, Use::Written);
+    if (option->is(Kind::Tensor)) settle_history(*option);
     if (option->is(Kind::Instance) && depth == 0) models::forget_weights(*this, option);
     if (option->is(Kind::Method)) escape(option->inner, depth + 1);
     if (!is_container(*option) && !option->is(Kind::Tuple)) continue;

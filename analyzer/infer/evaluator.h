@@ -27,7 +27,7 @@ struct Call {
 // definition, on one thread. Its parts are in the files named below; what libraries do is in `models/`.
 class Evaluator {
  public:
-  Evaluator(const World& world, Observer& observer, CapCounts& caps);
+  Evaluator(const World& world, Scenario scenario, Observer& observer, CapCounts& caps);
 
   Values& values() { return values_; }
   Store& store() { return store_; }
@@ -40,6 +40,8 @@ class Evaluator {
   // roots.cpp
   void run_module(const Module& module);
   void run_definition(const Module& module, const Unit& unit, const Relevance& relevance);
+  // Runs the `forward` of a module class on activations of the scenario's dtype.
+  void run_in_half(const Module& module, const Unit& unit);
 
   // evaluator.cpp
   Event& make_event(EventKind kind, Site site);
@@ -60,6 +62,10 @@ class Evaluator {
   // The result of a call that is not followed, which may do anything to its arguments.
   ValueRef give_up(const Call& call);
 
+  // names.cpp
+  // The tensors that the running code can name, with the names as keywords.
+  Arguments tensors_in_scope();
+
   // attributes.cpp
   ValueRef attribute(ValueRef owner, std::string_view name, Site site);
   void set_attribute(ValueRef owner, std::string_view name, ValueRef value);
@@ -69,6 +75,8 @@ class Evaluator {
   // A method that the project defines for an instance, bound to it; else null.
   ValueRef method(ValueRef instance, std::string_view name);
   ValueRef super_object(Arguments arguments);
+  // An instance built from arguments that are not known.
+  ValueRef construct_blindly(const Class& cls);
   // Gives an instance of unknown history every attribute that its constructor sets.
   void settle(ValueRef instance, Site site);
 
@@ -153,6 +161,7 @@ class Evaluator {
   void augment(const Node& node);
   void if_statement(const Node& node, size_t clause);
   void with_statement(const Node& node, size_t item);
+  void try_with_autocast_on(const Node& node, size_t item, const Argument& context);
   void try_statement(const Node& node);
   void match_statement(const Node& node);
 
@@ -235,6 +244,7 @@ class Evaluator {
   ValueRef example_of(ValueRef type, uint32_t id = 0);
 
   const World& world_;
+  const Scenario scenario_;
   const Project& project_;
   Observer& observer_;
   CapCounts& caps_;

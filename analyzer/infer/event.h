@@ -102,6 +102,7 @@ struct Event {
   Op comparison = Op::Plain;
 
   const OpInfo* op = nullptr;
+  // For a save: everything that is saved.
   Arguments operands{};             // those whose dtypes the op combines, none of them a union
   Dtype computed = Dtype::Unknown;  // the dtype that the op computes in
   bool certain = true;              // the code provides for this combination
@@ -110,6 +111,8 @@ struct Event {
   ValueRef unwritten = nullptr;  // an operand whose memory is read here before anything has written it
 
   const Event* consumer = nullptr;  // the call that this one is the receiver or an argument of; for an op, its own call
+  // Where a fix may need a dtype: the tensors that local names hold, with those names as keywords.
+  Arguments neighbours{};
   const CallStack* stack = nullptr;
   Ambient ambient{};
 

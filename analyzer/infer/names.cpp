@@ -54,6 +54,23 @@ void Evaluator::bind(const Node& name, ValueRef value) {
   if (cell != kNoCell) store_.write(cell, value);
 }
 
+Arguments Evaluator::tensors_in_scope() {
+  std::vector<Argument> found;
+  const auto consider = [&](std::string_view name, ValueRef value) {
+    const bool tensor = value != nullptr && (value->is(Kind::Tensor) || (value->is(Kind::Unknown) && value->facts.source == DtypeSource::Checkpoint));
+    if (tensor) found.push_back({value, nullptr, name});
+  };
+  if (asides_ > 0) return {};
+  for (const Store::Field& field : store_.fields(frame_->names)) consider(field.name, store_.read(field.cell));
+  // A variable with a binding further down may be unset on some path, so those bound once come first.
+  for (const bool once : {true, false}) {
+    for (const Variable& local : frame_->tree->variables) {
+      if (local.scope == frame_->scope && !local.temporary && (local.bindings == 1) == once) consider(local.name, store_.read(frame_->locals + local.slot));
+    }
+  }
+  return Arguments(values_.arena().copy(found));
+}
+
 uint32_t Evaluator::module_names(const Module& module) {
   uint32_t& id = module_names_[&module];
   if (id == 0) id = values_.unknown()->id;

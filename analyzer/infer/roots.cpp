@@ -1,6 +1,7 @@
 // Roots: the code that is evaluated for its own sake, with nothing known of its callers.
 #include "analyzer/infer/evaluator.h"
 #include "analyzer/infer/limits.h"
+#include "analyzer/infer/models/models.h"
 #include "analyzer/source/text.h"
 
 namespace castlint {
@@ -66,6 +67,25 @@ void Evaluator::run_definition(const Module& module, const Unit& unit, const Rel
     if (unit.kind == UnitKind::Class) cls = bound_by(module, unit, unit.name);
   });
   if (cls != nullptr && cls->is(Kind::Class) && cls->cls->unit == &unit) run_class(*cls->cls, &relevance);
+}
+
+void Evaluator::run_in_half(const Module& module, const Unit& unit) {
+  ValueRef cls = bound_by(module, unit, unit.name);
+  if (cls == nullptr || !cls->is(Kind::Class) || !models::runs_in_half(*unknown_instance(*cls->cls))) return;
+  for (const std::string_view name : {"forward", "encode", "decode"}) {
+    ValueRef entry = own_member(*cls->cls, name, cls->cls->members.size());
+    if (entry == nullptr || !entry->is(Kind::Function) || entry->closure->flavour != Flavour::Plain) continue;
+    // What a decorator wraps is run, not the wrapper: the names of its parameters say which are activations.
+    const Closure& function = entry->wrapped != nullptr ? *entry->wrapped : *entry->closure;
+    run_root([&] {
+      std::vector<ValueRef> parameters = unknown_parameters(function, unknown_instance(*cls->cls));
+      for (size_t index = 1; index < parameters.size(); ++index) {
+        const Site site = function.site.at(function.site.node->parameters()[index]);
+        if (ValueRef half = models::assumed_activation(*this, site, parameters[index], scenario_.half)) parameters[index] = half;
+      }
+      invoke(function, parameters, false);
+    });
+  }
 }
 
 void Evaluator::run_class(const Class& cls, const Relevance* relevance) {

@@ -163,10 +163,39 @@ void Evaluator::with_statement(const Node& node, size_t item) {
   if (item + 1 == node.size) return block(node.back());
   const Ambient outer = ambient_;
   const Argument context = argument(node[item][0]);
+  try_with_autocast_on(node, item, context);
   ValueRef entered = models::enter_context(*this, context);
   if (node[item][1]) assign(node[item][1], {entered});
-  with_statement(node, item + 1);
+  const std::string_view name = context.producer != nullptr ? context.producer->node()[0].text() : "";
+  const bool swallows = name == "suppress" || (ambient_.expects_error && !outer.expects_error);
+  const auto body = [&] { return with_statement(node, item + 1), nullptr; };
+  const auto interrupted = [&] {
+    for_each_binding(node.back(), [this](const Node& target) { bind(target, values_.unknown()); });
+    return nullptr;
+  };
+  swallows ? branch(test_value(values_.unknown()), node, body, interrupted) : body();
   ambient_ = outer;
+}
+
+// `autocast(enabled=flag)` leaves dtypes unknown. The block is first run once with the flag on, only for its events.
+void Evaluator::try_with_autocast_on(const Node& node, size_t item, const Argument& context) {
+  ValueRef flag = models::autocast_switch(*context.value);
+  if (flag == nullptr || !reachable_ || asides_ > 0) return;
+  const Condition condition = test_value(flag);
+  if (condition.truth) return;
+  Exits discarded{store_.mark()};
+  Loop no_loop{discarded, discarded};
+  const auto state = [this] { return std::tie(frame_->general, frame_->returns, frame_->loop, ambient_); };
+  const auto saved = std::tuple(frame_->general, frame_->returns, frame_->loop, ambient_);
+  state() = std::tuple(false, &discarded, &no_loop, ambient_);
+  const auto body = [&] {
+    models::enter_context(*this, context);
+    with_statement(node, item + 1);
+    return nullptr;
+  };
+  std::vector<Outcome> outcomes;
+  take_side(condition.yes, body, outcomes);
+  state() = saved;
 }
 
 void Evaluator::try_statement(const Node& node) {

@@ -29,6 +29,8 @@ struct Origin {
   Site site;
   const Event* event = nullptr;  // the call that made it, if one did
   const Origin* previous = nullptr;
+  // Later in the root, the value was cast, reduced to a number, refused, or handed to code that is not followed.
+  mutable bool settled = false;
 };
 
 enum class Kind : uint8_t {
@@ -99,9 +101,11 @@ struct Facts {
   bool sparse = false;
   bool fresh = false;         // just made: nothing else refers to it, and it is outside any graph
   bool maybe_module = false;  // it is what a cast of something unknown gave, and modules have casts too
+  bool ids = false;  // it was drawn by `randint`, not counted
   uint32_t largest = 0;       // when it holds positions or ids: a bound on them
   uint32_t storage = 0;       // identifies the memory of the legacy constructor call `allocation`, while it holds that
   const Event* allocation = nullptr;
+  const Event* epsilon = nullptr;  // the op that was meant to keep it away from zero
   const Origin* device_origin = nullptr;
 };
 
@@ -121,6 +125,7 @@ struct Value {
   const Value* inner = nullptr;
   const Origin* origin = nullptr;
   const Closure* closure = nullptr;
+  const Closure* wrapped = nullptr;  // what was written, when `closure` is a decorator's wrapper
   const Class* cls = nullptr;
   const Package* package = nullptr;
   const Value* self = nullptr;
@@ -166,5 +171,9 @@ struct Value {
 };
 
 using ValueRef = const Value*;
+
+inline void settle_history(const Value& value) {
+  for (const Origin* step = value.origin; step != nullptr && !step->settled; step = step->previous) step->settled = true;
+}
 
 }  // namespace castlint

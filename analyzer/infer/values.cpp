@@ -1,5 +1,7 @@
 #include "analyzer/infer/values.h"
 
+#include <utility>
+
 #include "analyzer/source/text.h"
 
 namespace castlint {
@@ -143,6 +145,13 @@ ValueRef Values::open(ValueRef value) {
   return value == nullptr ? unknown() : unite({{value, lost}, {unknown()}});
 }
 
+ValueRef Values::gather(ValueRef a, ValueRef b) {
+  const bool outer = std::exchange(gathering_, true);
+  ValueRef both = join(a, b);
+  gathering_ = outer;
+  return both;
+}
+
 ValueRef Values::any_item(const Value& sequence) {
   if (sequence.items.empty()) return sequence.inner;
   std::vector<Option> options{{sequence.inner}};
@@ -185,7 +194,7 @@ ValueRef Values::blend_entries(ValueRef a, ValueRef b) {
     }
   }
   const bool known = a->known && b->known && shared == items.size();
-  return make({.kind = Kind::Entries, .known = known, .items = arena_.copy(items), .inner = join(a->inner, b->inner)});
+  return make({.kind = Kind::Entries, .known = known, .items = arena_.copy(items), .inner = gather(a->inner, b->inner)});
 }
 
 ValueRef Values::blend(ValueRef a, ValueRef b, bool widen) {
@@ -203,9 +212,13 @@ ValueRef Values::blend(ValueRef a, ValueRef b, bool widen) {
   Value both = *a;
   both.assumed = assumed;
   if (a->id == b->id && a->facts.rank == b->facts.rank) return a->assumed == assumed ? a : make(both);
-  if (a->is(Kind::Unknown)) return make({.loaded = a->loaded && b->loaded});
-  if (!both.known)
-    both = {.kind = a->kind, .assumed = assumed, .facts = a->facts, .text = a->text, .origin = a->origin};
+  if (a->is(Kind::Unknown)) {
+    const Value& saved = a->facts.source == DtypeSource::Checkpoint ? *a : *b;
+    return make({.loaded = a->loaded && b->loaded, .facts = {.source = saved.facts.source}, .origin = saved.origin});
+  }
+  if (gathering_ && !widen && a->facts.source == DtypeSource::Default && !same_site(*a, *b)) return nullptr;
+  both.facts.largest = std::max(a->facts.largest, b->facts.largest);
+  if (!both.known) both = {.kind = a->kind, .assumed = assumed, .facts = both.facts, .text = a->text, .origin = a->origin};
   both.package = a->package;
   both.cls = a->cls;
   if (a->is(Kind::TypeName)) both.inner = unknown();
@@ -213,6 +226,8 @@ ValueRef Values::blend(ValueRef a, ValueRef b, bool widen) {
     both.facts.rank = Rank::at_least(std::min(a->facts.rank.least, b->facts.rank.least));
   both.facts.guessed = a->facts.guessed || b->facts.guessed;
   both.facts.fresh = false;
+  both.facts.maybe_module = a->facts.maybe_module || b->facts.maybe_module;
+  both.facts.rank_guessed = a->facts.rank_guessed || b->facts.rank_guessed;
   if (a->facts.storage != b->facts.storage) {
     // A write through the joined value could no longer be traced to either.
     note(a->facts.storage, Use::Written);
@@ -262,7 +277,7 @@ ValueRef Values::unite(const std::vector<Option>& options, bool widen) {
   if (kept.empty()) return unknown();
   if (kept.size() == 1) return kept[0].value;
   const auto like_first = [&](const Option& option) { return alike(*option.value, *kept[0].value); };
-  if (!widen && std::all_of(kept.begin(), kept.end(), like_first)) return unite(kept, true);
+  if (!widen && !gathering_ && std::all_of(kept.begin(), kept.end(), like_first)) return unite(kept, true);
   std::vector<ValueRef> items;
   std::vector<Guard> guards;
   for (const Option& option : kept) {

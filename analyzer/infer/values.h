@@ -76,6 +76,8 @@ class Values {
   // Null options are passed over, and none at all give null. `widen` forgets constants and lengths that differ.
   ValueRef unite(const std::vector<Option>& options, bool widen = false);
   ValueRef join(ValueRef a, ValueRef b) { return unite({{a}, {b}}); }
+  // Like `join`, but tensors that were made in different places stay apart.
+  ValueRef gather(ValueRef a, ValueRef b);
   // Any element of something laid out as a Tuple; null when it has none.
   ValueRef any_item(const Value& sequence);
 
@@ -104,6 +106,7 @@ class Values {
   std::vector<uint16_t> uses_{0};
   uint32_t overflows_ = 0;
   int blend_depth_ = 0;
+  bool gathering_ = false;
   ValueRef none_;
   ValueRef true_;
   ValueRef false_;

@@ -26,7 +26,7 @@ bool is_test(const Module& module) {
 
 Defaults::Defaults(const Project& project) {
   const uint32_t wanted[] = {NameSet::hash("set_default_tensor_type"), NameSet::hash("set_default_dtype"),
-                             NameSet::hash("set_default_device"), NameSet::hash("GradScaler")};
+                             NameSet::hash("set_default_device"), NameSet::hash("GradScaler"), NameSet::hash("autocast")};
   for (const auto& module : project.modules()) {
     for (const Unit& unit : module->units()) {
       if (std::any_of(std::begin(wanted), std::end(wanted), [&](uint32_t name) { return unit.mentions.has(name); })) {
@@ -41,10 +41,12 @@ Defaults::Defaults(const Project& project) {
 void Defaults::read_setters(const Module& module, const Unit& unit) {
   const bool lasting = !unit.mentions.has("get_default_dtype") && !is_test(module);
   walk(module.tree(unit).root(), [&](const Node& node) {
+    const bool tests = node.is(NodeKind::Comparison) || (node.is(NodeKind::Call) && node[0].text() == "isinstance");
+    inspects_amp_ = inspects_amp_ || (node.is(NodeKind::Keyword) && node.text() == "cache_enabled") ||
+                    (tests && one_of(node.back().text(), {"GradScaler", "autocast"}));
     if (!node.is(NodeKind::Call) || node.size < 2) return;
     const std::string_view name = node[0].text();
     const std::string_view given = module.source().text(node.back().span);
-    if (name == "isinstance" && contains(given, "GradScaler")) tests_scaler_class_ = true;
     const bool sets_type = name == "set_default_tensor_type";
     const bool cuda = sets_type && (contains(given, "cuda") || !contains(given, "Tensor") || !contains(given, "."));
     cuda_tensor_type_ = cuda_tensor_type_ || cuda;

@@ -16,14 +16,15 @@ class Defaults {
   // Whether code that can lead into `module` changes the default and does not put it back.
   bool dtype_may_differ(const Module& module) const { return other_dtype_.contains(&module); }
   bool device_may_differ(const Module& module) const { return other_device_.contains(&module); }
-  // Some code tests for the legacy GradScaler class, of which the new one is not an instance.
-  bool tests_scaler_class() const { return tests_scaler_class_; }
+  // Some code would notice the successors of `torch.cuda.amp`: it tests for the old classes, or sets autocast's cache,
+  // which the old autocast resets and the new one inherits.
+  bool inspects_amp() const { return inspects_amp_; }
 
  private:
   void read_setters(const Module& module, const Unit& unit);
 
   bool cuda_tensor_type_ = false;
-  bool tests_scaler_class_ = false;
+  bool inspects_amp_ = false;
   std::unordered_set<const Module*> other_dtype_;
   std::unordered_set<const Module*> other_device_;
 };

@@ -125,6 +125,11 @@ std::vector<const Module*> Project::with_dependents(const std::vector<const Modu
 }
 
 bool Project::may_be_imported(const Module& module, std::string_view name) const {
+  // An import by a computed name leaves no edge, but it does name the module in a string.
+  const std::string_view stem = name_of(module.source().path()).substr(0, name_of(module.source().path()).rfind('.'));
+  for (const auto& other : modules_) {
+    if (other.get() != &module && other->mentions("import_module") && other->mentions(stem) && other->mentions(name)) return true;
+  }
   std::vector<const Module*> pending{&module};
   std::unordered_set<const Module*> seen{&module};
   while (!pending.empty()) {
@@ -149,7 +154,7 @@ bool Project::may_be_imported(const Module& module, std::string_view name) const
 
 bool Project::may_be_rebound(const Module& module, std::string_view name) const {
   const uint32_t hash = NameSet::hash(name);
-  if (module.outline().declared_global.has(hash)) return true;
+  if (module.outline().uses_globals || module.outline().declared_global.has(hash)) return true;
   const std::vector<const Module*>& users = importers(module);
   return std::any_of(users.begin(), users.end(),
                      [hash](const Module* user) { return user->outline().foreign_stores.has(hash); });

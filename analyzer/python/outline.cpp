@@ -165,6 +165,7 @@ class Scanner {
         record_string(unit, current);
       if (current.token.kind != TokenKind::Name || current.keyword) continue;
       unit.mentions.add(current.text);
+      if (current.text == "globals" && word(i + 1) == "(") outline_.uses_globals = true;
       if (i >= targets_end && !binds_anywhere) continue;
       if (i == 0 || word(i - 1) != ".") {
         if (unit.kind == UnitKind::Statement) unit.binds.add(current.text);

@@ -25,13 +25,20 @@ std::string bound_path(const Node& binding) {
 
 std::optional<References> find_references(const Module& module, const Node& name) {
   References found;
+  // Code that looks names up as strings has uses that cannot be seen.
+  const NameSet& nearby = module.unit_at(name.span.begin)->mentions;
+  if (module.outline().uses_globals || nearby.has("locals")) return std::nullopt;
   const auto collect = [&](const Node& node) {
     if (!node.is(K::Name) || node.index != name.index || node.text() != name.text()) return;
     (node.op == Op::Store ? found.bindings : found.uses).push_back(&node);
   };
   if (name.index != Node::kNotLocal) {
-    walk(module.tree_of(name).root(), collect);
-    return found;
+    bool evaluates = false;
+    walk(module.tree_of(name).root(), [&](const Node& node) {
+      collect(node);
+      evaluates = evaluates || (node.is(K::Name) && one_of(node.text(), {"eval", "exec"}));
+    });
+    return evaluates ? std::nullopt : std::optional(found);
   }
   for (const Unit& unit : module.units()) {
     if (!unit.mentions.has(name.text())) continue;

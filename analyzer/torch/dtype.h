@@ -37,6 +37,8 @@ struct DtypeInfo {
   double exact_integers;  // every integer up to this is held exactly
 };
 
+inline constexpr double kSmallestFloat16 = 0x1p-25;  // anything less rounds to zero
+
 const DtypeInfo& info(Dtype dtype);
 inline Category category(Dtype dtype) { return info(dtype).category; }
 inline bool is_float(Dtype dtype) { return category(dtype) == Category::Float; }

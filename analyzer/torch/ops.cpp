@@ -29,7 +29,7 @@ OpInfo parse_row(std::string_view row) {
             {},
             named<Combine>(cells.at(2), {"first", "promote", "promote-all", "strict", "strict-dims", "agree"}),
             named<Shaping>(cells.at(3), {"broadcast", "keep", "reduce", "reshape", "grow", "shrink", "loss", "matmul",
-                                         "scalar", "dimensioned", "any"}),
+                                         "scalar", "dimensioned", "any", "matrix", "squeeze"}),
             named<Returns>(cells.at(4),
                            {"tensor", "view", "like", "self", "many", "indexed", "extremum", "stateful", "flag"}),
             cells.at(5),

@@ -23,7 +23,7 @@ class Check {
   int run() {
     for (Workspace& workspace : run_.workspaces()) {
       Analysis& analysis = analyses_.emplace_back(analyze(workspace, invocation_.every_root));
-      report_syntax_errors(workspace, console_);
+      totals_.unparsed += report_syntax_errors(workspace, console_);
       if (fixing_) fix(workspace, analysis);
       caps_ += analysis.caps;
       for (const Finding& finding : analysis.findings) entries_.push_back({&finding, &workspace.project()});

@@ -10,6 +10,7 @@ namespace castlint {
 
 int check_command(const Invocation& invocation, Console& console);
 int validate_command(const Invocation& invocation, Console& console);
+int reveal_command(const Invocation& invocation, Console& console);
 // The page of one rule, or the list of them; `all` gives the whole reference.
 int rule_command(const std::string& key, bool all, Console& console);
 

@@ -74,7 +74,7 @@ int validate_command(const Invocation& invocation, Console& console) {
                                : fmt::format("{}: {}.\n", counted(jobs.size(), "distinct rewrite", "distinct rewrites"),
                                              join(parts, ", ")));
   }
-  if (!validator.unavailable().empty()) console.warn(fmt::format("nothing was run: {}", validator.unavailable()));
+  if (!validator.unavailable().empty()) throw Error(fmt::format("nothing was run: {}", validator.unavailable()));
   const bool unconfirmed =
       run.options().validate == "required" && !jobs.empty() && jobs.back().verdict->status != Status::Confirmed;
   return counts.contains(Status::Refuted) || unconfirmed || run.unreadable() > 0 ? 1 : 0;

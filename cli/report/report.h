@@ -35,6 +35,7 @@ struct Totals {
   size_t fixed = 0;
   std::map<Status, size_t> verdicts{};
   size_t unreadable = 0;
+  size_t unparsed = 0;
 };
 std::string summary(Entries entries, const Totals& totals, bool unsafe, bool fixing);
 

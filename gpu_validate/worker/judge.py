@@ -37,6 +37,11 @@ def variants(job: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
         for name, (old, new) in zip(named, meanings):
             before, after = templates.fill(before, name, old), templates.fill(after, name, new)
             reference = templates.fill(reference, name, new)
+        if job.get("statement"):
+            before, after = templates.outcome(before), templates.outcome(after)
+        context = job.get("context") or "$it"
+        if context != "$it":
+            before, after = (templates.fill(context, "it", f"({side})") for side in (before, after))
         yield before, after, reference
 
 

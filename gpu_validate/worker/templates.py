@@ -55,6 +55,12 @@ def fill(template: str, name: str, source: str) -> str:
     return HOLE.sub(lambda found: source if found[1] == name else found[0], template)
 
 
+def outcome(statement: str) -> str:
+    """Return an expression for what `$a` holds after a statement that either assigns it or does not."""
+    assigned = statement.partition("$a = ")[2] if statement.startswith("$a = ") else ""
+    return assigned or f"({statement}, $a)[1]"
+
+
 def needs_cuda(source: str) -> bool:
     return "cuda" in source
 

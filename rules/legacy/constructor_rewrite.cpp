@@ -19,7 +19,7 @@ bool holds_python_floats(const Value& data, bool& any_float) {
 }
 
 // Takes over `.cuda()` or `.to(device)` after `last`, and returns the device.
-std::string absorb_move(const Event& last, Rewrite& rewrite) {
+std::string absorb_move(const Event& last, Rewrite& rewrite, const Context& context) {
   const Event* move = last.chained();
   if (move == nullptr || last.node().parenthesised()) return {};
   if (last.site.module->source().text(move->node().span).find_first_of("\r\n") != std::string_view::npos) return {};
@@ -29,9 +29,9 @@ std::string absorb_move(const Event& last, Rewrite& rewrite) {
     rewrite.before += ".cuda()";
   } else if (move->name == "to" && move->arguments.size() == 1 && move->arguments[0].stars == 0) {
     const Argument& given = move->arguments[0];
-    const bool names_device = given.value->all([](const Value& option) {
+    const bool names_device = given.value->all([&](const Value& option) {
       return option.is(Kind::Device) || (option.is(Kind::Str) && !option.assumed) ||
-             (option.is(Kind::Unknown) && option.text == "device");
+             (option.is(Kind::Unknown) && option.text == "device" && tensor_proof(option.inner, context) != Proof::None);
     });
     if (!names_device || (!given.keyword.empty() && given.keyword != "device")) return {};
     device = hole(rewrite, last.site, *given.node, "device");
@@ -111,7 +111,7 @@ std::optional<Proposal> rewrite_constructor(const Event& call, const Reading& re
   if (dtype.empty() && !infers && one_of(factory, {"tensor", "as_tensor", "full"})) dtype = "torch.get_default_dtype()";
   // Another device draws other random numbers.
   if (!target->cuda && given_device == nullptr && !factory.starts_with("rand")) {
-    if (std::string moved = absorb_move(fold ? *fold->call : call, rewrite); !moved.empty()) device = std::move(moved);
+    if (std::string moved = absorb_move(fold ? *fold->call : call, rewrite, context); !moved.empty()) device = std::move(moved);
   }
   arguments.after.push_back(dtype.empty() ? "" : "dtype=" + dtype);
   arguments.after.push_back(device.empty() ? "" : "device=" + device);

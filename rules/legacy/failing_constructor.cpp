@@ -125,6 +125,10 @@ void check_class_as_dtype(const Event& call, Context& context) {
 void check(const Event& call, Context& context) {
   if (call.indirect || !call.certain) return;
   ValueRef legacy = is_legacy_new(call, context) ? call.receiver.value : legacy_option(call.callee);
+  ValueRef name = call.name == "type" && call.callee->is(Kind::Method) ? call.arguments.value(0, "dtype") : nullptr;
+  if (name != nullptr && name->is_constant(Kind::Str) && torch_dtype(last_component(name->text)) != Dtype::Unknown) {
+    context.report(call.site, "this call raises: `.type()` takes a dtype, but not the name of one").help("pass the dtype itself, such as `torch.float32`");
+  }
   if (legacy == nullptr) return check_class_as_dtype(call, context);
   if (!legacy->facts.sparse) check_constructor(call, legacy, context);
 }
@@ -137,7 +141,7 @@ extern const Rule kFailingConstructor{
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
     .supersedes = "CL101 CL104",
-    .triggers = "new Tensor " CASTLINT_LEGACY_CLASSES,
+    .triggers = "new type Tensor " CASTLINT_LEGACY_CLASSES,
     .events = on({EventKind::Call}),
     .check = check,
     .summary = "A legacy constructor call that raises, or a legacy class used as a dtype.",

@@ -18,7 +18,7 @@ std::optional<Proposal> rewrite_amp(const Event& call, const LegacyAmp& legacy, 
   const std::string_view name = last_component(legacy.path);
   const bool decorator = name.starts_with("custom_");
   if (call.indirect && !call.node().parent()->parent()->is(NodeKind::Function)) return std::nullopt;
-  Proposal proposal{{&call.node()}, name != "GradScaler" || !context.world().defaults.tests_scaler_class()};
+  Proposal proposal{{&call.node()}, decorator || !context.world().defaults.inspects_amp()};
   Rewrite& rewrite = proposal.rewrite;
   std::vector<std::string> before;
   std::vector<std::string> after{fmt::format("{}\"{}\"", decorator ? "device_type=" : "", legacy.device)};
@@ -43,11 +43,14 @@ std::optional<Proposal> rewrite_amp(const Event& call, const LegacyAmp& legacy, 
 }
 
 void check(const Event& call, Context& context) {
-  const LegacyAmp* legacy = call.callee->is(Kind::External) ? legacy_amp(call.callee->text) : nullptr;
-  if (legacy == nullptr || !context.versions().torch.all_have(legacy->successor_since)) return;
+  ValueRef old = call.callee->find([](const Value& option) { return option.is(Kind::External) && legacy_amp(option.text) != nullptr; });
+  const LegacyAmp* legacy = old != nullptr ? legacy_amp(old->text) : nullptr;
+  // Code that chooses between the old form and the new one already knows.
+  const auto successor = [](const Value& option) { return option.is_external("torch.autocast") || option.text.starts_with("torch.amp.") || option.is(Kind::Partial); };
+  if (legacy == nullptr || call.callee->find(successor) != nullptr || !context.versions().torch.all_have(legacy->successor_since)) return;
   context.report(call.site, fmt::format("`{}` is deprecated", legacy->path))
       .help(fmt::format("use `torch.amp.{}` with the device type \"{}\"", last_component(legacy->path), legacy->device))
-      .propose(rewrite_amp(call, *legacy, context));
+      .propose(call.general && old == call.callee ? rewrite_amp(call, *legacy, context) : std::nullopt);
 }
 
 }  // namespace

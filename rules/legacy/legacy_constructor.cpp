@@ -24,6 +24,7 @@ void check(const Event& call, Context& context) {
         "use `torch.empty` if the argument is a size and `torch.as_tensor` if it is data, with `dtype=` and `device=`");
     return;
   }
+  if (reading.proved || !call.general) report.reads_size = is_size(reading.form);
   report.note(reading.origin, fmt::format("this makes the argument {}", form_description(reading.form)));
   report.help(reading.form == Form::Tensor
                   ? "use the tensor itself, or a view of it"

@@ -35,9 +35,11 @@ std::optional<Proposal> rewrite_variable(const Event& call) {
     before[1] = "requires_grad=" + std::string(grad->node->text());
     if (grad->node->is(NodeKind::True)) rewrite.after += ".requires_grad_()";
   } else if (grad != nullptr) {
-    const std::string flag = hole(rewrite, call.site, *grad->node, "bool");
+    // `Variable` takes an int for a flag, and `requires_grad_` does not.
+    const bool boolean = grad->value->all(Kind::Bool) && grad->value->proved();
+    const std::string flag = hole(rewrite, call.site, *grad->node, boolean ? "bool" : "bool bit");
     before[1] = "requires_grad=" + flag;
-    rewrite.after += ".requires_grad_(" + flag + ")";
+    rewrite.after += ".requires_grad_(" + (boolean ? flag : "bool(" + flag + ")") + ")";
   }
   rewrite.before = call_source("torch.autograd.Variable", before);
   return proposal;
@@ -45,9 +47,9 @@ std::optional<Proposal> rewrite_variable(const Event& call) {
 
 void check(const Event& call, Context& context) {
   if (!call.calls("torch.autograd.Variable")) return;
-  context.report(call.site, "`Variable` is deprecated, and cuts its argument from the graph")
-      .help("use the tensor itself, or `.detach()` to keep the cut")
-      .propose(rewrite_variable(call));
+  Report& report = context.report(call.site, "`Variable` is deprecated, and cuts its argument from the graph");
+  report.help("use the tensor itself, or `.detach()` to keep the cut").propose(rewrite_variable(call));
+  report.veto = call.arguments.value(0, "data") != nullptr && call.arguments.value(0, "data")->is(Kind::None);  // it gives an empty tensor
 }
 
 }  // namespace

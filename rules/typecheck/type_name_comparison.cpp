@@ -6,7 +6,7 @@ namespace {
 
 // A type's name, a telling part of one, or a collection that holds one.
 bool holds_type_name(const Value& value) {
-  if (value.is(Kind::Str)) return value.text.starts_with("torch.") || value.text.ends_with("Tensor");
+  if (value.is(Kind::Str)) return value.text.starts_with("torch.") || value.text.ends_with("Tensor") || value.text == "cuda";
   const bool collection = one_of(value.kind, {Kind::Union, Kind::Tuple, Kind::List, Kind::Set, Kind::Dict});
   return collection &&
          (std::any_of(value.items.begin(), value.items.end(), [](ValueRef item) { return holds_type_name(*item); }) ||
@@ -15,7 +15,8 @@ bool holds_type_name(const Value& value) {
 
 void report(const Event& event, const Argument& name, ValueRef other, Context& context) {
   ValueRef type = name.value->find(Kind::TypeName);
-  if (type == nullptr || other->find(Kind::TypeName) != nullptr) return;
+  const bool equals_device = other->is(Kind::Str) && other->text == "cuda" && event.comparison < Op::In;
+  if (type == nullptr || equals_device || other->find(Kind::TypeName) != nullptr) return;
   const bool text = other->find([](const Value& option) {
     return option.is(Kind::Str) || option.is(Kind::List) || option.is(Kind::Tuple);
   }) != nullptr;

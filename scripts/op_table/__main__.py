@@ -24,6 +24,10 @@ def row(op: catalogue.Op) -> str:
     return "\t".join([op.name, op.parameters, combine, op.shaping, op.returns, results, *autocasts])
 
 
+def measured_on() -> str:
+    return f"# Measured on PyTorch {torch.__version__.partition('+')[0]} by scripts/derive-ops. Do not edit."
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/derive-ops", description=__doc__)
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if the table differs")
@@ -33,15 +37,12 @@ def main() -> int:
     torch.set_num_threads(1)
     release = torch.__version__.partition("+")[0]
     rows = [row(op) for op in catalogue.ops() if probe.resolve(op) is not None]
-    header = [f"# Measured on PyTorch {release} by scripts/derive-ops. Do not edit.", "# " + COLUMNS.replace(" ", "\t")]
+    header = [measured_on(), "# " + COLUMNS.replace(" ", "\t")]
     if not check:
         TABLE.write_text("\n".join([*header, *rows, ""]))
         print(f"{len(rows)} ops written to {TABLE}")
         return 0
     stored = TABLE.read_text().splitlines()
-    if stored[0] != header[0]:
-        print(f"skipped: the table was not measured on the installed PyTorch, {release}")
-        return 77
     changes = list(difflib.unified_diff(stored[2:], rows, "ops.tsv", f"PyTorch {release}", lineterm="", n=0))
     print("\n".join(changes) or f"{len(rows)} ops agree with PyTorch {release}")
     return 1 if changes else 0

@@ -75,7 +75,8 @@ GROUPS = [
     Op("tm", "trace", UNARY, "x()", "scalar"),
     Op("tm", "dist", BINARY, "x(), x()", "scalar"),
     Op("t", "std_mean var_mean", "input* dim", "x(), 1", "any", "many"),
-    Op("tm", "nonzero argwhere unique unique_consecutive diff", UNARY, "x()", "dimensioned"),
+    Op("tm", "nonzero argwhere", UNARY, "x()", "matrix"),
+    Op("tm", "unique unique_consecutive diff", UNARY, "x()", "dimensioned"),
     Op("tm", "multinomial", UNARY, "x(), 1", "keep"),
     Op("t", "bucketize searchsorted", UNARY, "x(4), x(4)", "any"),
     # Products
@@ -117,7 +118,7 @@ GROUPS = [
     Op("tm", "narrow", UNARY, "x(), 0, 0, 2", "keep", "view"),
     Op("tm", "select", UNARY, "x(), 0, 0", "shrink", "view"),
     Op("tmi", "unsqueeze", UNARY, "x(), 0", "grow", "view"),
-    Op("tmi", "squeeze", UNARY, "x()", "any", "view"),
+    Op("tmi", "squeeze", UNARY, "x()", "squeeze", "view"),
     Op("tm", "reshape broadcast_to", UNARY, "x(), (4, 4)", "reshape", "view"),
     Op("m", "view expand repeat", UNARY, "x(), 4, 4", "reshape", "view"),
     Op("m", "view_as reshape_as expand_as", UNARY, "x(), mask()", "any", "view"),

@@ -30,6 +30,17 @@ def operand_count(op: Op) -> int:
     return sum(word.count("*") for word in op.parameters.split())
 
 
+def build_layer(op: Op, dtype: torch.dtype, device: str) -> Any:
+    """Build the layer with constant weights, since fake CUDA tensors cannot be drawn at random."""
+    options = {"dtype": dtype, "device": "meta"} if "weights" in op.parameters else {}
+    layer = eval(f"build({op.build})", {"build": functools.partial(resolve(op), **options)})
+    for part in layer.modules():
+        for name, old in [*part.named_parameters(recurse=False), *part.named_buffers(recurse=False)]:
+            delattr(part, name)
+            setattr(part, name, torch.ones(old.shape, dtype=old.dtype, device=device))
+    return layer
+
+
 def run(op: Op, dtypes: Sequence[torch.dtype], zero_dim: int | None = None, device: str = "cpu") -> str:
     """Return the letter of the result's dtype for operands of these dtypes, or FAILS."""
     made = itertools.count()
@@ -49,8 +60,7 @@ def run(op: Op, dtypes: Sequence[torch.dtype], zero_dim: int | None = None, devi
     names = {"x": x, "index": functools.partial(filled, torch.int64), "mask": functools.partial(filled, torch.bool)}
     try:
         if op.forms == "n":
-            weights = {"dtype": dtypes[-1], "device": device} if "weights" in op.parameters else {}
-            target = eval(f"build({op.build})", {"build": functools.partial(target, **weights)}).requires_grad_(False)
+            target = build_layer(op, dtypes[-1], device)
         with torch.no_grad():
             result = eval(f"target({op.example})", {"target": target, **names})
     except Exception:  # PyTorch refuses a dtype with many kinds of error
@@ -133,8 +143,6 @@ def autocasting(op: Op, device: str, combine: str) -> str:
         return "lower"
     if cast[0] == cast[1] == cast[3] == plain[0] != plain[1]:
         return "float32"
-    if cast[:2] != plain[:2]:
-        return "unknown"
-    if combine.startswith("strict") and (cast[2] != plain[2] or registered):
-        return "widest"
-    return "no" if cast == plain else "unknown"
+    if combine.startswith("strict") and cast[:2] == plain[:2] and (cast[2] != plain[2] or registered):
+        return "widest" if cast[3] in (plain[3], FAILS) else "unknown"
+    return "no" if cast[:3] == plain[:3] else "unknown"

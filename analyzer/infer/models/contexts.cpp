@@ -13,7 +13,7 @@ Autocast read_autocast(Evaluator& ev, const Value& context) {
   const Arguments& arguments = context.origin->event->arguments;
   const LegacyAmp* legacy = legacy_amp(context.text);
   Autocast state{.on = true, .origin = context.origin};
-  if (ValueRef enabled = arguments.value(legacy != nullptr ? 0 : 2, "enabled")) state.on = ev.truth(enabled);
+  if (ValueRef enabled = autocast_switch(context)) state.on = ev.truth(enabled);
   if (arguments.spread()) state.on = std::nullopt;
   ValueRef device = arguments.value(0, "device_type");
   if (legacy != nullptr) {
@@ -37,6 +37,10 @@ Autocast read_autocast(Evaluator& ev, const Value& context) {
 }
 
 }  // namespace
+
+ValueRef autocast_switch(const Value& context) {
+  return is_autocast(context) ? context.origin->event->arguments.value(legacy_amp(context.text) != nullptr ? 0 : 2, "enabled") : nullptr;
+}
 
 bool may_change_autocast(const Value& context) {
   const std::string name = lowercase(context.is(Kind::Function) ? context.closure->site.node->text()

@@ -27,6 +27,7 @@ ValueRef accelerator_factory(Evaluator& ev, Dtype dtype, Site site) {
 }
 
 ValueRef call_external(Evaluator& ev, const Call& call, std::string_view path) {
+  if (path.ends_with(".from_pretrained")) return from_pretrained(ev, call, call.callee);
   if (path.starts_with("builtins.")) return call_builtin(ev, call, path.substr(9));
   if (path.starts_with("numpy.")) return call_numpy(ev, call, path.substr(6), call.arguments);
   if (path.starts_with("torch.") || path.starts_with("einops.") || path.starts_with("safetensors."))

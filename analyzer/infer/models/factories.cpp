@@ -86,6 +86,8 @@ ValueRef call_factory(Evaluator& ev, const Call& call, const Factory& factory, V
     facts.rank_guessed = true;
   }
   facts.largest = bound_of(factory, arguments);
+  facts.ids = factory.name == "torch.randint";
+  call.event.neighbours = ev.tensors_in_scope();
   const bool may_be_tensor = factory.dtype == DtypeFrom::Data && factory.name != "torch.from_numpy" &&
                              (data == nullptr || data->find([](const Value& option) {
                                return option.opaque() || option.is(Kind::Tensor);

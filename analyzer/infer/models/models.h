@@ -36,7 +36,8 @@ ValueRef string_method(Evaluator& ev, const Call& call, ValueRef text, std::stri
 
 // unknowns.cpp
 ValueRef unknown_method(Evaluator& ev, const Call& call, ValueRef owner, std::string_view name);
-ValueRef checkpoint_method(Evaluator& ev, const Call& call, ValueRef owner, std::string_view name);
+// The unknown object, taken for a tensor.
+ValueRef as_tensor(Evaluator& ev, const Value& unknown, bool maybe_module);
 
 // numpy.cpp
 ValueRef call_numpy(Evaluator& ev, const Call& call, std::string_view name, Arguments arguments);
@@ -110,7 +111,23 @@ void forget_weights(Evaluator& ev, ValueRef module, bool casts_too = false);
 // What an attribute holds after `value` is assigned over `previous`: a buffer stays one.
 ValueRef keep_role(Evaluator& ev, ValueRef previous, ValueRef value);
 
+// half_evidence.cpp
+// Under `assume-half`: whether a module is one that users cast, and what a parameter of its `forward` then holds.
+bool runs_in_half(const Value& module);
+ValueRef assumed_activation(Evaluator& ev, Site parameter, ValueRef declared, Dtype half);
+void assume_weights(Evaluator& ev, ValueRef module, Dtype half, Site cause);
+ValueRef from_pretrained(Evaluator& ev, const Call& call, ValueRef owner);
+ValueRef call_pretrained(Evaluator& ev, ValueRef model);
+
+// checkpoints.cpp
+ValueRef checkpoint_method(Evaluator& ev, const Call& call, ValueRef owner, std::string_view name);
+void add_to_checkpoint(Evaluator& ev, ValueRef value);
+// Lists what a save writes as the operands of its event.
+ValueRef save(Evaluator& ev, const Call& call);
+
 // contexts.cpp
+// The `enabled` argument of an autocast.
+ValueRef autocast_switch(const Value& context);
 bool may_change_autocast(const Value& context);
 ValueRef enter_context(Evaluator& ev, const Argument& context);
 

@@ -86,6 +86,7 @@ ValueRef run_sequence(Evaluator& ev, const Call& call, ValueRef module) {
 ValueRef run_library_layer(Evaluator& ev, const Call& call, ValueRef module) {
   const std::string_view path = library_class(*module);
   if (path == "torch.nn.Sequential") return run_sequence(ev, call, module);
+  if (path == "torch.nn.pretrained") return call_pretrained(ev, module);
   if (path == "torch.nn.Identity") return call.arguments.value(0, "input");
   if (is_wrapper(path)) {
     // The wrappers move their inputs to the module's device.
@@ -187,6 +188,9 @@ ValueRef module_attribute(Evaluator& ev, ValueRef module, std::string_view name)
   if (one_of(name, {"weight", "bias"}) && find_op(library_class(*module)) != nullptr) {
     return name == "weight" ? weights_of(ev, module)
                             : ev.values().assume(ev.values().join(weights_of(ev, module), ev.values().none()));
+  }
+  if (name == "dtype" && (module->cls == nullptr || module->cls->has_unknown_base)) {
+    return ev.each(weights_of(ev, module), [&](ValueRef weights) { return dtype_of(ev, *weights); });
   }
   const bool inherited =
       is_cast(name) ||

@@ -1,4 +1,5 @@
 // Applies a row of the op table to each combination of what its operands may be.
+#include <cmath>
 #include <string>
 
 #include "analyzer/infer/limits.h"
@@ -123,6 +124,8 @@ class Application {
   void track_memory(Event& event, Facts& result) const {
     const bool overwrites = op_.returns == Returns::Self &&
                             !one_of(op_.base_name(), {"add", "sub", "mul", "div", "addcmul", "addcdiv", "pow"});
+    const bool selects = one_of(op_.base_name(), {"where", "cat", "stack", "concat"}) || overwrites ||
+                         std::any_of(op_.parameters.begin(), op_.parameters.end(), [](const OpParameter& one) { return one_of(one.name, {"index", "mask"}); });
     for (const Argument& operand : event.operands) {
       const Facts& facts = operand.value->facts;
       const bool first = &operand == &event.operands[0];
@@ -132,13 +135,30 @@ class Application {
         result.allocation = facts.allocation;
       } else if (first && overwrites) {
         if (!values_.used(facts.storage, Use::Read)) values_.note(facts.storage, Use::Filled);
-      } else if (one_of(op_.shaping, {Shaping::Broadcast, Shaping::Reduce, Shaping::MatMul, Shaping::Scalar}) &&
-                 op_.base_name() != "where") {
+      } else if (!selects) {
         values_.note(facts.storage, Use::Read);
         event.unwritten = operand.value;
       } else {
         values_.note(facts.storage, Use::Written);  // it may be read only in part, so it is no longer followed
       }
+    }
+  }
+
+  // Keeps what the rules about half precision need beyond the dtype.
+  void follow_precision(Event& event, Facts& result, const Value& input) const {
+    const std::string_view name = op_.base_name();
+    bool extreme = false;
+    for (const Argument& given : arguments_) {
+      const double size = std::abs(given.value->number().value_or(1));
+      if (size > 0 && size < kSmallestFloat16 && one_of(name, {"add", "clamp", "clamp_min", "clip"})) result.epsilon = &event;
+      extreme = extreme || size < kSmallestFloat16 || size > info(Dtype::Float16).largest;
+    }
+    if (op_.returns == Returns::View || name == "sqrt") result.epsilon = input.facts.epsilon;
+    const bool all_scalars = name == "where" && std::all_of(event.operands.begin(), event.operands.end(), [](const Argument& one) { return one.value->is_number(); });
+    if ((extreme && is_half(event.computed)) || all_scalars) event.neighbours = ev_.tensors_in_scope();
+    const bool ends_here = event.conflict || result.rank.scalar() || !is_float(result.dtype) || is_half(result.dtype) || op_.returns == Returns::Flag;
+    for (const Argument& operand : event.operands) {
+      if (ends_here && operand.value->is(Kind::Tensor) && !is_half(operand.value->facts.dtype)) settle_history(*operand.value);
     }
   }
 
@@ -178,7 +198,8 @@ class Application {
     track_memory(event, facts);
 
     ValueRef input = operands.empty() ? values_.unknown() : operands[0].value;
-    if (op_.returns == Returns::View) facts.largest = input->facts.largest;
+    if (op_.returns == Returns::View) std::tie(facts.largest, facts.ids) = std::tie(input->facts.largest, input->facts.ids);
+    follow_precision(event, facts, *input);
     const bool open = op_.returns == Returns::Like && arguments_.spread();
     ValueRef dtype = open ? values_.unknown() : op_argument(op_, arguments_, "dtype");
     if (op_.base_name() == "view" && arguments_.size() == 2 &&
@@ -216,6 +237,7 @@ class Application {
         return values_.edit(input, [&](Value& same) {
           same.facts.fresh = same.facts.fresh && plain;
           same.facts.largest = 0;
+          same.facts.epsilon = placement.facts.epsilon;
           if (op_.shaping != Shaping::Broadcast && op_.shaping != Shaping::Keep) same.facts.rank = placement.facts.rank;
         });
       }

@@ -33,6 +33,7 @@ ValueRef cast(Evaluator& ev, const Call& call, ValueRef tensor, std::string_view
     const bool unchanged = placement.facts.dtype == tensor->facts.dtype && placement.facts.dtype != Dtype::Unknown;
     // Casting to the dtype of another default-dtype tensor chooses nothing.
     if (unchanged && placement.facts.source != DtypeSource::Explicit) placement = {placement.facts, tensor->origin};
+    if (!unchanged) placement.facts.epsilon = nullptr;
     if (!unchanged || placement.facts.device != tensor->facts.device) placement.facts.role = Role::Plain;
     ValueRef result =
         ev.values().make({.kind = Kind::Tensor,
@@ -40,6 +41,7 @@ ValueRef cast(Evaluator& ev, const Call& call, ValueRef tensor, std::string_view
                           .loaded = tensor->loaded && placement.facts.device_origin == tensor->facts.device_origin,
                           .facts = placement.facts,
                           .origin = placement.origin});
+    if (placement.origin != tensor->origin || placement.facts.dtype == Dtype::Unknown) settle_history(*tensor);
     Event& event = ev.make_event(EventKind::Op, call.site());
     event.op = find_method("to");
     event.name = name;
@@ -153,7 +155,7 @@ ValueRef tensor_attribute(Evaluator& ev, ValueRef tensor, std::string_view name)
                      one_of(name, {"size", "dim", "ndimension", "numel", "nelement", "element_size",
                                    "is_floating_point", "is_complex", "stride", "is_contiguous"});
   // What a module might have is not taken for a tensor's method; and an unknown method may write.
-  if (!known) mark_written(ev, tensor);
+  if (!known) ev.escape(tensor);
   return known ? bound_method(ev, tensor, name) : nullptr;
 }
 

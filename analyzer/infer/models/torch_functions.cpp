@@ -110,6 +110,7 @@ ValueRef call_torch(Evaluator& ev, const Call& call, std::string_view path) {
                     "torch.hub.load_state_dict_from_url"})) {
     return values.make({.facts = {.source = DtypeSource::Checkpoint}, .origin = here});
   }
+  if (path == "torch.save" || path == "safetensors.torch.save_file") return save(ev, call);
   if (one_of(path, {"einops.rearrange", "einops.repeat", "einops.reduce"})) return rearrange(ev, call);
   if (path.starts_with("torch.nn.init.") && name.ends_with('_') && arguments.positional() > 0) {
     for (ValueRef option : arguments[0].value->options()) {

@@ -22,6 +22,8 @@ bool is_surely_tensor(const Values& values, const Value& value) {
          values.used(value.id, Use::AsTensor);
 }
 
+}  // namespace
+
 ValueRef as_tensor(Evaluator& ev, const Value& unknown, bool maybe_module) {
   Facts facts{.source = unknown.facts.source,
               .device = unknown.facts.device,
@@ -35,10 +37,9 @@ ValueRef as_tensor(Evaluator& ev, const Value& unknown, bool maybe_module) {
                            .origin = unknown.origin});
 }
 
-}  // namespace
-
 ValueRef unknown_method(Evaluator& ev, const Call& call, ValueRef owner, std::string_view name) {
   Values& values = ev.values();
+  if (name == "from_pretrained") return from_pretrained(ev, call, owner);
   if (!owner->is(Kind::Unknown)) return nullptr;
   const Arguments& arguments = call.arguments;
   ValueRef first = arguments.value(0);
@@ -83,18 +84,6 @@ ValueRef unknown_method(Evaluator& ev, const Call& call, ValueRef owner, std::st
   if (one_of(name, {"lower", "upper"}) && arguments.empty())
     return ev.derived(owner->id, name, 0, [&] { return values.unknown(); });
   return nullptr;
-}
-
-// Whatever is taken out of a loaded checkpoint, or reshaped, keeps the checkpoint's dtype.
-ValueRef checkpoint_method(Evaluator& ev, const Call& call, ValueRef owner, std::string_view name) {
-  Values& values = ev.values();
-  const auto part = [&] {
-    return values.make({.facts = {.source = DtypeSource::Checkpoint}, .origin = owner->origin});
-  };
-  if (one_of(name, {"get", "pop", "copy", "get_tensor", "state_dict"})) return part();
-  if (name == "values") return values.sequence(Kind::Iterator, part());
-  if (name == "items") return values.sequence(Kind::Iterator, values.tuple({values.make(Kind::Str), part()}));
-  return find_method(name) != nullptr ? tensor_method(ev, call, as_tensor(ev, *owner, false), name) : nullptr;
 }
 
 }  // namespace castlint::models

@@ -1,0 +1,35 @@
+#include "rules/promotion/history.h"
+
+#include <fmt/core.h>
+
+namespace castlint {
+
+const Origin* creation_of(const Value& tensor) {
+  const Origin* found = tensor.origin;
+  for (const Origin* step = found; step != nullptr; step = step->previous) {
+    const Event* event = step->event;
+    const bool of_numpy = event == nullptr || (event->result != nullptr && event->result->is(Kind::Array));
+    if (!of_numpy || tensor.facts.source != DtypeSource::Numpy) found = step;
+  }
+  return found;
+}
+
+std::optional<Widening> widening_of(const Value& tensor) {
+  std::optional<Widening> earliest;
+  for (const Origin* step = tensor.origin; step != nullptr; step = step->previous) {
+    if (step->event == nullptr || step->event->kind != EventKind::Op) continue;
+    for (const Argument& operand : step->event->operands) {
+      if (operand.value->is(Kind::Tensor) && is_half(operand.value->facts.dtype) && !operand.value->facts.rank.scalar()) earliest = {step, &operand};
+    }
+  }
+  return earliest;
+}
+
+void note_dtype(Report& report, const Value& tensor) {
+  const Origin* origin = tensor.origin;
+  if (origin == nullptr) return;
+  const bool assumed = origin->event == nullptr && (origin->site.node->is(NodeKind::Parameter) || origin->site.node->is(NodeKind::Name));
+  report.note(origin, fmt::format(fmt::runtime(assumed ? "{} here, by `assume-half`" : "{} comes from here"), name_of(tensor.facts.dtype)));
+}
+
+}  // namespace castlint

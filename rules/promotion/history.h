@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "rules/templates.h"
+
+// Reads where a tensor's dtype came from.
+namespace castlint {
+
+// The words without which no code runs in half precision; `assume-half` needs none.
+#define CASTLINT_HALF_EVIDENCE "half float16 bfloat16 HalfTensor BFloat16Tensor autocast"
+
+inline std::string_view name_of(Dtype dtype) { return info(dtype).name; }
+
+// The step that first made a tensor of this dtype: a factory, or the call that took it from NumPy.
+const Origin* creation_of(const Value& tensor);
+
+// An op at which a half tensor met a wider one on this value's way, and that half operand.
+struct Widening {
+  const Origin* step;
+  const Argument* half;
+};
+std::optional<Widening> widening_of(const Value& tensor);
+
+// Adds the note that says why `tensor` has its dtype.
+void note_dtype(Report& report, const Value& tensor);
+
+}  // namespace castlint

@@ -1,0 +1,74 @@
+#include <fmt/core.h>
+
+#include "analyzer/python/scopes.h"
+#include "analyzer/source/text.h"
+#include "rules/promotion/dtype_fixes.h"
+
+namespace castlint {
+namespace {
+
+bool computes_a_loss(const Event& op) {
+  const Node* function = enclosing_definition(op.node());
+  return function != nullptr && contains(lowercase(function->text()), "loss");
+}
+
+void check_tensor(const Event& event, const Value& tensor, Context& context) {
+  const Facts& facts = tensor.facts;
+  const bool unchosen = facts.source == DtypeSource::Default || facts.source == DtypeSource::Numpy;
+  if (!tensor.is(Kind::Tensor) || !unchosen || !is_float(facts.dtype) || !facts.rank.dimensioned()) return;
+  const std::optional<Widening> widening = widening_of(tensor);
+  if (!widening || widening->step->settled) return;
+  // Under autocast, float32 between the matrix products is the design.
+  const Event& op = *widening->step->event;
+  if (!op.certain || op.ambient.autocast.on != false || computes_a_loss(op)) return;
+  const Origin& creation = *creation_of(tensor);
+  const Value& half = *widening->half->value;
+  Report& report = context.report(creation.site, fmt::format("{} is {} {}, and silently widens a {} tensor", quoted(creation.site), name_of(facts.dtype),
+                                                             facts.source == DtypeSource::Numpy ? "from NumPy" : "by default", name_of(half.facts.dtype)));
+  report.note(op.site, "it is widened here").note(event.site, "and is not cast back");
+  note_dtype(report, half);
+  report.help("give it the dtype of the tensor that it meets").propose(follow_half(creation, op, *widening->half));
+}
+
+void check(const Event& event, Context& context) {
+  // The value has to leave the root: by its return, or as a variable of a script.
+  const bool leaves = event.kind == EventKind::Return || (event.node().is(NodeKind::Name) && event.node().index == Node::kNotLocal);
+  if (!leaves || event.stack != nullptr || !event.certain) return;
+  for (size_t i = 0; i < event.result->options().size(); ++i) {
+    const Value& option = *event.result->options()[i];
+    if (event.result->guard(i).dropped()) continue;
+    check_tensor(event, option, context);
+    for (ValueRef item : option.items) check_tensor(event, *item, context);
+  }
+}
+
+}  // namespace
+
+extern const Rule kSilentPromotion{
+    .code = "CL402",
+    .name = "silent-promotion",
+    .severity = Severity::Warning,
+    .fixes = Fixes::Unsafe,
+    .triggers = CASTLINT_HALF_EVIDENCE,
+    .events = on({EventKind::Return, EventKind::Store}),
+    .check = check,
+    .summary = "A half-precision tensor is widened by a default-dtype or NumPy value, and is not cast back.",
+    .explanation = R"(Arithmetic, `cat` and `where` promote without a word, so the result takes twice the memory and fails in whatever layer
+comes next. An explicit upcast, a scalar or 0-dim operand, and a value that is reduced to a scalar are not reported.)",
+    .bad = R"(import torch
+
+
+def pad(frames):
+    frames = frames.view(-1, 8).bfloat16()
+    return torch.cat([frames, torch.zeros(2, 8)])
+)",
+    .good = R"(import torch
+
+
+def pad(frames):
+    frames = frames.view(-1, 8).bfloat16()
+    return torch.cat([frames, torch.zeros(2, 8, dtype=frames.dtype)])
+)",
+};
+
+}  // namespace castlint
