@@ -27,6 +27,8 @@ struct World {
 // One of the situations in which a root is evaluated. The first, which knows nothing, alone speaks for every caller.
 struct Scenario {
   Dtype half = Dtype::Unknown;  // modules and their activations are taken to have this dtype
+
+  bool concrete() const { return half != Dtype::Unknown; }
 };
 
 // How often the evaluator answered "unknown" because it met a limit.

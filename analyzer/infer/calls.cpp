@@ -7,6 +7,30 @@ namespace castlint {
 
 using K = NodeKind;
 
+namespace {
+
+// Whether a callee learns anything from this argument that bears on dtypes, devices or types.
+bool is_telling(const Value& value, int depth = 0) {
+  switch (value.kind) {
+    case Kind::Unknown: return value.facts.source == DtypeSource::Checkpoint;
+    case Kind::Tensor:
+    case Kind::Array: return value.facts.dtype != Dtype::Unknown || value.facts.source == DtypeSource::Checkpoint;
+    case Kind::Str: return device_kind(value.text) != DeviceKind::Unknown || one_of(value.text, {"gloo", "nccl"});
+    case Kind::Dtype: return value.facts.dtype != Dtype::Unknown;
+    case Kind::Instance: return value.known && !value.assumed;
+    case Kind::Dict:
+    case Kind::Function:
+    case Kind::Partial:
+    case Kind::LegacyType: return true;
+    case Kind::Tuple:
+    case Kind::Union:
+      return depth < 2 && std::any_of(value.items.begin(), value.items.end(), [&](ValueRef item) { return is_telling(*item, depth + 1); });
+    default: return false;
+  }
+}
+
+}  // namespace
+
 ValueRef Evaluator::call_expression(const Node& node) {
   Event& event = make_event(EventKind::Call, here(node));
   if (node[0].is(K::Attribute)) {
@@ -138,10 +162,21 @@ ValueRef Evaluator::call_function(const Call& call) {
     ++(steps_ > step_limit_ ? caps_.steps : caps_.depth);
     return declared();
   }
+  const bool telling = scenario_.concrete() || ambient_.autocast.on == true || (call.callee->inner != nullptr && is_telling(*call.callee->inner)) ||
+                       std::any_of(call.arguments.begin(), call.arguments.end(), [](const Argument& given) { return is_telling(*given.value); });
+  // A function without arguments, such as one that returns a singleton, gives the same thing each time.
+  const bool constant = call.arguments.empty() && call.callee->inner == nullptr && function.frame->function == nullptr;
+  const auto memo = std::tuple(call.callee->id, uint64_t{0}, std::string_view("result"));
+  if (const auto known = constant ? derived_.find(memo) : derived_.end(); known != derived_.end()) return known->second;
+  const int64_t outer_limit = step_limit_;
+  if (!telling) step_limit_ = std::min(step_limit_, steps_ + limits::kStepsPerBlindCall);
   const std::vector<ValueRef> parameters = bind_arguments(call);
   const CallStack* outer = std::exchange(stack_, values_.arena().make(CallStack{call.site(), stack_}));
   ValueRef result = invoke(function, parameters, false);
   stack_ = outer;
+  step_limit_ = outer_limit;
+  const auto shareable = [](const Value& option) { return option.is(Kind::Unknown) || (option.is(Kind::Instance) && !models::is_module(option)); };
+  if (constant && result != nullptr && result->is(Kind::Union) && result->all(shareable)) derived_[memo] = result;
   if (result == nullptr) {
     // A method that only raises is abstract, and something else will be there. A function does not return.
     if (call.callee->inner == nullptr && !call.callee->assumed && stack_ != nullptr) return values_.unknown();

@@ -10,7 +10,7 @@ std::vector<Outcome> Evaluator::iterate(const Node& code, bool runs_once, Functi
   constexpr int kLastPass = 2;
   const bool was_reachable = reachable_;
   const bool hurried =
-      loop_depth_ >= limits::kRepeatedLoopDepth || steps_ > (frame_->general ? 4 * limits::kStepsPerRoot : step_limit_);
+      loop_depth_ >= limits::kRepeatedLoopDepth || steps_ > (stack_ == nullptr ? 4 * limits::kStepsPerRoot : step_limit_);
   if (hurried) {
     for_each_binding(code, [this](const Node& name) {
       const Cell cell = variable(name);

@@ -36,9 +36,8 @@ Cell Store::allocate(size_t count) {
 }
 
 Cell Store::find(uint32_t owner, std::string_view name) const {
-  const auto found = fields_.find(owner);
-  if (found == fields_.end()) return kNoCell;
-  for (const Field& field : found->second) {
+  if (owner >= field_lists_.size()) return kNoCell;
+  for (const Field& field : fields_[field_lists_[owner]]) {
     if (field.name == name) return field.cell;
   }
   return kNoCell;
@@ -48,13 +47,17 @@ Cell Store::field(uint32_t owner, std::string_view name, ValueRef initial) {
   if (const Cell cell = find(owner, name)) return cell;
   const Cell cell = allocate(1);
   cells_[cell] = initial;
-  fields_[owner].push_back({name, cell});
+  if (owner >= field_lists_.size()) field_lists_.resize(owner * size_t{2} + 1);
+  if (field_lists_[owner] == 0) {
+    field_lists_[owner] = static_cast<uint32_t>(fields_.size());
+    fields_.emplace_back();
+  }
+  fields_[field_lists_[owner]].push_back({name, cell});
   return cell;
 }
 
 std::vector<Store::Field> Store::fields(uint32_t owner) const {
-  const auto found = fields_.find(owner);
-  return found == fields_.end() ? std::vector<Field>() : found->second;
+  return fields_[owner < field_lists_.size() ? field_lists_[owner] : 0];
 }
 
 void Store::write(Cell cell, ValueRef value) {

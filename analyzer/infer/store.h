@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "analyzer/infer/values.h"
@@ -93,7 +92,8 @@ class Store {
   std::vector<Write> trail_;  // with the value before
   std::vector<Literal> path_;
   std::vector<int8_t> truth_;
-  std::unordered_map<uint32_t, std::vector<Field>> fields_;
+  std::vector<uint32_t> field_lists_;  // for each value id, its place in `fields_`
+  std::vector<std::vector<Field>> fields_{1};
 };
 
 }  // namespace castlint
