@@ -1,13 +1,27 @@
 #include "analyzer/infer/analysis.h"
 
 #include "analyzer/infer/evaluator.h"
+#include "analyzer/infer/limits.h"
 
 namespace castlint {
+namespace {
+
+// Following a whole model through its layers pays only where something sets a precision, or a file is converted.
+bool speaks_of_precision(const Unit& unit) {
+  for (const std::string_view word : {"half", "float16", "bfloat16", "autocast", "from_numpy", "save", "save_file", "init_process_group"}) {
+    if (unit.mentions.has(word)) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 CapCounts analyze_module(const World& world, const Relevance& relevance, Observer& observer) {
   const Module& module = world.module;
   CapCounts caps;
+  bool deep = false;
   const auto evaluate = [&](FunctionRef<void(Evaluator&)> roots, Scenario scenario = {}) {
+    scenario.steps_per_call = scenario.concrete() || deep ? limits::kStepsPerCall : limits::kStepsPerPlainCall;
     Evaluator evaluator(world, scenario, observer, caps);
     roots(evaluator);
     caps.options += evaluator.values().overflows();
@@ -17,8 +31,10 @@ CapCounts analyze_module(const World& world, const Relevance& relevance, Observe
   for (size_t index = 0; index < units.size();) {
     const Unit& unit = units[index];
     bool matters = relevance.includes(module, unit);
+    deep = speaks_of_precision(unit);
     for (++index; index < units.size() && units[index].parent >= 0; ++index) {
       matters = matters || relevance.includes(module, units[index]);
+      deep = deep || speaks_of_precision(units[index]);
     }
     for (const Dtype half : unit.has_members ? world.settings.assume_half : std::vector<Dtype>()) {
       evaluate([&](Evaluator& evaluator) { evaluator.run_in_half(module, unit); }, {half});
@@ -28,6 +44,7 @@ CapCounts analyze_module(const World& world, const Relevance& relevance, Observe
       evaluate([&](Evaluator& evaluator) { evaluator.run_definition(module, unit, relevance); });
     }
   }
+  deep = true;
   if (body_matters) evaluate([&](Evaluator& evaluator) { evaluator.run_module(module); });
   return caps;
 }

@@ -28,6 +28,8 @@ struct World {
 struct Scenario {
   Dtype half = Dtype::Unknown;  // modules and their activations are taken to have this dtype
 
+  int64_t steps_per_call = 0;
+
   bool concrete() const { return half != Dtype::Unknown; }
 };
 

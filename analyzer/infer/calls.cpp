@@ -29,6 +29,13 @@ bool is_telling(const Value& value, int depth = 0) {
   }
 }
 
+// `is_torch_version("<", "2.1")` and the like, which have one answer however often they are asked.
+bool is_question(const Call& call) {
+  const std::string_view name = call.callee->closure->site.node->text();
+  return (name.starts_with("is_") || name.starts_with("has_")) && call.callee->inner == nullptr &&
+         std::all_of(call.arguments.begin(), call.arguments.end(), [](const Argument& given) { return given.value->is_constant(Kind::Str); });
+}
+
 }  // namespace
 
 ValueRef Evaluator::call_expression(const Node& node) {
@@ -118,7 +125,7 @@ ValueRef Evaluator::call_option(const Call& call) {
   const Value& callee = *call.callee;
   switch (callee.kind) {
     case Kind::None: return nullptr;
-    case Kind::Function: return call_function(call);
+    case Kind::Function: return is_question(call) ? ask(call) : call_function(call);
     case Kind::Class: return instantiate(call);
     case Kind::Partial: {
       // Keywords of the call come first, so that they are found before those of the partial.
@@ -143,6 +150,15 @@ ValueRef Evaluator::call_option(const Call& call) {
   return result != nullptr ? result : give_up(call);
 }
 
+ValueRef Evaluator::ask(const Call& call) {
+  uint64_t key = 0;
+  for (const Argument& given : call.arguments) key = key * 1000003 + NameSet::hash(given.value->text);
+  return derived(call.callee->id, "question", key, [&] {
+    ValueRef answer = call_function(call);
+    return answer->is(Kind::Union) ? values_.unknown() : answer;
+  });
+}
+
 ValueRef Evaluator::call_function(const Call& call) {
   const Closure& function = *call.callee->closure;
   const Node& code = *function.site.node;
@@ -154,7 +170,7 @@ ValueRef Evaluator::call_function(const Call& call) {
     return result != nullptr ? result : unknown;
   };
   if (stack_ == nullptr) {
-    step_limit_ = steps_ + (steps_ < limits::kStepsPerRoot ? limits::kStepsPerCall : limits::kStepsPerLateCall);
+    step_limit_ = steps_ + (steps_ < limits::kStepsPerRoot ? scenario_.steps_per_call : limits::kStepsPerLateCall);
   }
   if (!reachable_ || code.op == Op::ToGenerator || std::count(running_.begin(), running_.end(), &code) > 0)
     return declared();

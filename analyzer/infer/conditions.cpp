@@ -1,5 +1,4 @@
 #include "analyzer/infer/evaluator.h"
-#include "analyzer/infer/models/models.h"
 #include "analyzer/python/scopes.h"
 #include "analyzer/source/text.h"
 
@@ -148,8 +147,7 @@ Cell Evaluator::place(const Node& node) {
 }
 
 // `refine` gives what an option becomes on one side of the test, or null when that side rules it out.
-void Evaluator::narrow_place(const Node& node, Condition& condition, FunctionRef<ValueRef(ValueRef, bool)> refine) {
-  const Cell cell = place(node);
+void Evaluator::narrow_cell(Cell cell, Condition& condition, FunctionRef<ValueRef(ValueRef, bool)> refine) {
   ValueRef value = store_.read(cell);
   if (value == nullptr) return;
   for (const bool side : {true, false}) {
@@ -166,7 +164,7 @@ void Evaluator::narrow_place(const Node& node, Condition& condition, FunctionRef
 
 void Evaluator::narrow(const Node& node, Condition& condition) {
   if (!node.is(K::Call) && !node.is(K::Compare)) {
-    return narrow_place(node, condition,
+    return narrow_cell(place(node), condition,
                         [this](ValueRef option, bool side) { return truth(option) == !side ? nullptr : option; });
   }
   const Event* event = last_event_;
@@ -176,7 +174,7 @@ void Evaluator::narrow(const Node& node, Condition& condition) {
     const bool checks = event->calls("builtins.isinstance") && node.size == 3;
     if (subject.stars > 0 || (!checks && !event->calls("torch.is_tensor"))) return;
     ValueRef type = checks ? event->arguments[1].value : external("torch.Tensor", here(node));
-    return narrow_place(*subject.node, condition, [&](ValueRef option, bool side) -> ValueRef {
+    return narrow_cell(place(*subject.node), condition, [&](ValueRef option, bool side) -> ValueRef {
       if (is_instance(option, type) == !side) return nullptr;
       ValueRef refined = side && option->is(Kind::Unknown) ? example_of(type, option->id) : nullptr;
       return refined != nullptr ? refined : option;
@@ -185,13 +183,26 @@ void Evaluator::narrow(const Node& node, Condition& condition) {
   if (node.size != 2) return;
   const Op op = event->comparison;
   ValueRef other = event->arguments[1].value;
-  if (subject.node->is(K::Attribute) && subject.node->text() == "dtype") {
-    return narrow_place((*subject.node)[0], condition, [&](ValueRef option, bool side) -> ValueRef {
-      if (!option->is(Kind::Tensor) || other->is(Kind::Union)) return option;
-      return truth(compare_options(op, models::dtype_of(*this, *option), other)) == !side ? nullptr : option;
+  // Where a dtype equals one that is not known, what was known of it is no witness of a conflict.
+  for (size_t own = 0; own < 2 && one_of(op, {Op::Equal, Op::NotEqual}); ++own) {
+    const Node& written = *event->arguments[own].node;
+    const auto vague = [](const Value& dtype) { return dtype.facts.dtype == Dtype::Unknown; };
+    if (!written.is(K::Attribute) || written.text() != "dtype" || event->arguments[1 - own].value->find(vague) == nullptr) continue;
+    narrow_cell(place(written[0]), condition, [&](ValueRef option, bool side) {
+      if (side != (op == Op::Equal) || !option->is(Kind::Tensor) || vague(*option)) return option;
+      return values_.edit(option, [](Value& tensor) { tensor.facts.dtype = Dtype::Unknown; });
     });
   }
-  narrow_place(*subject.node, condition, [&](ValueRef option, bool side) -> ValueRef {
+  // A test of a dtype also tells which tensor it was taken from, however long ago that was.
+  if (subject.value->find(Kind::Dtype) != nullptr && !other->is(Kind::Union)) {
+    for (Cell cell = frame_->locals; frame_->scope >= 0 && cell < frame_->locals + frame_->tree->scopes[frame_->scope].slots; ++cell) {
+      narrow_cell(cell, condition, [&](ValueRef option, bool side) -> ValueRef {
+        ValueRef dtype = subject.value->find([&](const Value& one) { return one.is(Kind::Dtype) && one.inner != nullptr && one.inner->id == option->id; });
+        return dtype != nullptr && truth(compare_options(op, dtype, other)) == !side ? nullptr : option;
+      });
+    }
+  }
+  narrow_cell(place(*subject.node), condition, [&](ValueRef option, bool side) -> ValueRef {
     if (other->is(Kind::Union) || option->is(Kind::Tensor)) return option;
     return truth(compare_options(op, option, other)) == !side ? nullptr : option;
   });

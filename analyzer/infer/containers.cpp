@@ -40,8 +40,10 @@ ValueRef Evaluator::content(ValueRef value) {
   if (held != nullptr && held->is(kind)) return held;
   if (held == nullptr || kind == Kind::Entries) return values_.sequence(kind, values_.unknown());
   std::vector<Option> elements;
-  for (ValueRef option : held->options())
-    elements.push_back({option->is(Kind::Tuple) ? values_.any_item(*option) : option});
+  for (size_t i = 0; i < held->options().size(); ++i) {
+    ValueRef option = held->options()[i];
+    elements.push_back({option->is(Kind::Tuple) ? values_.any_item(*option) : option, held->guard(i)});
+  }
   return values_.sequence(Kind::Tuple, values_.unite(elements));
 }
 

@@ -177,7 +177,7 @@ class Evaluator {
   Condition test_logical(const Node& node);
   Condition test_value(ValueRef value);
   void narrow(const Node& node, Condition& condition);
-  void narrow_place(const Node& node, Condition& condition, FunctionRef<ValueRef(ValueRef, bool)> refine);
+  void narrow_cell(Cell cell, Condition& condition, FunctionRef<ValueRef(ValueRef, bool)> refine);
   Cell place(const Node& node);
   // Runs both sides of a test and joins them. `code` holds them, and says which names they may bind.
   ValueRef branch(const Condition& condition, const Node& code, Action yes, Action no);
@@ -208,6 +208,7 @@ class Evaluator {
   ValueRef star_imported(const Module& module, std::string_view name);
   void run_unit(const Module& module, const Unit& unit, uint32_t names, bool general);
   void share(ValueRef value, int depth = 0);
+  ValueRef imported(const Module& module, const Node& alias);
   void import_statement(const Node& node);
   ValueRef import(const Module& from, std::string_view dotted, Site site);
 
@@ -215,6 +216,7 @@ class Evaluator {
   ValueRef call_expression(const Node& node);
   Arguments spread(Arguments written);
   ValueRef call_option(const Call& call);
+  ValueRef ask(const Call& call);
   ValueRef call_function(const Call& call);
   std::vector<ValueRef> bind_arguments(const Call& call);
   ValueRef invoke(const Closure& function, const std::vector<ValueRef>& parameters, bool general);

@@ -88,7 +88,8 @@ void Evaluator::run_unit(const Module& module, const Unit& unit, uint32_t names,
   for (const Node& code : tree.root().children()) {
     if (code.kind < K::If || code.kind >= K::Function) continue;
     for_each_binding(code, [&](const Node& name) {
-      if (variable(name) == kNoCell) store_.field(names, name.text(), global(module, name.text(), &unit));
+      const std::vector<const Unit*> binders = module.binders(name.text());
+      if (variable(name) == kNoCell && !binders.empty() && binders[0] < &unit) store_.field(names, name.text(), global(module, name.text(), &unit));
     });
   }
   block(tree.root());
@@ -101,8 +102,10 @@ ValueRef Evaluator::bound_by(const Module& module, const Unit& unit, std::string
   size_t bindings = 0;
   bool in_turn = false;  // one binding may follow another
   const Node* block = nullptr;
+  std::vector<const Node*> aliases;
   for_each_binding(tree.root(), [&](const Node& target) {
     if (target.text() != name) return;
+    if (target.parent()->is(K::Alias)) aliases.push_back(target.parent());
     const Node* holder = target.parent();
     while (!holder->is(K::Block)) holder = holder->parent();
     const bool arm = holder->parent() != nullptr && one_of(holder->parent()->kind, {K::If, K::Try, K::Handler});
@@ -114,6 +117,16 @@ ValueRef Evaluator::bound_by(const Module& module, const Unit& unit, std::string
     ++bindings;
   });
   if (bindings == 0) return nullptr;
+  if (aliases.size() == bindings) {
+    // One statement may import thousands of names, and only this one is wanted.
+    return derived(module_names(module), name, reinterpret_cast<uintptr_t>(&unit), [&] {
+      return or_unknown(aside([&] {
+        ValueRef any = nullptr;
+        for (const Node* alias : aliases) any = values_.join(any, imported(module, *alias));
+        return any;
+      }));
+    });
+  }
   if (!unit_names_.contains(&unit)) {
     const uint32_t names = unit_names_[&unit] = values_.unknown()->id;
     const auto run = [&] {
@@ -173,25 +186,16 @@ ValueRef Evaluator::global(const Module& module, std::string_view name, const Un
 }
 
 ValueRef Evaluator::star_imported(const Module& module, std::string_view name) {
-  if (name.starts_with('_')) return nullptr;
-  const std::vector<uint32_t>& units = module.outline().star_imports;
-  ValueRef found = nullptr;
-  for (auto index = units.rbegin(); index != units.rend() && found == nullptr; ++index) {
-    walk(module.tree(module.units()[*index]).root(), [&](const Node& node) {
-      if (!node.is(K::ImportFrom) || node[0].text() != "*" || found != nullptr) return;
-      const Site site{&module, &node};
-      ValueRef source = import(module, node.text(), site);
-      if (source->is(Kind::External)) found = models::exported(*this, source->text, name, site);
-      if (!source->is(Kind::Package) || source->package->module == nullptr) return;
-      const Module& exporter = *source->package->module;
-      const std::vector<const Unit*> lists = exporter.binders("__all__");
-      const auto lists_name = [&](const Unit* list) { return list->mentions.has(name); };
-      if (lists.empty() || std::any_of(lists.begin(), lists.end(), lists_name)) {
-        found = aside([&] { return global(exporter, name); });
-      }
-    });
+  if (name.starts_with('_') || module.outline().star_imports.empty()) return nullptr;
+  if (const Module* source = project_.star_source(module, name)) {
+    if (ValueRef found = aside([&] { return global(*source, name); })) return found;
   }
-  return found;
+  const Site site{&module, &module.tree(module.units()[module.outline().star_imports[0]]).root()};
+  for (const ImportedName& imported : module.outline().imports) {
+    if (imported.name != "*" || models::library(imported.module) != models::Library::Always) continue;
+    if (ValueRef found = models::exported(*this, import(module, imported.module, site)->text, name, site)) return found;
+  }
+  return nullptr;
 }
 
 ValueRef Evaluator::import(const Module& from, std::string_view dotted, Site site) {
@@ -210,20 +214,22 @@ ValueRef Evaluator::import(const Module& from, std::string_view dotted, Site sit
   return value;
 }
 
+ValueRef Evaluator::imported(const Module& module, const Node& alias) {
+  const Node& statement = *alias.parent();
+  const Site site{&module, &alias};
+  if (statement.is(K::Import)) return import(module, alias.op == Op::As ? alias.text() : alias[0].text(), site);
+  ValueRef source = import(module, statement.text(), site);
+  // A package that imports its own submodule is still binding that name.
+  const bool own = source->is(Kind::Package) && source->package->module == &module;
+  const Package* child = own ? project_.child(*source->package, alias.text()) : nullptr;
+  return child != nullptr ? values_.make({.kind = Kind::Package, .package = child}) : attribute(source, alias.text(), site);
+}
+
 void Evaluator::import_statement(const Node& node) {
-  const Module& module = *frame_->module;
-  ValueRef source = node.is(K::ImportFrom) ? import(module, node.text(), here(node)) : nullptr;
+  // The module's own root leaves a plain import to be looked up by whatever uses it.
+  const bool on_demand = frame_->general && frame_->names == module_names(*frame_->module) && node.parent()->parent() == nullptr;
   for (const Node& alias : node.children()) {
-    if (!alias[0]) continue;
-    if (source == nullptr) {
-      bind(alias[0], import(module, alias.op == Op::As ? alias.text() : alias[0].text(), here(alias)));
-      continue;
-    }
-    // A package that imports its own submodule is still binding that name.
-    const bool own = source->is(Kind::Package) && source->package->module == &module;
-    const Package* child = own ? project_.child(*source->package, alias.text()) : nullptr;
-    bind(alias[0], child != nullptr ? values_.make({.kind = Kind::Package, .package = child})
-                                    : attribute(source, alias.text(), here(alias)));
+    if (alias[0] && (!on_demand || variable(alias[0]) != kNoCell)) bind(alias[0], imported(*frame_->module, alias));
   }
 }
 

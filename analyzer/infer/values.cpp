@@ -171,9 +171,11 @@ ValueRef Values::blend_tuples(ValueRef a, ValueRef b, bool widen) {
   Value both{.kind = a->kind, .known = same_length, .assumed = a->assumed || b->assumed, .origin = a->origin};
   if (blend_depth_ >= kMaxBlendDepth) return make({.kind = a->kind, .assumed = both.assumed, .inner = unknown()});
   ++blend_depth_;
+  Guard lost;  // which of the two it is, is forgotten
+  lost.drop();
   std::vector<ValueRef> items;
   for (size_t i = 0; same_length && i < a->items.size(); ++i)
-    items.push_back(unite({{a->items[i]}, {b->items[i]}}, widen));
+    items.push_back(unite({{a->items[i], lost}, {b->items[i], lost}}, widen));
   both.items = arena_.copy(items);
   if (!same_length) both.inner = unite({{any_item(*a)}, {any_item(*b)}}, widen);
   --blend_depth_;

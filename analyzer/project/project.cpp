@@ -47,6 +47,7 @@ Project::Project(std::string root, std::vector<std::shared_ptr<const Module>> mo
     for (const ImportedName& import : module->outline().imports) {
       if (import.module != last_name) package = resolve(*module, last_name = import.module);
       if (package == nullptr) continue;
+      if (import.name == "*" && package->module != nullptr) star_importers_[package->module].push_back(module.get());
       for (const Package* target : {package, import.name.empty() ? nullptr : child(*package, import.name)}) {
         if (target == nullptr || target->module == nullptr) continue;
         std::vector<const Module*>& known = importers_[target->module];
@@ -54,6 +55,28 @@ Project::Project(std::string root, std::vector<std::shared_ptr<const Module>> mo
       }
     }
   }
+  for (const auto& module : modules_) {
+    for (const Unit* unit : star_importers_.contains(module.get()) ? module->members(nullptr) : std::vector<const Unit*>()) {
+      for (const uint32_t name : unit->binds.hashes()) star_exports_[name].push_back(module.get());
+    }
+  }
+}
+
+bool Project::passes_on(const Module& source, const Module& module, std::string_view name, int depth) const {
+  const auto users = star_importers_.find(&source);
+  if (users == star_importers_.end() || depth > 5) return false;
+  const std::vector<const Unit*> lists = source.binders("__all__");
+  if (!lists.empty() && std::none_of(lists.begin(), lists.end(), [&](const Unit* list) { return list->mentions.has(name); })) return false;
+  return std::any_of(users->second.begin(), users->second.end(), [&](const Module* user) { return user == &module || passes_on(*user, module, name, depth + 1); });
+}
+
+const Module* Project::star_source(const Module& module, std::string_view name) const {
+  const auto binders = star_exports_.find(NameSet::hash(name));
+  if (binders == star_exports_.end()) return nullptr;
+  for (const Module* source : binders->second) {
+    if (source != &module && passes_on(*source, module, name, 0)) return source;
+  }
+  return nullptr;
 }
 
 const Module* Project::find(const std::string& path) const {

@@ -42,6 +42,8 @@ class Project {
   bool may_be_imported(const Module& module, std::string_view name) const;
   // Whether a function, or another module, may assign this module-level name.
   bool may_be_rebound(const Module& module, std::string_view name) const;
+  // A module that binds `name` and whose names reach `module` through star imports; else null.
+  const Module* star_source(const Module& module, std::string_view name) const;
   // The classes whose headers mention `name`: every subclass that does not rename its base.
   std::vector<UnitRef> classes_mentioning(std::string_view name) const;
 
@@ -50,7 +52,11 @@ class Project {
   bool is_package(const std::string& folder) const;
   std::vector<std::string> search_path(const Module& from) const;
 
+  bool passes_on(const Module& source, const Module& module, std::string_view name, int depth) const;
+
   std::string root_;
+  std::unordered_map<const Module*, std::vector<const Module*>> star_importers_;
+  std::unordered_map<uint32_t, std::vector<const Module*>> star_exports_;  // by the hash of a name that they bind
   std::vector<std::shared_ptr<const Module>> modules_;
   std::unordered_map<std::string_view, const Module*> by_path_;
   std::unordered_map<std::string, Package> packages_;

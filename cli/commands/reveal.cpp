@@ -38,7 +38,8 @@ class Revealer : public Observer {
   void observe(const Trace& trace) override {
     for (const Event* event : trace.events) {
       if (event->site.module != &module_) continue;
-      if (event->conflict && event->certain && event->reachable) refused_rows.insert(module_.source().position(event->node().span.begin).row);
+      const auto guessed = [](const Argument& operand) { return operand.value->facts.guessed; };
+      if (event->conflict && event->certain && event->reachable && std::none_of(event->operands.begin(), event->operands.end(), guessed)) refused_rows.insert(module_.source().position(event->node().span.begin).row);
       if (event->kind != EventKind::Store || event->node().is(NodeKind::Subscript)) continue;
       Assignment& assignment = assignments[event->node().span];
       for (ValueRef option : event->reachable ? event->result->options() : std::span<const ValueRef>()) {

@@ -16,6 +16,13 @@ std::optional<Proposal> narrow_from_numpy(const Origin& creation) {
   return proposal;
 }
 
+// `torch.empty(0, ...)` and `torch.empty(1)` stand in for a tensor that is not there yet.
+bool is_placeholder(const Origin& creation) {
+  const Event* maker = creation.event;
+  ValueRef size = maker != nullptr && maker->calls("torch.empty") ? maker->arguments.value(0) : nullptr;
+  return size != nullptr && (size->number() == 0.0 || (size->number() == 1.0 && maker->arguments.positional() == 1));
+}
+
 void check(const Event& op, Context& context) {
   if (!op.conflict || !op.certain) return;
   const Argument* wide = nullptr;
@@ -33,6 +40,7 @@ void check(const Event& op, Context& context) {
   // The narrow side may have been widened by something unknown, which an author who upcasts has allowed for.
   if (narrow->value->facts.guessed && (!unchosen || facts.role == Role::Parameter)) return;
   const Origin* creation = unchosen && facts.role != Role::Parameter ? creation_of(*wide->value) : nullptr;
+  if (creation != nullptr && is_placeholder(*creation)) return;
   const std::string_view name = op.op->base_name();
   if (creation == nullptr) {
     Report& report = context.report(op.site, fmt::format("`{}` raises: it is given {} and {}", name, name_of(facts.dtype), name_of(other)));
@@ -43,10 +51,11 @@ void check(const Event& op, Context& context) {
     return;
   }
   const bool numpy = facts.source == DtypeSource::Numpy;
+  const std::optional<Widening> widening = widening_of(*wide->value);
+  if (widening && !widening->step->event->certain) return;
   Report& report = context.report(creation->site, fmt::format("{} is {} {}, and reaches `{}` with {}, which raises", quoted(creation->site), name_of(facts.dtype),
                                                               numpy ? "from NumPy" : "by default", name, name_of(other)));
   if (numpy) report.note(creation->previous, "NumPy makes float64 here");
-  const std::optional<Widening> widening = widening_of(*wide->value);
   if (widening) report.note(widening->step, fmt::format("it widens a {} tensor here", name_of(widening->half->value->facts.dtype)));
   report.note(op.site, "the two dtypes meet here");
   note_dtype(report, *narrow->value);

@@ -106,6 +106,8 @@ def combination(op: Op, table: str) -> str:
 
     if op.returns == "self":
         return "first"
+    whole = mixtures(count, [torch.uint8, torch.int64])
+    lowered += [(mix, at, got) for mix, at in whole if (got := run(op, mix, zero_dim=at)) != FAILS]
     if all(explains(functools.reduce(torch.promote_types, mix), got) for mix, got in ran):
         if all(explains(functools.reduce(torch.promote_types, mix), got) for mix, _, got in lowered):
             return "promote-all"

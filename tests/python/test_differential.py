@@ -41,6 +41,6 @@ class DifferentialTest(unittest.TestCase):
                     if claim["refused"] or claim["dtype"] not in (None, truth):
                         wrong.append(f"seed {seed}: {program.lines[claim['row'] - 1]} is {truth}, not {claim}")
         print(f"{ran} expressions ran: {len(wrong)} wrong, {known / ran:.2%} known; {refusals} refusals claimed")
-        self.assertEqual(wrong[:60], [])
+        self.assertFalse(wrong, "\n".join(wrong[:60]))
         self.assertGreaterEqual(known / ran, 0.95)
         self.assertGreater(refusals, 0)

@@ -189,7 +189,9 @@ class Application {
       facts.guessed = facts.guessed && op_.result(Dtype::Unknown, Dtype::Unknown) == Dtype::Unknown;
       made.origin = here;
     }
-    if (arguments_.named("out") != nullptr || (summarised_ && !is_float(facts.dtype))) facts.dtype = Dtype::Unknown;
+    // Beside a Python bound, `clamp` reads a 0-dim tensor as a number too.
+    const bool mixed_bounds = one_of(op_.base_name(), {"clamp", "clip"}) && operands.size() == 3 && operands[1].value->is_number() != operands[2].value->is_number();
+    if (mixed_bounds || arguments_.named("out") != nullptr || (summarised_ && !is_float(facts.dtype))) facts.dtype = Dtype::Unknown;
     facts.guessed = facts.guessed || summarised_;
     facts.rank = result_rank(ev_, op_, arguments_, operands);
     for (const Argument& operand : operands)

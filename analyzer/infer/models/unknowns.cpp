@@ -12,7 +12,7 @@ bool only_tensors_have(std::string_view name) {
                        "type_as",        "long",         "byte",      "index_select",
                        "clamp",          "fill_",        "zero_",     "uniform_",
                        "normal_",        "scatter_",     "unbind",    "chunk",
-                       "requires_grad_", "bmm",          "mm",        "numel",
+                        "bmm",          "mm",        "numel",
                        "nelement",       "dim",          "data_ptr",  "is_floating_point",
                        "narrow"});
 }
