@@ -40,7 +40,7 @@ class Evaluator {
   // roots.cpp
   void run_module(const Module& module);
   void run_definition(const Module& module, const Unit& unit, const Relevance& relevance);
-  // Runs the `forward` of a module class on activations of the scenario's dtype.
+  // Runs the entry points of a class on activations of the scenario's dtype.
   void run_in_half(const Module& module, const Unit& unit);
 
   // evaluator.cpp

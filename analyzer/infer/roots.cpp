@@ -71,8 +71,8 @@ void Evaluator::run_definition(const Module& module, const Unit& unit, const Rel
 
 void Evaluator::run_in_half(const Module& module, const Unit& unit) {
   ValueRef cls = bound_by(module, unit, unit.name);
-  if (cls == nullptr || !cls->is(Kind::Class) || !models::runs_in_half(*unknown_instance(*cls->cls))) return;
-  for (const std::string_view name : {"forward", "encode", "decode"}) {
+  if (cls == nullptr || !cls->is(Kind::Class)) return;
+  for (const std::string_view name : words(models::half_entry_points(*unknown_instance(*cls->cls)))) {
     ValueRef entry = own_member(*cls->cls, name, cls->cls->members.size());
     if (entry == nullptr || !entry->is(Kind::Function) || entry->closure->flavour != Flavour::Plain) continue;
     // What a decorator wraps is run, not the wrapper: the names of its parameters say which are activations.

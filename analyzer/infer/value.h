@@ -31,6 +31,7 @@ struct Origin {
   const Origin* previous = nullptr;
   // Later in the root, the value was cast, reduced to a number, refused, or handed to code that is not followed.
   mutable bool settled = false;
+  mutable bool narrowed = false;  // on some path it was cast to half precision
 };
 
 enum class Kind : uint8_t {

@@ -40,7 +40,8 @@ void check(const Event& op, Context& context) {
   // The narrow side may have been widened by something unknown, which an author who upcasts has allowed for.
   if (narrow->value->facts.guessed && (!unchosen || facts.role == Role::Parameter)) return;
   const Origin* creation = unchosen && facts.role != Role::Parameter ? creation_of(*wide->value) : nullptr;
-  if (creation != nullptr && is_placeholder(*creation)) return;
+  // When the author casts it on some path, a guess is too weak to say that this is another one.
+  if (creation != nullptr && (is_placeholder(*creation) || (creation->narrowed && narrow->value->facts.guessed))) return;
   const std::string_view name = op.op->base_name();
   if (creation == nullptr) {
     Report& report = context.report(op.site, fmt::format("`{}` raises: it is given {} and {}", name, name_of(facts.dtype), name_of(other)));

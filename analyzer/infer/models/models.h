@@ -112,8 +112,8 @@ void forget_weights(Evaluator& ev, ValueRef module, bool casts_too = false);
 ValueRef keep_role(Evaluator& ev, ValueRef previous, ValueRef value);
 
 // half_evidence.cpp
-// Under `assume-half`: whether a module is one that users cast, and what a parameter of its `forward` then holds.
-bool runs_in_half(const Value& module);
+// Under `assume-half`: the methods of an object that users call in half precision, and what a parameter then holds.
+std::string_view half_entry_points(const Value& object);
 ValueRef assumed_activation(Evaluator& ev, Site parameter, ValueRef declared, Dtype half);
 void assume_weights(Evaluator& ev, ValueRef module, Dtype half, Site cause);
 ValueRef from_pretrained(Evaluator& ev, const Call& call, ValueRef owner);

@@ -42,6 +42,7 @@ ValueRef cast(Evaluator& ev, const Call& call, ValueRef tensor, std::string_view
                           .facts = placement.facts,
                           .origin = placement.origin});
     if (placement.origin != tensor->origin || placement.facts.dtype == Dtype::Unknown) settle_history(*tensor);
+    if (is_half(placement.facts.dtype) && !unchanged && tensor->origin != nullptr) tensor->origin->narrowed = true;
     Event& event = ev.make_event(EventKind::Op, call.site());
     event.op = find_method("to");
     event.name = name;
