@@ -63,8 +63,9 @@ int run_command_line(const std::vector<std::string>& arguments, std::ostream& ou
   check.add_flag("--exit-non-zero-on-fix", invocation.exit_non_zero_on_fix, "Exit with 1 when anything was fixed");
   const CLI::App& validate =
       add_command(app, "validate", "Run every suggested rewrite on real tensors, and write nothing", invocation, "fix");
-  CLI::App& reveal = add_command(app, "reveal", "Show the dtype and device inferred for each assignment in a file", invocation,
-                                 "select extend-select ignore exclude extend-exclude fix unsafe-fixes validate python device");
+  CLI::App& reveal =
+      add_command(app, "reveal", "Show the dtype and device inferred for each assignment in a file", invocation,
+                  "select extend-select ignore exclude extend-exclude fix unsafe-fixes validate python device");
   reveal.get_option("PATH")->required()->expected(1)->check(CLI::ExistingFile)->description("A Python file");
   std::string rule_key;
   bool all_rules = false;
@@ -80,7 +81,9 @@ int run_command_line(const std::vector<std::string>& arguments, std::ostream& ou
   Console console(out, err, colour);
   try {
     if (rule.parsed()) return rule_command(rule_key, all_rules, console);
-    return (validate.parsed() ? validate_command : reveal.parsed() ? reveal_command : check_command)(invocation, console);
+    return (validate.parsed() ? validate_command
+            : reveal.parsed() ? reveal_command
+                              : check_command)(invocation, console);
   } catch (const Error& error) {
     console.fail(error.what());
   } catch (const std::exception& error) {

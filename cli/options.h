@@ -42,7 +42,8 @@ inline constexpr OptionInfo<Words> kListOptions[] = {
     {"ignore", &Options::ignore, "Rules not to run"},
     {"exclude", &Options::exclude, "Paths not to check, in place of the default list"},
     {"extend-exclude", &Options::extend_exclude, "Paths not to check, as well as those excluded"},
-    {"assume-half", &Options::assume_half, "For libraries: check modules as if their users had cast them to fp16, bf16 or both"},
+    {"assume-half", &Options::assume_half,
+     "For libraries: check modules as if their users had cast them to fp16, bf16 or both"},
 };
 
 inline constexpr OptionInfo<bool> kFlagOptions[] = {

@@ -41,7 +41,8 @@ void check_values(const Options& options, const std::string& where) {
     }
   }
   for (const std::string& precision : options.assume_half.value_or(Words())) {
-    if (!one_of(precision, {"fp16", "bf16"})) throw Error(fmt::format("{}assume-half takes fp16 and bf16, not `{}`", where, precision));
+    if (!one_of(precision, {"fp16", "bf16"}))
+      throw Error(fmt::format("{}assume-half takes fp16 and bf16, not `{}`", where, precision));
   }
   for (const auto* version : {&options.torch_version, &options.deepspeed_version}) {
     if (*version && !Version::parse(**version))

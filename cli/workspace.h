@@ -19,7 +19,9 @@ class Workspace {
   const Project& project() const { return *project_; }
   const Defaults& defaults() const { return *defaults_; }
   const FoundFile& file(const Module& module) const { return *files_.at(module.source().path()); }
-  World world_of(const Module& module) const { return {project(), defaults(), file(module).settings->analysis, module}; }
+  World world_of(const Module& module) const {
+    return {project(), defaults(), file(module).settings->analysis, module};
+  }
   std::vector<const Module*> checked_modules() const;
   size_t unreadable() const { return unreadable_; }
 

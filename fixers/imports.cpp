@@ -181,7 +181,9 @@ std::vector<Edit> with_orphaned_imports_removed(const Project& project, const Mo
     if (named_in_string(module, name->text()) ||
         (name->index == Node::kNotLocal && project.may_be_imported(module, name->text())))
       continue;
-    const auto exported = [&](const Node* binding) { return contains(source.text(source.line_around(binding->span.begin)), "noqa"); };
+    const auto exported = [&](const Node* binding) {
+      return contains(source.text(source.line_around(binding->span.begin)), "noqa");
+    };
     if (std::any_of(references->bindings.begin(), references->bindings.end(), exported)) continue;
     for (const Node* binding : references->bindings) unused[binding->parent()->parent()].insert(binding->parent());
   }

@@ -197,7 +197,8 @@ bool keeps_structure(const Module& module, const Rewrite& rewrite, const std::ve
   };
   const auto is_expression = [&](Span span) {
     return std::any_of(tree.nodes.begin(), tree.nodes.end(), [&](const Node& node) {
-      return (node.kind < NodeKind::Block || rewrite.statement) && span.contains(node.span) && node.outer.contains(span);
+      return (node.kind < NodeKind::Block || rewrite.statement) && span.contains(node.span) &&
+             node.outer.contains(span);
     });
   };
   const Span whole = rewrite.node->span;

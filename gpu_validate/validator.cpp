@@ -29,8 +29,10 @@ std::string job_of(const Rewrite& rewrite) {
                         {"pure", spec.pure},
                         {"meanings", spec.meanings}};
   }
-  const json job{{"before", rewrite.before}, {"after", rewrite.after},     {"reference", rewrite.reference},
-                 {"holes", holes},           {"assumes", rewrite.assumes}, {"unwritten", rewrite.unwritten}, {"context", rewrite.context}, {"statement", rewrite.statement}};
+  const json job{{"before", rewrite.before},       {"after", rewrite.after},
+                 {"reference", rewrite.reference}, {"holes", holes},
+                 {"assumes", rewrite.assumes},     {"unwritten", rewrite.unwritten},
+                 {"context", rewrite.context},     {"statement", rewrite.statement}};
   return job.dump(-1, ' ', true, json::error_handler_t::replace);
 }
 

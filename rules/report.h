@@ -36,7 +36,7 @@ struct Report {
   bool general = false;
   std::optional<Proposal> proposal{};
   std::optional<bool> reads_size{};  // of a constructor: visits that disagree on it rule a fix out
-  bool veto = false;  // this visit shows that no one rewrite suits every caller
+  bool veto = false;                 // this visit shows that no one rewrite suits every caller
 
   Report& note(Site site, std::string message);
   Report& note(const Origin* origin, std::string message);

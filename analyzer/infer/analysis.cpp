@@ -8,7 +8,8 @@ namespace {
 
 // Following a whole model through its layers pays only where something sets a precision, or a file is converted.
 bool speaks_of_precision(const Unit& unit) {
-  for (const std::string_view word : {"half", "float16", "bfloat16", "autocast", "from_numpy", "save", "save_file", "init_process_group"}) {
+  for (const std::string_view word :
+       {"half", "float16", "bfloat16", "autocast", "from_numpy", "save", "save_file", "init_process_group"}) {
     if (unit.mentions.has(word)) return true;
   }
   return false;
@@ -26,6 +27,9 @@ CapCounts analyze_module(const World& world, const Relevance& relevance, Observe
     roots(evaluator);
     caps.options += evaluator.values().overflows();
   };
+  // Hugging Face models name the layers that stay float32 when the rest is cast.
+  const bool partly_single = !world.settings.assume_half.empty() && (module.mentions("_keep_in_fp32_modules") ||
+                                                                     module.mentions("_keep_in_fp32_modules_strict"));
   bool body_matters = false;
   const std::vector<Unit>& units = module.units();
   for (size_t index = 0; index < units.size();) {
@@ -36,7 +40,7 @@ CapCounts analyze_module(const World& world, const Relevance& relevance, Observe
       matters = matters || relevance.includes(module, units[index]);
       deep = deep || speaks_of_precision(units[index]);
     }
-    for (const Dtype half : unit.has_members ? world.settings.assume_half : std::vector<Dtype>()) {
+    for (const Dtype half : unit.has_members && !partly_single ? world.settings.assume_half : std::vector<Dtype>()) {
       evaluate([&](Evaluator& evaluator) { evaluator.run_in_half(module, unit); }, {half});
     }
     if (matters && unit.kind == UnitKind::Statement) body_matters = true;

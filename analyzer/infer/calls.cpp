@@ -24,7 +24,9 @@ bool is_telling(const Value& value, int depth = 0) {
     case Kind::LegacyType: return true;
     case Kind::Tuple:
     case Kind::Union:
-      return depth < 2 && std::any_of(value.items.begin(), value.items.end(), [&](ValueRef item) { return is_telling(*item, depth + 1); });
+      return depth < 2 &&
+             std::any_of(
+                 value.items.begin(), value.items.end(), [&](ValueRef item) { return is_telling(*item, depth + 1); });
     default: return false;
   }
 }
@@ -33,7 +35,8 @@ bool is_telling(const Value& value, int depth = 0) {
 bool is_question(const Call& call) {
   const std::string_view name = call.callee->closure->site.node->text();
   return (name.starts_with("is_") || name.starts_with("has_")) && call.callee->inner == nullptr &&
-         std::all_of(call.arguments.begin(), call.arguments.end(), [](const Argument& given) { return given.value->is_constant(Kind::Str); });
+         std::all_of(call.arguments.begin(), call.arguments.end(),
+                     [](const Argument& given) { return given.value->is_constant(Kind::Str); });
 }
 
 }  // namespace
@@ -178,8 +181,11 @@ ValueRef Evaluator::call_function(const Call& call) {
     ++(steps_ > step_limit_ ? caps_.steps : caps_.depth);
     return declared();
   }
-  const bool telling = scenario_.concrete() || ambient_.autocast.on == true || (call.callee->inner != nullptr && is_telling(*call.callee->inner)) ||
-                       std::any_of(call.arguments.begin(), call.arguments.end(), [](const Argument& given) { return is_telling(*given.value); });
+  const bool telling =
+      (scenario_.concrete() && call.callee->inner != nullptr && models::is_module(*call.callee->inner)) ||
+      ambient_.autocast.on == true || (call.callee->inner != nullptr && is_telling(*call.callee->inner)) ||
+      std::any_of(call.arguments.begin(), call.arguments.end(),
+                  [](const Argument& given) { return is_telling(*given.value); });
   // A function without arguments, such as one that returns a singleton, gives the same thing each time.
   const bool constant = call.arguments.empty() && call.callee->inner == nullptr && function.frame->function == nullptr;
   const auto memo = std::tuple(call.callee->id, uint64_t{0}, std::string_view("result"));
@@ -191,7 +197,9 @@ ValueRef Evaluator::call_function(const Call& call) {
   ValueRef result = invoke(function, parameters, false);
   stack_ = outer;
   step_limit_ = outer_limit;
-  const auto shareable = [](const Value& option) { return option.is(Kind::Unknown) || (option.is(Kind::Instance) && !models::is_module(option)); };
+  const auto shareable = [](const Value& option) {
+    return option.is(Kind::Unknown) || (option.is(Kind::Instance) && !models::is_module(option));
+  };
   if (constant && result != nullptr && result->is(Kind::Union) && result->all(shareable)) derived_[memo] = result;
   if (result == nullptr) {
     // A method that only raises is abstract, and something else will be there. A function does not return.

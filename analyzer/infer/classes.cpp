@@ -189,12 +189,13 @@ ValueRef Evaluator::constructed(const Class& cls) {
   const auto key = std::tuple(cls.value->id, uint64_t{0}, std::string_view("()"));
   if (const auto found = derived_.find(key); found != derived_.end()) return found->second;
   return derived_[key] = or_unknown(aside([&] {
-    ValueRef instance = construct_blindly(cls);
-    share(instance);
-    for (const Store::Field& field : store_.fields(instance->id)) share(store_.raw(field.cell));
-    if (scenario_.half != Dtype::Unknown) models::assume_weights(*this, instance, scenario_.half, cls.site.at((*cls.site.node)[0]));
-    return instance;
-  }));
+           ValueRef instance = construct_blindly(cls);
+           share(instance);
+           for (const Store::Field& field : store_.fields(instance->id)) share(store_.raw(field.cell));
+           if (scenario_.half != Dtype::Unknown)
+             models::assume_weights(*this, instance, scenario_.half, cls.site.at((*cls.site.node)[0]));
+           return instance;
+         }));
 }
 
 ValueRef Evaluator::initial_attribute(ValueRef instance, std::string_view name) {

@@ -165,7 +165,7 @@ void Evaluator::narrow_cell(Cell cell, Condition& condition, FunctionRef<ValueRe
 void Evaluator::narrow(const Node& node, Condition& condition) {
   if (!node.is(K::Call) && !node.is(K::Compare)) {
     return narrow_cell(place(node), condition,
-                        [this](ValueRef option, bool side) { return truth(option) == !side ? nullptr : option; });
+                       [this](ValueRef option, bool side) { return truth(option) == !side ? nullptr : option; });
   }
   const Event* event = last_event_;
   if (event == nullptr || event->site.node != &node || event->arguments.empty() || node.size > 3) return;
@@ -187,7 +187,9 @@ void Evaluator::narrow(const Node& node, Condition& condition) {
   for (size_t own = 0; own < 2 && one_of(op, {Op::Equal, Op::NotEqual}); ++own) {
     const Node& written = *event->arguments[own].node;
     const auto vague = [](const Value& dtype) { return dtype.facts.dtype == Dtype::Unknown; };
-    if (!written.is(K::Attribute) || written.text() != "dtype" || event->arguments[1 - own].value->find(vague) == nullptr) continue;
+    if (!written.is(K::Attribute) || written.text() != "dtype" ||
+        event->arguments[1 - own].value->find(vague) == nullptr)
+      continue;
     narrow_cell(place(written[0]), condition, [&](ValueRef option, bool side) {
       if (side != (op == Op::Equal) || !option->is(Kind::Tensor) || vague(*option)) return option;
       return values_.edit(option, [](Value& tensor) { tensor.facts.dtype = Dtype::Unknown; });
@@ -195,9 +197,12 @@ void Evaluator::narrow(const Node& node, Condition& condition) {
   }
   // A test of a dtype also tells which tensor it was taken from, however long ago that was.
   if (subject.value->find(Kind::Dtype) != nullptr && !other->is(Kind::Union)) {
-    for (Cell cell = frame_->locals; frame_->scope >= 0 && cell < frame_->locals + frame_->tree->scopes[frame_->scope].slots; ++cell) {
+    for (Cell cell = frame_->locals;
+         frame_->scope >= 0 && cell < frame_->locals + frame_->tree->scopes[frame_->scope].slots; ++cell) {
       narrow_cell(cell, condition, [&](ValueRef option, bool side) -> ValueRef {
-        ValueRef dtype = subject.value->find([&](const Value& one) { return one.is(Kind::Dtype) && one.inner != nullptr && one.inner->id == option->id; });
+        ValueRef dtype = subject.value->find([&](const Value& one) {
+          return one.is(Kind::Dtype) && one.inner != nullptr && one.inner->id == option->id;
+        });
         return dtype != nullptr && truth(compare_options(op, dtype, other)) == !side ? nullptr : option;
       });
     }

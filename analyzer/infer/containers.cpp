@@ -78,7 +78,9 @@ ValueRef Evaluator::element(ValueRef iterable) {
       case Kind::Tensor:
       case Kind::Array: any = models::index(*this, held, values_.make(Kind::Int)); break;
       default:
-        any = values_.make({.loaded = held->loaded || held->text == "torch.utils.data.DataLoader", .facts = {.source = held->facts.source}, .origin = held->is(Kind::Unknown) ? held->origin : nullptr});
+        any = values_.make({.loaded = held->loaded || held->text == "torch.utils.data.DataLoader",
+                            .facts = {.source = held->facts.source},
+                            .origin = held->is(Kind::Unknown) ? held->origin : nullptr});
         break;
     }
     if (any != nullptr && !any->known && any->kind < Kind::Tuple)

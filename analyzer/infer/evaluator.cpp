@@ -5,7 +5,12 @@
 namespace castlint {
 
 Evaluator::Evaluator(const World& world, Scenario scenario, Observer& observer, CapCounts& caps)
-    : world_(world), scenario_(scenario), project_(world.project), observer_(observer), caps_(caps), process_(values_.unknown()->id) {}
+    : world_(world),
+      scenario_(scenario),
+      project_(world.project),
+      observer_(observer),
+      caps_(caps),
+      process_(values_.unknown()->id) {}
 
 Frame& Evaluator::new_frame(const Module& module, const Tree& tree, int32_t scope, Frame* parent) {
   const Cell locals = scope < 0 ? kNoCell : store_.allocate(tree.scopes[scope].slots);

@@ -48,7 +48,8 @@ void Evaluator::bind(const Node& name, ValueRef value) {
   }
   if (name.index == Node::kNotLocal && frame_->function != nullptr) escape(value);
   if (name.index == Node::kNotLocal && frame_->cls == nullptr && frame_->function == nullptr &&
-      value->kind < Kind::External && project_.may_be_rebound(*frame_->module, name.text())) {
+      value->kind < Kind::External && !value->is(Kind::Unknown) &&
+      project_.may_be_rebound(*frame_->module, name.text())) {
     value = values_.assume(value);
   }
   if (cell != kNoCell) store_.write(cell, value);
@@ -57,7 +58,9 @@ void Evaluator::bind(const Node& name, ValueRef value) {
 Arguments Evaluator::tensors_in_scope() {
   std::vector<Argument> found;
   const auto consider = [&](std::string_view name, ValueRef value) {
-    const bool tensor = value != nullptr && (value->is(Kind::Tensor) || (value->is(Kind::Unknown) && value->facts.source == DtypeSource::Checkpoint));
+    const bool tensor =
+        value != nullptr &&
+        (value->is(Kind::Tensor) || (value->is(Kind::Unknown) && value->facts.source == DtypeSource::Checkpoint));
     if (tensor) found.push_back({value, nullptr, name});
   };
   if (asides_ > 0) return {};
@@ -65,7 +68,8 @@ Arguments Evaluator::tensors_in_scope() {
   // A variable with a binding further down may be unset on some path, so those bound once come first.
   for (const bool once : {true, false}) {
     for (const Variable& local : frame_->tree->variables) {
-      if (local.scope == frame_->scope && !local.temporary && (local.bindings == 1) == once) consider(local.name, store_.read(frame_->locals + local.slot));
+      if (local.scope == frame_->scope && !local.temporary && (local.bindings == 1) == once)
+        consider(local.name, store_.read(frame_->locals + local.slot));
     }
   }
   return Arguments(values_.arena().copy(found));
@@ -89,7 +93,8 @@ void Evaluator::run_unit(const Module& module, const Unit& unit, uint32_t names,
     if (code.kind < K::If || code.kind >= K::Function) continue;
     for_each_binding(code, [&](const Node& name) {
       const std::vector<const Unit*> binders = module.binders(name.text());
-      if (variable(name) == kNoCell && !binders.empty() && binders[0] < &unit) store_.field(names, name.text(), global(module, name.text(), &unit));
+      if (variable(name) == kNoCell && !binders.empty() && binders[0] < &unit)
+        store_.field(names, name.text(), global(module, name.text(), &unit));
     });
   }
   block(tree.root());
@@ -222,12 +227,14 @@ ValueRef Evaluator::imported(const Module& module, const Node& alias) {
   // A package that imports its own submodule is still binding that name.
   const bool own = source->is(Kind::Package) && source->package->module == &module;
   const Package* child = own ? project_.child(*source->package, alias.text()) : nullptr;
-  return child != nullptr ? values_.make({.kind = Kind::Package, .package = child}) : attribute(source, alias.text(), site);
+  return child != nullptr ? values_.make({.kind = Kind::Package, .package = child})
+                          : attribute(source, alias.text(), site);
 }
 
 void Evaluator::import_statement(const Node& node) {
   // The module's own root leaves a plain import to be looked up by whatever uses it.
-  const bool on_demand = frame_->general && frame_->names == module_names(*frame_->module) && node.parent()->parent() == nullptr;
+  const bool on_demand =
+      frame_->general && frame_->names == module_names(*frame_->module) && node.parent()->parent() == nullptr;
   for (const Node& alias : node.children()) {
     if (alias[0] && (!on_demand || variable(alias[0]) != kNoCell)) bind(alias[0], imported(*frame_->module, alias));
   }

@@ -135,13 +135,18 @@ ValueRef Evaluator::compare(Op op, const Argument& left, const Argument& right, 
   if (op < Op::Is && (left.value->find(Kind::Tensor) != nullptr || right.value->find(Kind::Tensor) != nullptr)) {
     return models::tensor_operator(*this, op, {left, right}, site, false);
   }
-  return each(left.value, [&](ValueRef a) {
+  ValueRef answer = each(left.value, [&](ValueRef a) {
     return each(right.value, [&](ValueRef b) {
       if (op < Op::Is && (is_array_like(*a) || is_array_like(*b))) return models::array_operator(*this, op, a, b, site);
       ValueRef result = compare_options(op, a, b);
       return result->known && (a->assumed || b->assumed) ? values_.assume(result) : result;
     });
   });
+  if (!answer->is(Kind::Union)) return answer;
+  // The same question about the same union is the same condition.
+  Value same = *answer;
+  same.id = flag(left.value->id, "compare", fingerprint(*right.value) * 64 + static_cast<uint64_t>(op))->id;
+  return values_.make(same);
 }
 
 ValueRef Evaluator::compare_options(Op op, ValueRef left, ValueRef right) {

@@ -81,7 +81,8 @@ void Evaluator::run_in_half(const Module& module, const Unit& unit) {
       std::vector<ValueRef> parameters = unknown_parameters(function, unknown_instance(*cls->cls));
       for (size_t index = 1; index < parameters.size(); ++index) {
         const Site site = function.site.at(function.site.node->parameters()[index]);
-        if (ValueRef half = models::assumed_activation(*this, site, parameters[index], scenario_.half)) parameters[index] = half;
+        if (ValueRef half = models::assumed_activation(*this, site, parameters[index], scenario_.half))
+          parameters[index] = half;
       }
       invoke(function, parameters, false);
     });

@@ -102,7 +102,7 @@ struct Facts {
   bool sparse = false;
   bool fresh = false;         // just made: nothing else refers to it, and it is outside any graph
   bool maybe_module = false;  // it is what a cast of something unknown gave, and modules have casts too
-  bool ids = false;  // it was drawn by `randint`, not counted
+  bool ids = false;           // it was drawn by `randint`, not counted
   uint32_t largest = 0;       // when it holds positions or ids: a bound on them
   uint32_t storage = 0;       // identifies the memory of the legacy constructor call `allocation`, while it holds that
   const Event* allocation = nullptr;
@@ -174,7 +174,8 @@ struct Value {
 using ValueRef = const Value*;
 
 inline void settle_history(const Value& value) {
-  for (const Origin* step = value.origin; step != nullptr && !step->settled; step = step->previous) step->settled = true;
+  for (const Origin* step = value.origin; step != nullptr && !step->settled; step = step->previous)
+    step->settled = true;
 }
 
 }  // namespace castlint

@@ -166,8 +166,8 @@ void Values::note(ValueRef value, Use use) {
 
 ValueRef Values::blend_tuples(ValueRef a, ValueRef b, bool widen) {
   const bool same_length = a->known && b->known && a->items.size() == b->items.size();
-  if (!same_length && !widen && a->known && b->known) return nullptr;
-  if (same_length && !widen && !std::equal(a->items.begin(), a->items.end(), b->items.begin())) return nullptr;
+  // Kept apart, they keep their guards.
+  if (!widen && (a->known != b->known || a->inner != b->inner || !std::equal(a->items.begin(), a->items.end(), b->items.begin(), b->items.end()))) return nullptr;
   Value both{.kind = a->kind, .known = same_length, .assumed = a->assumed || b->assumed, .origin = a->origin};
   if (blend_depth_ >= kMaxBlendDepth) return make({.kind = a->kind, .assumed = both.assumed, .inner = unknown()});
   ++blend_depth_;
@@ -196,7 +196,8 @@ ValueRef Values::blend_entries(ValueRef a, ValueRef b) {
     }
   }
   const bool known = a->known && b->known && shared == items.size();
-  return make({.kind = Kind::Entries, .known = known, .items = arena_.copy(items), .inner = gather(a->inner, b->inner)});
+  return make(
+      {.kind = Kind::Entries, .known = known, .items = arena_.copy(items), .inner = gather(a->inner, b->inner)});
 }
 
 ValueRef Values::blend(ValueRef a, ValueRef b, bool widen) {
@@ -220,7 +221,8 @@ ValueRef Values::blend(ValueRef a, ValueRef b, bool widen) {
   }
   if (gathering_ && !widen && a->facts.source == DtypeSource::Default && !same_site(*a, *b)) return nullptr;
   both.facts.largest = std::max(a->facts.largest, b->facts.largest);
-  if (!both.known) both = {.kind = a->kind, .assumed = assumed, .facts = both.facts, .text = a->text, .origin = a->origin};
+  if (!both.known)
+    both = {.kind = a->kind, .assumed = assumed, .facts = both.facts, .text = a->text, .origin = a->origin};
   both.package = a->package;
   both.cls = a->cls;
   if (a->is(Kind::TypeName)) both.inner = unknown();

@@ -26,7 +26,8 @@ bool is_test(const Module& module) {
 
 Defaults::Defaults(const Project& project) {
   const uint32_t wanted[] = {NameSet::hash("set_default_tensor_type"), NameSet::hash("set_default_dtype"),
-                             NameSet::hash("set_default_device"), NameSet::hash("GradScaler"), NameSet::hash("autocast")};
+                             NameSet::hash("set_default_device"), NameSet::hash("GradScaler"),
+                             NameSet::hash("autocast")};
   for (const auto& module : project.modules()) {
     for (const Unit& unit : module->units()) {
       if (std::any_of(std::begin(wanted), std::end(wanted), [&](uint32_t name) { return unit.mentions.has(name); })) {

@@ -56,7 +56,8 @@ Project::Project(std::string root, std::vector<std::shared_ptr<const Module>> mo
     }
   }
   for (const auto& module : modules_) {
-    for (const Unit* unit : star_importers_.contains(module.get()) ? module->members(nullptr) : std::vector<const Unit*>()) {
+    for (const Unit* unit :
+         star_importers_.contains(module.get()) ? module->members(nullptr) : std::vector<const Unit*>()) {
       for (const uint32_t name : unit->binds.hashes()) star_exports_[name].push_back(module.get());
     }
   }
@@ -66,8 +67,11 @@ bool Project::passes_on(const Module& source, const Module& module, std::string_
   const auto users = star_importers_.find(&source);
   if (users == star_importers_.end() || depth > 5) return false;
   const std::vector<const Unit*> lists = source.binders("__all__");
-  if (!lists.empty() && std::none_of(lists.begin(), lists.end(), [&](const Unit* list) { return list->mentions.has(name); })) return false;
-  return std::any_of(users->second.begin(), users->second.end(), [&](const Module* user) { return user == &module || passes_on(*user, module, name, depth + 1); });
+  if (!lists.empty() &&
+      std::none_of(lists.begin(), lists.end(), [&](const Unit* list) { return list->mentions.has(name); }))
+    return false;
+  return std::any_of(users->second.begin(), users->second.end(),
+                     [&](const Module* user) { return user == &module || passes_on(*user, module, name, depth + 1); });
 }
 
 const Module* Project::star_source(const Module& module, std::string_view name) const {
@@ -151,7 +155,8 @@ bool Project::may_be_imported(const Module& module, std::string_view name) const
   // An import by a computed name leaves no edge, but it does name the module in a string.
   const std::string_view stem = name_of(module.source().path()).substr(0, name_of(module.source().path()).rfind('.'));
   for (const auto& other : modules_) {
-    if (other.get() != &module && other->mentions("import_module") && other->mentions(stem) && other->mentions(name)) return true;
+    if (other.get() != &module && other->mentions("import_module") && other->mentions(stem) && other->mentions(name))
+      return true;
   }
   std::vector<const Module*> pending{&module};
   std::unordered_set<const Module*> seen{&module};

@@ -64,9 +64,9 @@ struct Outline {
   std::vector<ImportedName> imports;
   std::vector<uint32_t> star_imports;  // the units that hold one
   NameSet declared_global;
-  NameSet foreign_stores;  // attributes assigned on anything but `self`
+  NameSet foreign_stores;     // attributes assigned on anything but `self`
   bool uses_globals = false;  // it calls `globals()`, and so may read or rebind any of its names
-  char quote = '"';        // the one that most of its strings use
+  char quote = '"';           // the one that most of its strings use
 };
 
 // Finds the units of a file, and what each mentions, in one pass over its tokens.

@@ -68,7 +68,8 @@ class Resolver {
 
   void declare(const Node& name) {
     if (!levels_.back().names.emplace(name.text(), static_cast<int32_t>(tree_.variables.size())).second) return;
-    tree_.variables.push_back({name.text(), scope_, tree_.scopes[scope_].slots++, 0, levels_.back().kind == K::Comprehension});
+    tree_.variables.push_back(
+        {name.text(), scope_, tree_.scopes[scope_].slots++, 0, levels_.back().kind == K::Comprehension});
   }
 
   void declare_outer_names(const Node& node) {

@@ -134,7 +134,7 @@ struct Variable {
   int32_t scope = 0;
   uint32_t slot = 0;
   uint32_t bindings = 0;
-  bool temporary = false;  // of a comprehension
+  bool temporary = false;      // of a comprehension
   bool set_elsewhere = false;  // by `nonlocal`
 };
 

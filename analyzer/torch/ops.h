@@ -18,7 +18,21 @@ enum class Combine : uint8_t {
 };
 
 // How many dimensions the result has.
-enum class Shaping : uint8_t { Broadcast, Keep, Reduce, Reshape, Grow, Shrink, Loss, MatMul, Scalar, Dimensioned, Any, Matrix, Squeeze };
+enum class Shaping : uint8_t {
+  Broadcast,
+  Keep,
+  Reduce,
+  Reshape,
+  Grow,
+  Shrink,
+  Loss,
+  MatMul,
+  Scalar,
+  Dimensioned,
+  Any,
+  Matrix,
+  Squeeze
+};
 
 enum class Returns : uint8_t {
   Tensor,

@@ -39,12 +39,15 @@ class Revealer : public Observer {
     for (const Event* event : trace.events) {
       if (event->site.module != &module_) continue;
       const auto guessed = [](const Argument& operand) { return operand.value->facts.guessed; };
-      if (event->conflict && event->certain && event->reachable && std::none_of(event->operands.begin(), event->operands.end(), guessed)) refused_rows.insert(module_.source().position(event->node().span.begin).row);
+      if (event->conflict && event->certain && event->reachable &&
+          std::none_of(event->operands.begin(), event->operands.end(), guessed))
+        refused_rows.insert(module_.source().position(event->node().span.begin).row);
       if (event->kind != EventKind::Store || event->node().is(NodeKind::Subscript)) continue;
       Assignment& assignment = assignments[event->node().span];
       for (ValueRef option : event->reachable ? event->result->options() : std::span<const ValueRef>()) {
         const bool holds_numbers = option->is(Kind::Tensor) || option->is(Kind::Array);
-        assignment.dtype.add(holds_numbers && !option->facts.guessed ? info(option->facts.dtype).name : "", event->general);
+        assignment.dtype.add(holds_numbers && !option->facts.guessed ? info(option->facts.dtype).name : "",
+                             event->general);
         assignment.device.add(option->is(Kind::Tensor) ? device_name(option->facts.device) : "", event->general);
       }
     }
@@ -63,7 +66,11 @@ void print_as_json(const Revealer& found, const SourceFile& source, Console& con
   Json rows = Json::array();
   for (const auto& [span, assignment] : found.assignments) {
     const uint32_t row = source.position(span.begin).row;
-    rows.push_back({{"row", row}, {"name", source.text(span)}, {"dtype", or_null(assignment.dtype)}, {"device", or_null(assignment.device)}, {"refused", found.refused_rows.contains(row)}});
+    rows.push_back({{"row", row},
+                    {"name", source.text(span)},
+                    {"dtype", or_null(assignment.dtype)},
+                    {"device", or_null(assignment.device)},
+                    {"refused", found.refused_rows.contains(row)}});
   }
   console.print(rows.dump(2) + "\n");
 }
@@ -74,13 +81,16 @@ void print_as_source(const Revealer& found, const SourceFile& source, Console& c
     const std::string_view dtype = assignment.dtype.value();
     const std::string_view device = assignment.device.value();
     if (dtype.empty() && device.empty()) continue;
-    remarks[source.position(span.begin).row].push_back(fmt::format("{}: {}{}{}", source.text(span), dtype.empty() ? "?" : dtype, device.empty() ? "" : " on ", device));
+    remarks[source.position(span.begin).row].push_back(fmt::format(
+        "{}: {}{}{}", source.text(span), dtype.empty() ? "?" : dtype, device.empty() ? "" : " on ", device));
   }
   for (const uint32_t row : found.refused_rows) remarks[row].emplace_back("refuses its operands");
   const size_t width = std::to_string(source.row_count()).size();
   for (uint32_t row = 1; row <= source.row_count() && source.full_line(row).size() > 0; ++row) {
-    const std::string remark = remarks.contains(row) ? console.styled(Style::Help, "  # " + printable(join(remarks[row], ", "))) : "";
-    console.print(fmt::format("{} {}{}\n", console.styled(Style::Gutter, fmt::format("{:>{}} |", row, width)), printable(source.text(source.line(row))), remark));
+    const std::string remark =
+        remarks.contains(row) ? console.styled(Style::Help, "  # " + printable(join(remarks[row], ", "))) : "";
+    console.print(fmt::format("{} {}{}\n", console.styled(Style::Gutter, fmt::format("{:>{}} |", row, width)),
+                              printable(source.text(source.line(row))), remark));
   }
 }
 
@@ -92,7 +102,8 @@ int reveal_command(const Invocation& invocation, Console& console) {
     for (const Module* module : workspace.checked_modules()) {
       Revealer found(*module);
       const std::vector<const Module*> roots = workspace.project().with_dependents({module});
-      parallel_for(roots.size(), 1, [&](size_t index) { analyze_module(workspace.world_of(*roots[index]), Relevance(), found); });
+      parallel_for(roots.size(), 1,
+                   [&](size_t index) { analyze_module(workspace.world_of(*roots[index]), Relevance(), found); });
       report_syntax_errors(workspace, console);
       (run.options().output_format == "json" ? print_as_json : print_as_source)(found, module->source(), console);
       return 0;

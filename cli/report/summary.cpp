@@ -40,7 +40,9 @@ std::string summary(Entries entries, const Totals& totals, bool unsafe, bool fix
     text += fmt::format("{} refuted by the validator, and not written.\n", counted(refuted, "fix was", "fixes were"));
   if (totals.unreadable > 0)
     text += fmt::format("{} not checked.\n", counted(totals.unreadable, "path was", "paths were"));
-  if (totals.unparsed > 0) text += fmt::format("{} skipped: see the warnings.\n", counted(totals.unparsed, "definition was", "definitions were"));
+  if (totals.unparsed > 0)
+    text +=
+        fmt::format("{} skipped: see the warnings.\n", counted(totals.unparsed, "definition was", "definitions were"));
   return text.empty() ? "All checks passed!\n" : text;
 }
 

@@ -65,7 +65,9 @@ def check_devices(before: str, after: str) -> None:
         raise RefutedError("only one side names a GPU by its index; the other uses the current one")
 
 
-def trial(job: dict[str, Any], sides: list[str], row: dict[str, str], setting: Setting, cuda: bool, tally: Tally) -> None:
+def trial(
+    job: dict[str, Any], sides: list[str], row: dict[str, str], setting: Setting, cuda: bool, tally: Tally
+) -> None:
     before, after = (observe(side, row, job["holes"], setting, cuda) for side in sides[:2])
     if sides[2]:
         truth = observe(sides[2], row, job["holes"], setting, cuda)
@@ -88,7 +90,9 @@ def trial(job: dict[str, Any], sides: list[str], row: dict[str, str], setting: S
         if str(after.facts.get("device")) != "meta" or not tally.last_error.startswith("TypeError"):
             tally.revived = tally.revived or found
     elif found is not None:
-        given = [f"{name} = {source}" for name, source in row.items()] + ([str(setting)] if setting != Setting() else [])
+        given = [f"{name} = {source}" for name, source in row.items()] + (
+            [str(setting)] if setting != Setting() else []
+        )
         raise RefutedError(found + (f" (with {'; '.join(given)})" if given else ""))
 
 

@@ -171,9 +171,11 @@ class AliasPlan {
     if (site_.node->index == Node::kNotLocal) {
       // A star import would carry the new name into a module that has its own.
       const std::vector<const Module*> users = context_.world().project.with_dependents({&module_});
-      return std::any_of(users.begin(), users.end(), [&](const Module* user) {
-        return (user == &module_ || !user->outline().star_imports.empty()) && has_name(*user, name);
-      }) || context_.world().project.may_be_imported(module_, name);
+      return std::any_of(users.begin(), users.end(),
+                         [&](const Module* user) {
+                           return (user == &module_ || !user->outline().star_imports.empty()) && has_name(*user, name);
+                         }) ||
+             context_.world().project.may_be_imported(module_, name);
     }
     const std::vector<Node>& nodes = module_.tree_of(*site_.node).nodes;
     return std::any_of(nodes.begin(), nodes.end(),

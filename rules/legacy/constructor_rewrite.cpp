@@ -31,7 +31,8 @@ std::string absorb_move(const Event& last, Rewrite& rewrite, const Context& cont
     const Argument& given = move->arguments[0];
     const bool names_device = given.value->all([&](const Value& option) {
       return option.is(Kind::Device) || (option.is(Kind::Str) && !option.assumed) ||
-             (option.is(Kind::Unknown) && option.text == "device" && tensor_proof(option.inner, context) != Proof::None);
+             (option.is(Kind::Unknown) && option.text == "device" &&
+              tensor_proof(option.inner, context) != Proof::None);
     });
     if (!names_device || (!given.keyword.empty() && given.keyword != "device")) return {};
     device = hole(rewrite, last.site, *given.node, "device");
@@ -111,7 +112,8 @@ std::optional<Proposal> rewrite_constructor(const Event& call, const Reading& re
   if (dtype.empty() && !infers && one_of(factory, {"tensor", "as_tensor", "full"})) dtype = "torch.get_default_dtype()";
   // Another device draws other random numbers.
   if (!target->cuda && given_device == nullptr && !factory.starts_with("rand")) {
-    if (std::string moved = absorb_move(fold ? *fold->call : call, rewrite, context); !moved.empty()) device = std::move(moved);
+    if (std::string moved = absorb_move(fold ? *fold->call : call, rewrite, context); !moved.empty())
+      device = std::move(moved);
   }
   arguments.after.push_back(dtype.empty() ? "" : "dtype=" + dtype);
   arguments.after.push_back(device.empty() ? "" : "device=" + device);

@@ -127,7 +127,8 @@ void check(const Event& call, Context& context) {
   ValueRef legacy = is_legacy_new(call, context) ? call.receiver.value : legacy_option(call.callee);
   ValueRef name = call.name == "type" && call.callee->is(Kind::Method) ? call.arguments.value(0, "dtype") : nullptr;
   if (name != nullptr && name->is_constant(Kind::Str) && torch_dtype(last_component(name->text)) != Dtype::Unknown) {
-    context.report(call.site, "this call raises: `.type()` takes a dtype, but not the name of one").help("pass the dtype itself, such as `torch.float32`");
+    context.report(call.site, "this call raises: `.type()` takes a dtype, but not the name of one")
+        .help("pass the dtype itself, such as `torch.float32`");
   }
   if (legacy == nullptr) return check_class_as_dtype(call, context);
   if (!legacy->facts.sparse) check_constructor(call, legacy, context);

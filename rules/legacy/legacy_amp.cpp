@@ -43,11 +43,16 @@ std::optional<Proposal> rewrite_amp(const Event& call, const LegacyAmp& legacy, 
 }
 
 void check(const Event& call, Context& context) {
-  ValueRef old = call.callee->find([](const Value& option) { return option.is(Kind::External) && legacy_amp(option.text) != nullptr; });
+  ValueRef old = call.callee->find(
+      [](const Value& option) { return option.is(Kind::External) && legacy_amp(option.text) != nullptr; });
   const LegacyAmp* legacy = old != nullptr ? legacy_amp(old->text) : nullptr;
   // Code that chooses between the old form and the new one already knows.
-  const auto successor = [](const Value& option) { return option.is_external("torch.autocast") || option.text.starts_with("torch.amp.") || option.is(Kind::Partial); };
-  if (legacy == nullptr || call.callee->find(successor) != nullptr || !context.versions().torch.all_have(legacy->successor_since)) return;
+  const auto successor = [](const Value& option) {
+    return option.is_external("torch.autocast") || option.text.starts_with("torch.amp.") || option.is(Kind::Partial);
+  };
+  if (legacy == nullptr || call.callee->find(successor) != nullptr ||
+      !context.versions().torch.all_have(legacy->successor_since))
+    return;
   context.report(call.site, fmt::format("`{}` is deprecated", legacy->path))
       .help(fmt::format("use `torch.amp.{}` with the device type \"{}\"", last_component(legacy->path), legacy->device))
       .propose(call.general && old == call.callee ? rewrite_amp(call, *legacy, context) : std::nullopt);

@@ -5,9 +5,14 @@ namespace {
 
 void check(const Event& op, Context& context) {
   const Value& result = *op.result;
-  const bool widens = result.is(Kind::Tensor) && result.facts.dtype == Dtype::Float64 && result.facts.source == DtypeSource::Numpy && result.origin != nullptr && result.origin->event == &op;
-  const auto single = [](const Argument& operand) { return operand.value->is(Kind::Tensor) && operand.value->facts.dtype == Dtype::Float32; };
-  if (!widens || !op.certain || result.origin->settled || std::none_of(op.operands.begin(), op.operands.end(), single)) return;
+  const bool widens = result.is(Kind::Tensor) && result.facts.dtype == Dtype::Float64 &&
+                      result.facts.source == DtypeSource::Numpy && result.origin != nullptr &&
+                      result.origin->event == &op;
+  const auto single = [](const Argument& operand) {
+    return operand.value->is(Kind::Tensor) && operand.value->facts.dtype == Dtype::Float32;
+  };
+  if (!widens || !op.certain || result.origin->settled || std::none_of(op.operands.begin(), op.operands.end(), single))
+    return;
   context.report(op.site, "float64 from NumPy widens this float32 tensor")
       .note(creation_of(result), "float64 enters here")
       .help("call `.float()` on the tensor from NumPy, or make the array with `dtype=np.float32`");
@@ -24,7 +29,8 @@ extern const Rule kAccidentalFloat64{
     .events = on({EventKind::Op}),
     .check = check,
     .summary = "NumPy's float64 widens a float32 tensor, and no op refuses it.",
-    .explanation = R"(The result takes twice the memory, and is many times slower on most GPUs. Some code wants the precision, so the rule is off
+    .explanation =
+        R"(The result takes twice the memory, and is many times slower on most GPUs. Some code wants the precision, so the rule is off
 by default.)",
     .bad = R"(import numpy as np
 import torch

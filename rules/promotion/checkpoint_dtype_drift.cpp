@@ -11,16 +11,23 @@ namespace {
 bool means_float32(Site site) {
   const SourceFile& source = site.module->source();
   const std::string_view file = std::string_view(source.path()).substr(source.path().rfind('/') + 1);
-  const std::string text = replace_all(lowercase(source.text(site.module->unit_at(site.node->span.begin)->span)), "torch.float32", "") + lowercase(file);
-  return contains(text, "fp32") || contains(text, "float32") || contains(text, "full_precision") || contains(text, "upcast");
+  const std::string text =
+      replace_all(lowercase(source.text(site.module->unit_at(site.node->span.begin)->span)), "torch.float32", "") +
+      lowercase(file);
+  return contains(text, "fp32") || contains(text, "float32") || contains(text, "full_precision") ||
+         contains(text, "upcast");
 }
 
 // `loaded.float()`, on every path.
 bool widens_loaded(const Value& tensor) {
   const Event* cast = tensor.origin->event;
-  if (cast == nullptr || cast->kind != EventKind::Call || cast->receiver.value == nullptr || !one_of(cast->name, {"float", "double", "to"})) return false;
+  if (cast == nullptr || cast->kind != EventKind::Call || cast->receiver.value == nullptr ||
+      !one_of(cast->name, {"float", "double", "to"}))
+    return false;
   for (const Node* node = cast->site.node; node != nullptr; node = node->parent()) {
-    if (node->is(NodeKind::Conditional) || (node->is(NodeKind::If) && !contains(cast->site.at((*node)[0]).text(), "__name__"))) return false;
+    if (node->is(NodeKind::Conditional) ||
+        (node->is(NodeKind::If) && !contains(cast->site.at((*node)[0]).text(), "__name__")))
+      return false;
   }
   return cast->receiver.value->facts.source == DtypeSource::Checkpoint && tensor.facts.dtype >= Dtype::Float32;
 }
@@ -39,16 +46,22 @@ void check(const Event& save, Context& context) {
   if (!save.calls("torch.save") && !save.calls("safetensors.torch.save_file")) return;
   const Origin* load = nullptr;
   bool adds_floats = false;
-  const auto is_added_float = [](const Value& tensor) { return is_float(tensor.facts.dtype) && tensor.facts.source == DtypeSource::Default && !means_float32(creation_of(tensor)->site); };
+  const auto is_added_float = [](const Value& tensor) {
+    return is_float(tensor.facts.dtype) && tensor.facts.source == DtypeSource::Default &&
+           !means_float32(creation_of(tensor)->site);
+  };
   for (const Argument& leaf : save.operands) {
     if (leaf.value->facts.source == DtypeSource::Checkpoint) load = leaf.value->origin;
-    adds_floats = adds_floats || (leaf.value->is(Kind::Tensor) && leaf.value->origin != nullptr && is_added_float(*leaf.value));
+    adds_floats =
+        adds_floats || (leaf.value->is(Kind::Tensor) && leaf.value->origin != nullptr && is_added_float(*leaf.value));
   }
   for (const Argument& leaf : save.operands) {
     const Value& tensor = *leaf.value;
     if (!tensor.is(Kind::Tensor) || tensor.origin == nullptr || tensor.facts.dtype == Dtype::Unknown) continue;
     if (widens_loaded(tensor) && !means_float32(tensor.origin->site)) {
-      context.report(tensor.origin->site, fmt::format("this widens the loaded weights to {}, so a half checkpoint grows", name_of(tensor.facts.dtype)))
+      context
+          .report(tensor.origin->site, fmt::format("this widens the loaded weights to {}, so a half checkpoint grows",
+                                                   name_of(tensor.facts.dtype)))
           .note(tensor.origin->event->receiver.value->origin, "they are loaded here")
           .note(save.site, "and saved here")
           .help("keep the checkpoint's dtype")
@@ -56,14 +69,18 @@ void check(const Event& save, Context& context) {
       continue;
     }
     // An integer mask often matches the target's buffer, so it counts only beside a float that is surely foreign.
-    const bool integer = adds_floats && category(tensor.facts.dtype) == Category::Integer && tensor.origin->event != nullptr &&
-                         tensor.origin->event->kind == EventKind::Call && tensor.origin->event->arguments.named("dtype") != nullptr;
+    const bool integer = adds_floats && category(tensor.facts.dtype) == Category::Integer &&
+                         tensor.origin->event != nullptr && tensor.origin->event->kind == EventKind::Call &&
+                         tensor.origin->event->arguments.named("dtype") != nullptr;
     if (load == nullptr || (!integer && !is_added_float(tensor))) continue;
     const Origin& creation = integer ? *tensor.origin : *creation_of(tensor);
     const auto loaded_tensor = [&](const Value& other) {
-      return other.facts.source == DtypeSource::Checkpoint && (other.is(Kind::Tensor) || context.used(other.id, Use::AsTensor));
+      return other.facts.source == DtypeSource::Checkpoint &&
+             (other.is(Kind::Tensor) || context.used(other.id, Use::AsTensor));
     };
-    context.report(creation.site, fmt::format("{} is saved as {} beside loaded weights, whatever their dtype", quoted(creation.site), name_of(tensor.facts.dtype)))
+    context
+        .report(creation.site, fmt::format("{} is saved as {} beside loaded weights, whatever their dtype",
+                                           quoted(creation.site), name_of(tensor.facts.dtype)))
         .note(load, "the checkpoint is loaded here")
         .note(save.site, "and saved here")
         .help("take the dtype from a loaded tensor")
@@ -82,7 +99,8 @@ extern const Rule kCheckpointDtypeDrift{
     .events = on({EventKind::Call}),
     .check = check,
     .summary = "A converter saves tensors of a fixed dtype beside those that it loaded, or widens the loaded ones.",
-    .explanation = R"(A half checkpoint then comes out with mixed dtypes, and loaders that take the dtype from the weights choose wrongly. An
+    .explanation =
+        R"(A half checkpoint then comes out with mixed dtypes, and loaders that take the dtype from the weights choose wrongly. An
 integer tensor is reported only beside such a float. Nothing is reported where a name says that float32 is the purpose, or
 where the widening depends on a condition.)",
     .bad = R"(import torch

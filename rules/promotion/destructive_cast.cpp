@@ -15,14 +15,17 @@ void check(const Event& op, Context& context) {
   const Dtype from = source.facts.dtype;
   const Dtype to = op.result->facts.dtype;
   if (category(from) == Category::Complex && is_float(to) && !source.facts.guessed) {
-    Report& report = context.report(op.site, fmt::format("casting {} to {} drops the imaginary part", name_of(from), name_of(to)));
+    Report& report =
+        context.report(op.site, fmt::format("casting {} to {} drops the imaginary part", name_of(from), name_of(to)));
     note_dtype(report, source);
     report.help("take `.real` or `.abs()` if that is meant, or use `torch.view_as_real`");
   }
   if (!is_half(to) || is_float(from)) return;
   const bool drawn = source.facts.ids && source.facts.largest > info(to).exact_integers;
   if (!drawn && !named_as_ids(op.operands[0].node)) return;
-  context.report(op.site, fmt::format("ids above {} change when they are cast to {}", info(to).exact_integers, name_of(to)))
+  context
+      .report(op.site,
+              fmt::format("ids above {} change when they are cast to {}", info(to).exact_integers, name_of(to)))
       .note(drawn ? source.origin : nullptr, "they are drawn here")
       .help("keep ids and indices as integers; move them with `.to(device)` alone");
 }
@@ -37,7 +40,8 @@ extern const Rule kDestructiveCast{
     .events = on({EventKind::Op}),
     .check = check,
     .summary = "A complex tensor cast to a real dtype, or token ids cast to half precision.",
-    .explanation = R"(The first drops the imaginary part with only a warning. The second rounds every id above 2048 in float16, or 256 in
+    .explanation =
+        R"(The first drops the imaginary part with only a warning. The second rounds every id above 2048 in float16, or 256 in
 bfloat16, to another id. Ids are known by their names, `input_ids` and `token_ids`, or by the bound that they are drawn with.)",
     .bad = R"(import torch
 

@@ -12,16 +12,22 @@ std::optional<Proposal> assign_result(const Event& call) {
   const Node& statement = *call.node().parent();
   const Node* holder = statement.parent()->parent();
   const bool last_in_loop = holder != nullptr && holder->is(NodeKind::For) && &statement == &statement.parent()->back();
-  if (!receiver.is(NodeKind::Name) || last_in_loop || call.node().parenthesised() || call.arguments.size() > 1 || call.arguments.spread()) return std::nullopt;
+  if (!receiver.is(NodeKind::Name) || last_in_loop || call.node().parenthesised() || call.arguments.size() > 1 ||
+      call.arguments.spread())
+    return std::nullopt;
   Proposal proposal{{&call.node()}};
   Rewrite& rewrite = proposal.rewrite;
   hole(rewrite, call.site, receiver, "activation");
   std::string argument;
   if (!call.arguments.empty()) {
     const Argument& given = call.arguments[0];
-    const char* kinds = call.name == "type_as" ? "activation" : call.name == "cuda" ? "" : given.keyword == "device" ? "device" : "half-dtype";
+    const char* kinds = call.name == "type_as"      ? "activation"
+                        : call.name == "cuda"       ? ""
+                        : given.keyword == "device" ? "device"
+                                                    : "half-dtype";
     if (*kinds == '\0' || !one_of(given.keyword, {"", "dtype", "device"})) return std::nullopt;
-    argument = fmt::format("{}{}{}", given.keyword, given.keyword.empty() ? "" : "=", hole(rewrite, call.site, *given.node, kinds));
+    argument = fmt::format("{}{}{}", given.keyword, given.keyword.empty() ? "" : "=",
+                           hole(rewrite, call.site, *given.node, kinds));
   }
   rewrite.before = rewrite.reference = fmt::format("$a.{}({})", call.name, argument);
   rewrite.after = "$a = " + rewrite.before;
@@ -34,12 +40,18 @@ std::optional<Proposal> assign_result(const Event& call) {
 void check(const Event& statement, Context& context) {
   const Event& call = *statement.receiver.producer;
   // A helper that one caller gives a tensor may be given modules by others.
-  if (!statement.general || statement.ambient.expects_error || !one_of(call.name, {"to", "half", "float", "double", "bfloat16", "cuda", "long", "int", "type", "type_as"})) return;
+  if (!statement.general || statement.ambient.expects_error ||
+      !one_of(call.name, {"to", "half", "float", "double", "bfloat16", "cuda", "long", "int", "type", "type_as"}))
+    return;
   const bool tensor = call.receiver.value->all([&](const Value& option) {
-    return (option.is(Kind::Tensor) && !option.facts.maybe_module) || (one_of(option.kind, {Kind::Unknown, Kind::Tensor}) && context.used(option.id, Use::AsTensor));
+    return (option.is(Kind::Tensor) && !option.facts.maybe_module) ||
+           (one_of(option.kind, {Kind::Unknown, Kind::Tensor}) && context.used(option.id, Use::AsTensor));
   });
   if (!tensor || (call.name == "type" && call.arguments.empty())) return;
-  context.report(call.site, fmt::format("the result of `.{}()` is dropped: a tensor is not changed in place, as a module is", call.name))
+  context
+      .report(
+          call.site,
+          fmt::format("the result of `.{}()` is dropped: a tensor is not changed in place, as a module is", call.name))
       .help("assign the result")
       .propose(assign_result(call));
 }
@@ -55,7 +67,8 @@ extern const Rule kDiscardedCast{
     .events = on({EventKind::Discard}),
     .check = check,
     .summary = "A tensor's `.to()`, `.half()` or `.cuda()` whose result is dropped.",
-    .explanation = R"(On a module these calls work in place. On a tensor they return a copy, and the statement does nothing.)",
+    .explanation =
+        R"(On a module these calls work in place. On a tensor they return a copy, and the statement does nothing.)",
     .bad = R"(import torch
 
 

@@ -31,10 +31,14 @@ std::optional<Proposal> add_dtype(const Event& call, Proposal proposal) {
   std::vector<std::string> arguments;
   for (const Argument& given : call.arguments) {
     if (given.stars == 2 || !one_of(given.keyword, {"", "device", "size", "fill_value"})) return std::nullopt;
-    const bool fill = given.keyword == "fill_value" || (name == "full" && arguments.size() == 1 && given.positional()) || (name == "tensor" && given.positional());
-    const bool many = given.stars == 1 || given.keyword == "size" || (name != "eye" && call.arguments.positional() == (name == "full" ? 2 : 1));
+    const bool fill = given.keyword == "fill_value" ||
+                      (name == "full" && arguments.size() == 1 && given.positional()) ||
+                      (name == "tensor" && given.positional());
+    const bool many = given.stars == 1 || given.keyword == "size" ||
+                      (name != "eye" && call.arguments.positional() == (name == "full" ? 2 : 1));
     const char* kinds = given.keyword == "device" ? "cpu" : fill ? "fraction" : many ? "dimensions" : "dimension";
-    arguments.push_back(fmt::format("{}{}{}", given.stars == 1 ? "*" : given.keyword, given.keyword.empty() ? "" : "=", hole(rewrite, call.site, *given.node, kinds)));
+    arguments.push_back(fmt::format("{}{}{}", given.stars == 1 ? "*" : given.keyword, given.keyword.empty() ? "" : "=",
+                                    hole(rewrite, call.site, *given.node, kinds)));
   }
   rewrite.node = &call.node();
   rewrite.before = call_source(call.callee->text, arguments);
@@ -52,13 +56,16 @@ std::string neighbour_hole(Rewrite& rewrite, const Event& event, FunctionRef<boo
   for (const Argument& neighbour : event.neighbours) {
     if (!wanted(*neighbour.value)) continue;
     bool mentioned = false;
-    walk(event.node(), [&](const Node& node) { mentioned = mentioned || (node.is(NodeKind::Name) && node.text() == neighbour.keyword); });
+    walk(event.node(), [&](const Node& node) {
+      mentioned = mentioned || (node.is(NodeKind::Name) && node.text() == neighbour.keyword);
+    });
     if (mentioned) return named_activation(rewrite, neighbour.keyword);
     // A parameter is set on every path.
     const std::vector<const Node*> bindings = bindings_visible_at(*event.site.module, event.node(), neighbour.keyword);
     const auto dominates = [&](const Node* binding) {
       const Node& statement = statement_of(*binding);
-      const Node& scope = binding->parent()->is(NodeKind::Parameter) || statement.is(NodeKind::For) ? statement : *statement.parent();
+      const Node& scope =
+          binding->parent()->is(NodeKind::Parameter) || statement.is(NodeKind::For) ? statement : *statement.parent();
       return binding->span.end <= event.node().span.begin && scope.span.contains(event.node().span);
     };
     if (chosen == nullptr && std::any_of(bindings.begin(), bindings.end(), dominates)) chosen = &neighbour;
@@ -68,11 +75,12 @@ std::string neighbour_hole(Rewrite& rewrite, const Event& event, FunctionRef<boo
 
 std::optional<Proposal> make_like_neighbour(const Event& maker, FunctionRef<bool(const Value&)> wanted) {
   Proposal proposal;
-  if (maker.indirect || !maker.node().is(NodeKind::Call) || maker.arguments.named("dtype") != nullptr || maker.arguments.named("requires_grad") != nullptr ||
-      neighbour_hole(proposal.rewrite, maker, wanted).empty()) {
+  if (maker.indirect || !maker.node().is(NodeKind::Call) || maker.arguments.named("dtype") != nullptr ||
+      maker.arguments.named("requires_grad") != nullptr || neighbour_hole(proposal.rewrite, maker, wanted).empty()) {
     return std::nullopt;
   }
-  const bool direct = maker.kind == EventKind::Call && maker.callee->is(Kind::External) && maker.node()[0].is(NodeKind::Attribute);
+  const bool direct =
+      maker.kind == EventKind::Call && maker.callee->is(Kind::External) && maker.node()[0].is(NodeKind::Attribute);
   if (direct && one_of(maker.callee->text, {"torch.zeros", "torch.ones", "torch.full", "torch.eye", "torch.tensor"})) {
     if (std::optional<Proposal> added = add_dtype(maker, proposal)) return added;
   }
@@ -80,40 +88,48 @@ std::optional<Proposal> make_like_neighbour(const Event& maker, FunctionRef<bool
 }
 
 std::optional<Proposal> cast_to_partner(const Event& op, const Argument& wide, const Argument& partner) {
-  if (wide.node == nullptr || partner.node == nullptr || !is_pure(*partner.node) || !op.node().span.contains(wide.node->span) ||
-      !op.node().span.contains(partner.node->span) || wide.node->op == Op::Store || !wide.value->is(Kind::Tensor)) {
+  if (wide.node == nullptr || partner.node == nullptr || !is_pure(*partner.node) ||
+      !op.node().span.contains(wide.node->span) || !op.node().span.contains(partner.node->span) ||
+      wide.node->op == Op::Store || !wide.value->is(Kind::Tensor)) {
     return std::nullopt;
   }
   Proposal proposal;
   named_activation(proposal.rewrite, op.site.at(*partner.node).text());
-  return cast_expression(op.site.at(*wide.node), std::move(proposal), wide.value->facts.dtype == Dtype::Float64 ? "double" : "single");
+  return cast_expression(op.site.at(*wide.node), std::move(proposal),
+                         wide.value->facts.dtype == Dtype::Float64 ? "double" : "single");
 }
 
 std::optional<Proposal> follow_half(const Origin& creation, const Event& op, const Argument& half) {
   // What is made in float32 and then computed with is better narrowed late, where it meets the half tensor.
   const Event* maker = creation.event;
-  const std::string_view factory = maker != nullptr && maker->kind == EventKind::Call ? last_component(maker->callee->text) : "";
+  const std::string_view factory =
+      maker != nullptr && maker->kind == EventKind::Call ? last_component(maker->callee->text) : "";
   const bool constant = one_of(factory, {"zeros", "ones", "full", "eye"});
   const auto same_dtype = [&](const Value& tensor) { return tensor.facts.dtype == half.value->facts.dtype; };
   std::optional<Proposal> proposal = constant ? make_like_neighbour(*maker, same_dtype) : std::nullopt;
   for (const Argument& operand : op.operands) {
     const bool wide = operand.value->facts.dtype > half.value->facts.dtype && is_float(operand.value->facts.dtype);
     const bool written = op.op->returns == Returns::Self && &operand == &op.operands[0];
-    if (!proposal && wide && !written && op.site.module == creation.site.module) proposal = cast_to_partner(op, operand, half);
+    if (!proposal && wide && !written && op.site.module == creation.site.module)
+      proposal = cast_to_partner(op, operand, half);
   }
   return proposal || maker == nullptr || factory == "arange" ? proposal : make_like_neighbour(*maker, same_dtype);
 }
 
-std::optional<Proposal> bound_constant(const Event& op, const Argument& constant, std::string_view bound, std::string_view limit) {
+std::optional<Proposal> bound_constant(const Event& op, const Argument& constant, std::string_view bound,
+                                       std::string_view limit) {
   if (constant.node == nullptr || !op.node().span.contains(constant.node->span)) return std::nullopt;
   Proposal proposal{{constant.node}};
   Rewrite& rewrite = proposal.rewrite;
   const Argument& first = op.operands[0];
-  const bool nameable = first.node != nullptr && is_pure(*first.node) && first.value->is(Kind::Tensor) && first.value->facts.dtype == op.computed;
-  const std::string tensor = nameable ? named_activation(rewrite, op.site.at(*first.node).text())
-                                      : neighbour_hole(rewrite, op, [&](const Value& other) { return other.facts.dtype == op.computed; });
+  const bool nameable = first.node != nullptr && is_pure(*first.node) && first.value->is(Kind::Tensor) &&
+                        first.value->facts.dtype == op.computed;
+  const std::string tensor =
+      nameable ? named_activation(rewrite, op.site.at(*first.node).text())
+               : neighbour_hole(rewrite, op, [&](const Value& other) { return other.facts.dtype == op.computed; });
   if (tensor.empty()) return std::nullopt;
-  rewrite.before = rewrite.hole(*constant.node, {.literal = fmt::format("{:#}", constant.value->number().value_or(0)), .pure = true});
+  rewrite.before = rewrite.hole(*constant.node,
+                                {.literal = fmt::format("{:#}", constant.value->number().value_or(0)), .pure = true});
   rewrite.after = fmt::format("{}({}, torch.finfo($x.dtype).{})", bound, rewrite.before, limit);
   rewrite.assumes = {"dtype", "device"};
   return proposal;

@@ -20,6 +20,7 @@ std::optional<Proposal> cast_to_partner(const Event& op, const Argument& wide, c
 std::optional<Proposal> follow_half(const Origin& creation, const Event& op, const Argument& half);
 
 // Keeps a constant within what the op's dtype holds, as `bound(constant, torch.finfo(x.dtype).limit)`.
-std::optional<Proposal> bound_constant(const Event& op, const Argument& constant, std::string_view bound, std::string_view limit);
+std::optional<Proposal> bound_constant(const Event& op, const Argument& constant, std::string_view bound,
+                                       std::string_view limit);
 
 }  // namespace castlint

@@ -11,42 +11,59 @@ namespace {
 bool overflows(const Argument& constant, Dtype dtype) {
   // Values just above the largest still round to it.
   const double limit = dtype == Dtype::Float16 ? 65520 : 0x1.FFp127;
-  return one_of(constant.keyword, {"", "value", "fill_value", "other", "min", "max", "alpha", "input", "data"}) && constant.value->all([&](const Value& option) {
-    const double size = std::abs(option.number().value_or(0));
-    return size >= limit && std::isfinite(size);
-  });
+  return one_of(constant.keyword, {"", "value", "fill_value", "other", "min", "max", "alpha", "input", "data"}) &&
+         constant.value->all([&](const Value& option) {
+           const double size = std::abs(option.number().value_or(0));
+           return size >= limit && std::isfinite(size);
+         });
 }
 
-Report& report_overflow(const Event& event, const Argument& constant, const Value& tensor, Dtype dtype, Context& context) {
+Report& report_overflow(const Event& event, const Argument& constant, const Value& tensor, Dtype dtype,
+                        Context& context) {
   const double value = constant.value->options()[0]->number().value_or(0);
-  Report& report = context.report(event.site, fmt::format("{:g} does not fit {}, whose largest value is {:g}", value, name_of(dtype), info(dtype).largest));
+  Report& report = context.report(event.site, fmt::format("{:g} does not fit {}, whose largest value is {:g}", value,
+                                                          name_of(dtype), info(dtype).largest));
   note_dtype(report, tensor);
   return report.help("take the bound from `torch.finfo(x.dtype)`");
 }
 
 void check_factory(const Event& call, Context& context) {
   const bool full = call.calls("torch.full") || (call.name == "new_full" && call.callee->is(Kind::Method));
-  const Argument* constant = full ? call.arguments.find(1, "fill_value") : call.calls("torch.tensor") || call.name == "new_tensor" ? call.arguments.find(0, "data") : nullptr;
-  ValueRef made = constant == nullptr ? nullptr : witness(call.result, [](const Value& option) { return option.is(Kind::Tensor) && is_half(option.facts.dtype); });
-  if (made != nullptr && overflows(*constant, made->facts.dtype)) report_overflow(call, *constant, *made, made->facts.dtype, context);
+  const Argument* constant = full ? call.arguments.find(1, "fill_value")
+                             : call.calls("torch.tensor") || call.name == "new_tensor" ? call.arguments.find(0, "data")
+                                                                                       : nullptr;
+  ValueRef made = constant == nullptr ? nullptr : witness(call.result, [](const Value& option) {
+    return option.is(Kind::Tensor) && is_half(option.facts.dtype);
+  });
+  if (made != nullptr && overflows(*constant, made->facts.dtype))
+    report_overflow(call, *constant, *made, made->facts.dtype, context);
 }
 
 void check(const Event& op, Context& context) {
   if (!op.certain) return;
   if (op.kind == EventKind::Call) return check_factory(op, context);
   const std::string_view name = op.op->base_name();
-  const bool fills = one_of(name, {"masked_fill", "fill", "index_fill", "full_like", "where", "pad", "copy", "index_put", "fill_diagonal"});
-  if (!is_half(op.computed) || op.arguments.named("dtype") != nullptr || (!fills && !one_of(name, {"add", "sub", "mul", "clamp", "clip", "clamp_min", "clamp_max"}))) return;
-  const auto tensor = std::find_if(op.operands.begin(), op.operands.end(), [&](const Argument& one) { return one.value->facts.dtype == op.computed; });
+  const bool fills = one_of(
+      name, {"masked_fill", "fill", "index_fill", "full_like", "where", "pad", "copy", "index_put", "fill_diagonal"});
+  if (!is_half(op.computed) || op.arguments.named("dtype") != nullptr ||
+      (!fills && !one_of(name, {"add", "sub", "mul", "clamp", "clip", "clamp_min", "clamp_max"})))
+    return;
+  const auto tensor = std::find_if(op.operands.begin(), op.operands.end(),
+                                   [&](const Argument& one) { return one.value->facts.dtype == op.computed; });
   for (const Argument& constant : op.arguments) {
     if (tensor == op.operands.end() || !overflows(constant, op.computed)) continue;
     Report& report = report_overflow(op, constant, *tensor->value, op.computed, context);
     const bool negative = constant.value->number() < 0.0;
-    std::optional<Proposal> proposal = constant.value->number() && name != "mul" ? bound_constant(op, constant, negative ? "max" : "min", negative ? "min" : "max") : std::nullopt;
+    std::optional<Proposal> proposal =
+        constant.value->number() && name != "mul"
+            ? bound_constant(op, constant, negative ? "max" : "min", negative ? "min" : "max")
+            : std::nullopt;
     if (!proposal) continue;
     Rewrite& rewrite = proposal->rewrite;
     rewrite.context = "$x.masked_fill($x > 0, $it)";
-    rewrite.reference = fmt::format("$x.double().masked_fill($x > 0, {}).clamp(torch.finfo($x.dtype).min, torch.finfo($x.dtype).max).to($x.dtype)", rewrite.before);
+    rewrite.reference = fmt::format(
+        "$x.double().masked_fill($x > 0, {}).clamp(torch.finfo($x.dtype).min, torch.finfo($x.dtype).max).to($x.dtype)",
+        rewrite.before);
     report.propose(std::move(proposal));
   }
 }
@@ -62,7 +79,8 @@ extern const Rule kHalfOverflow{
     .events = on({EventKind::Op, EventKind::Call}),
     .check = check,
     .summary = "A constant that does not fit the tensor's dtype.",
-    .explanation = R"(float16 ends at 65504. `masked_fill`, `fill_`, `full` and `clamp` raise for a larger constant; arithmetic gives infinity,
+    .explanation =
+        R"(float16 ends at 65504. `masked_fill`, `fill_`, `full` and `clamp` raise for a larger constant; arithmetic gives infinity,
 and then NaN. `torch.finfo(torch.float32).min` does not fit bfloat16 either. Infinity itself is always accepted.
 
 The fix keeps the constant where it fits, so float32 results do not change.)",

@@ -11,22 +11,27 @@ namespace {
 void check(const Event& use, Context& context) {
   const std::string_view name = use.op->base_name();
   const bool divides = one_of(name, {"div", "divide", "true_divide"}) && use.operands.size() == 2;
-  if (!use.certain || use.operands.empty() || (!divides && !one_of(name, {"log", "log2", "log10", "rsqrt", "reciprocal"}))) return;
+  if (!use.certain || use.operands.empty() ||
+      (!divides && !one_of(name, {"log", "log2", "log10", "rsqrt", "reciprocal"})))
+    return;
   const Value& guarded = *use.operands[divides ? 1 : 0].value;
   const Event* op = guarded.facts.epsilon;
   if (op == nullptr || op->computed != Dtype::Float16 || !op->certain) return;
   for (const Argument& epsilon : op->arguments) {
     const double size = std::abs(epsilon.value->number().value_or(0));
     if (size == 0 || size >= kSmallestFloat16) continue;
-    Report& report = context.report(op->site, fmt::format("{:g} is zero in float16, so it does not keep this value away from zero", size));
+    Report& report = context.report(
+        op->site, fmt::format("{:g} is zero in float16, so it does not keep this value away from zero", size));
     report.note(use.site, divides ? "it is a divisor here" : fmt::format("it reaches `{}` here", name));
     note_dtype(report, guarded);
     std::optional<Proposal> proposal = bound_constant(*op, epsilon, "max", "tiny");
     if (proposal) {
       proposal->rewrite.context = "$x / ($x.abs() + $it)";
-      proposal->rewrite.reference = fmt::format("($x.double() / ($x.double().abs() + {})).to($x.dtype)", proposal->rewrite.before);
+      proposal->rewrite.reference =
+          fmt::format("($x.double() / ($x.double().abs() + {})).to($x.dtype)", proposal->rewrite.before);
     }
-    report.help("compute this in float32, or take the epsilon from `torch.finfo(x.dtype).tiny`").propose(std::move(proposal));
+    report.help("compute this in float32, or take the epsilon from `torch.finfo(x.dtype).tiny`")
+        .propose(std::move(proposal));
   }
 }
 
@@ -41,7 +46,8 @@ extern const Rule kHalfUnderflow{
     .events = on({EventKind::Op}),
     .check = check,
     .summary = "An epsilon in a divisor or logarithm that is zero in float16.",
-    .explanation = R"(Anything below about 3e-8 rounds to zero in float16, so `+ 1e-8` and `clamp(min=1e-8)` guard nothing, and a zero gives NaN
+    .explanation =
+        R"(Anything below about 3e-8 rounds to zero in float16, so `+ 1e-8` and `clamp(min=1e-8)` guard nothing, and a zero gives NaN
 or infinity. bfloat16 holds such values.)",
     .bad = R"(def normalise(x):
     x = x.half()

@@ -19,17 +19,24 @@ std::optional<Widening> widening_of(const Value& tensor) {
   for (const Origin* step = tensor.origin; step != nullptr; step = step->previous) {
     if (step->event == nullptr || step->event->kind != EventKind::Op) continue;
     for (const Argument& operand : step->event->operands) {
-      if (operand.value->is(Kind::Tensor) && is_half(operand.value->facts.dtype) && !operand.value->facts.rank.scalar()) earliest = {step, &operand};
+      if (operand.value->is(Kind::Tensor) && is_half(operand.value->facts.dtype) && !operand.value->facts.rank.scalar())
+        earliest = {step, &operand};
     }
   }
   return earliest;
 }
 
+bool is_assumed_half(const Value& tensor) {
+  const Origin* first = creation_of(tensor);
+  return first != nullptr && first->event == nullptr &&
+         (first->site.node->is(NodeKind::Parameter) || first->site.node->is(NodeKind::Name));
+}
+
 void note_dtype(Report& report, const Value& tensor) {
   const Origin* origin = tensor.origin;
-  if (origin == nullptr) return;
-  const bool assumed = origin->event == nullptr && (origin->site.node->is(NodeKind::Parameter) || origin->site.node->is(NodeKind::Name));
-  report.note(origin, fmt::format(fmt::runtime(assumed ? "{} here, by `assume-half`" : "{} comes from here"), name_of(tensor.facts.dtype)));
+  const bool assumed = is_assumed_half(tensor) && origin->previous == nullptr;
+  report.note(origin, fmt::format(fmt::runtime(assumed ? "{} here, by `assume-half`" : "{} comes from here"),
+                                  name_of(tensor.facts.dtype)));
 }
 
 }  // namespace castlint

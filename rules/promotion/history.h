@@ -23,6 +23,9 @@ struct Widening {
 };
 std::optional<Widening> widening_of(const Value& tensor);
 
+// Whether only the `assume-half` setting gives `tensor` its dtype.
+bool is_assumed_half(const Value& tensor);
+
 // Adds the note that says why `tensor` has its dtype.
 void note_dtype(Report& report, const Value& tensor);
 

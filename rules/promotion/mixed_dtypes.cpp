@@ -6,7 +6,8 @@ namespace castlint {
 namespace {
 
 std::optional<Proposal> narrow_from_numpy(const Origin& creation) {
-  if (creation.event == nullptr || creation.event->kind != EventKind::Call || creation.event->arguments.size() != 1) return std::nullopt;
+  if (creation.event == nullptr || creation.event->kind != EventKind::Call || creation.event->arguments.size() != 1)
+    return std::nullopt;
   Proposal proposal{{creation.site.node}};
   Rewrite& rewrite = proposal.rewrite;
   rewrite.before = rewrite.hole(*creation.site.node, {.kinds = {"single", "double"}});
@@ -21,6 +22,13 @@ bool is_placeholder(const Origin& creation) {
   const Event* maker = creation.event;
   ValueRef size = maker != nullptr && maker->calls("torch.empty") ? maker->arguments.value(0) : nullptr;
   return size != nullptr && (size->number() == 0.0 || (size->number() == 1.0 && maker->arguments.positional() == 1));
+}
+
+// `timesteps.float()` is no upcast of an activation: what is made from it is float32 in any model.
+bool embeds_counts(const Origin& cast) {
+  const Node* receiver = cast.event != nullptr && cast.event->kind == EventKind::Call ? cast.event->receiver.node : nullptr;
+  while (receiver != nullptr && receiver->is(NodeKind::Subscript)) receiver = &(*receiver)[0];
+  return receiver != nullptr && (receiver->text().starts_with("timestep") || receiver->text().starts_with("position"));
 }
 
 void check(const Event& op, Context& context) {
@@ -38,33 +46,45 @@ void check(const Event& op, Context& context) {
   const Dtype other = narrow->value->facts.dtype;
   const bool unchosen = facts.source == DtypeSource::Default || facts.source == DtypeSource::Numpy;
   // The narrow side may have been widened by something unknown, which an author who upcasts has allowed for.
-  if (narrow->value->facts.guessed && (!unchosen || facts.role == Role::Parameter)) return;
+  const bool assumed = is_assumed_half(*narrow->value);
+  if (narrow->value->facts.guessed && ((!unchosen && !assumed) || facts.role == Role::Parameter)) return;
   const Origin* creation = unchosen && facts.role != Role::Parameter ? creation_of(*wide->value) : nullptr;
   // When the author casts it on some path, a guess is too weak to say that this is another one.
-  if (creation != nullptr && (is_placeholder(*creation) || (creation->narrowed && narrow->value->facts.guessed))) return;
+  if (creation != nullptr && (is_placeholder(*creation) || (creation->narrowed && narrow->value->facts.guessed)))
+    return;
   const std::string_view name = op.op->base_name();
   if (creation == nullptr) {
-    Report& report = context.report(op.site, fmt::format("`{}` raises: it is given {} and {}", name, name_of(facts.dtype), name_of(other)));
+    // A library that upcasts in one place and uses the result in another has usually arranged for that, in ways
+    // that assuming half for every layer does not honour.
+    const Origin* upcast = creation_of(*wide->value);
+    const auto unit_of = [](Site site) { return site.module->unit_at(site.node->span.begin); };
+    if (assumed && (upcast == nullptr || (unit_of(upcast->site) != unit_of(op.site) && !embeds_counts(*upcast)))) return;
+    Report& report = context.report(
+        op.site, fmt::format("`{}` raises: it is given {} and {}", name, name_of(facts.dtype), name_of(other)));
     note_dtype(report, *wide->value);
     note_dtype(report, *narrow->value);
     const bool written = op.op->returns == Returns::Self && wide == &op.operands[0];
-    report.help("cast one operand to the dtype of the other").propose(written ? cast_to_partner(op, *narrow, *wide) : cast_to_partner(op, *wide, *narrow));
+    report.help("cast one operand to the dtype of the other")
+        .propose(written ? cast_to_partner(op, *narrow, *wide) : cast_to_partner(op, *wide, *narrow));
     return;
   }
   const bool numpy = facts.source == DtypeSource::Numpy;
   const std::optional<Widening> widening = widening_of(*wide->value);
   if (widening && !widening->step->event->certain) return;
-  Report& report = context.report(creation->site, fmt::format("{} is {} {}, and reaches `{}` with {}, which raises", quoted(creation->site), name_of(facts.dtype),
-                                                              numpy ? "from NumPy" : "by default", name, name_of(other)));
+  Report& report = context.report(
+      creation->site, fmt::format("{} is {} {}, and reaches `{}` with {}, which raises", quoted(creation->site),
+                                  name_of(facts.dtype), numpy ? "from NumPy" : "by default", name, name_of(other)));
   if (numpy) report.note(creation->previous, "NumPy makes float64 here");
-  if (widening) report.note(widening->step, fmt::format("it widens a {} tensor here", name_of(widening->half->value->facts.dtype)));
+  if (widening)
+    report.note(widening->step, fmt::format("it widens a {} tensor here", name_of(widening->half->value->facts.dtype)));
   report.note(op.site, "the two dtypes meet here");
   note_dtype(report, *narrow->value);
   report.help("give it the dtype of the tensor that it meets; a module's constant belongs in `register_buffer`");
   if (numpy && other == Dtype::Float32) {
     report.propose(narrow_from_numpy(*creation));
   } else {
-    report.propose(widening ? follow_half(*creation, *widening->step->event, *widening->half) : follow_half(*creation, op, *narrow));
+    report.propose(widening ? follow_half(*creation, *widening->step->event, *widening->half)
+                            : follow_half(*creation, op, *narrow));
   }
 }
 
@@ -80,7 +100,8 @@ extern const Rule kMixedDtypes{
     .events = on({EventKind::Op}),
     .check = check,
     .summary = "Two float dtypes reach an op that refuses the mix.",
-    .explanation = R"(Matrix products, convolutions, attention and assignment through an index tensor raise for mixed dtypes. The usual cause
+    .explanation =
+        R"(Matrix products, convolutions, attention and assignment through an index tensor raise for mixed dtypes. The usual cause
 is far from the op: a factory without `dtype=`, `torch.where` of two scalars, a plain tensor attribute that `Module.half()`
 skips, NumPy's float64, or an upcast that is never undone. The finding stands where the value is made, or for an upcast at
 the op.

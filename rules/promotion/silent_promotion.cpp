@@ -13,6 +13,9 @@ bool computes_a_loss(const Event& op) {
 }
 
 void check_tensor(const Event& event, const Value& tensor, Context& context) {
+  for (size_t i = 0; tensor.is(Kind::Union) && i < tensor.items.size(); ++i) {
+    if (!tensor.guards[i].dropped()) check_tensor(event, *tensor.items[i], context);
+  }
   const Facts& facts = tensor.facts;
   const bool unchosen = facts.source == DtypeSource::Default || facts.source == DtypeSource::Numpy;
   if (!tensor.is(Kind::Tensor) || !unchosen || !is_float(facts.dtype) || !facts.rank.dimensioned()) return;
@@ -23,8 +26,10 @@ void check_tensor(const Event& event, const Value& tensor, Context& context) {
   if (!op.certain || op.ambient.autocast.on != false || computes_a_loss(op)) return;
   const Origin& creation = *creation_of(tensor);
   const Value& half = *widening->half->value;
-  Report& report = context.report(creation.site, fmt::format("{} is {} {}, and silently widens a {} tensor", quoted(creation.site), name_of(facts.dtype),
-                                                             facts.source == DtypeSource::Numpy ? "from NumPy" : "by default", name_of(half.facts.dtype)));
+  Report& report = context.report(
+      creation.site,
+      fmt::format("{} is {} {}, and silently widens a {} tensor", quoted(creation.site), name_of(facts.dtype),
+                  facts.source == DtypeSource::Numpy ? "from NumPy" : "by default", name_of(half.facts.dtype)));
   report.note(op.site, "it is widened here").note(event.site, "and is not cast back");
   note_dtype(report, half);
   report.help("give it the dtype of the tensor that it meets").propose(follow_half(creation, op, *widening->half));
@@ -32,13 +37,17 @@ void check_tensor(const Event& event, const Value& tensor, Context& context) {
 
 void check(const Event& event, Context& context) {
   // The value has to leave the root: by its return, or as a variable of a script.
-  const bool leaves = event.kind == EventKind::Return || (event.node().is(NodeKind::Name) && event.node().index == Node::kNotLocal);
+  const bool leaves =
+      event.kind == EventKind::Return || (event.node().is(NodeKind::Name) && event.node().index == Node::kNotLocal);
   if (!leaves || event.stack != nullptr || !event.certain) return;
   for (size_t i = 0; i < event.result->options().size(); ++i) {
     const Value& option = *event.result->options()[i];
     if (event.result->guard(i).dropped()) continue;
     check_tensor(event, option, context);
     for (ValueRef item : option.items) check_tensor(event, *item, context);
+    // An output record holds what it was built from.
+    const Event* built = option.is(Kind::Instance) && option.origin != nullptr ? option.origin->event : nullptr;
+    for (const Argument& field : built != nullptr ? built->arguments : Arguments()) check_tensor(event, *field.value, context);
   }
 }
 
@@ -53,7 +62,8 @@ extern const Rule kSilentPromotion{
     .events = on({EventKind::Return, EventKind::Store}),
     .check = check,
     .summary = "A half-precision tensor is widened by a default-dtype or NumPy value, and is not cast back.",
-    .explanation = R"(Arithmetic, `cat` and `where` promote without a word, so the result takes twice the memory and fails in whatever layer
+    .explanation =
+        R"(Arithmetic, `cat` and `where` promote without a word, so the result takes twice the memory and fails in whatever layer
 comes next. An explicit upcast, a scalar or 0-dim operand, and a value that is reduced to a scalar are not reported.)",
     .bad = R"(import torch
 

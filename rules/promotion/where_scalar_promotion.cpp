@@ -12,7 +12,8 @@ std::optional<Proposal> fill_like(const Event& op, const Argument& scalar, const
   if (scalar.node == nullptr || tensor.node == nullptr || !is_pure(*tensor.node)) return std::nullopt;
   Proposal proposal{{scalar.node}};
   Rewrite& rewrite = proposal.rewrite;
-  rewrite.holes.push_back({"x", {.kinds = {"activation"}, .pure = true}, nullptr, std::string(op.site.at(*tensor.node).text())});
+  rewrite.holes.push_back(
+      {"x", {.kinds = {"activation"}, .pure = true}, nullptr, std::string(op.site.at(*tensor.node).text())});
   rewrite.before = hole(rewrite, op.site, *scalar.node, "fraction");
   rewrite.after = fmt::format("torch.full_like($x, {})", rewrite.before);
   // What the old releases refuse, newer ones compute, and that is what was meant.
@@ -22,13 +23,17 @@ std::optional<Proposal> fill_like(const Event& op, const Argument& scalar, const
 }
 
 void check(const Event& op, Context& context) {
-  if (op.op->name != "torch.where" || op.operands.size() != 2 || !op.certain || !context.versions().torch.all_before(kPromotesSince)) return;
+  if (op.op->name != "torch.where" || op.operands.size() != 2 || !op.certain ||
+      !context.versions().torch.all_before(kPromotesSince))
+    return;
   const bool first = op.operands[0].value->is(Kind::Float);
   const Argument& scalar = op.operands[first ? 0 : 1];
   const Argument& tensor = op.operands[first ? 1 : 0];
   const bool is_tensor = tensor.value->is(Kind::Tensor) || tensor.value->is(Kind::Unknown);
   if (!scalar.value->is(Kind::Float) || !is_tensor || tensor.value->facts.dtype == Dtype::Float64) return;
-  context.report(op.site, "before PyTorch 1.12, `torch.where` takes a Python float for float64, and raises beside any other dtype")
+  context
+      .report(op.site,
+              "before PyTorch 1.12, `torch.where` takes a Python float for float64, and raises beside any other dtype")
       .help("pass a tensor, or use `masked_fill`")
       .propose(fill_like(op, scalar, tensor));
 }
@@ -44,7 +49,8 @@ extern const Rule kWhereScalarPromotion{
     .events = on({EventKind::Op}),
     .check = check,
     .summary = "`torch.where` with a Python float, when the project's PyTorch is older than 1.12.",
-    .explanation = R"(Those releases do not promote in `where`. The release comes from the `torch-version` setting, or else from the project's
+    .explanation =
+        R"(Those releases do not promote in `where`. The release comes from the `torch-version` setting, or else from the project's
 pins when they allow nothing from 1.12 on.)",
     .bad = R"(import torch
 

@@ -54,9 +54,13 @@ std::optional<Proposal> replace_with_dtypes(const Event& event, const Argument& 
 // Options may hold a legacy class under the name `dtype` or `type`; other things with such an attribute are tensors.
 bool is_no_setting(Site attribute) {
   const Node& node = *attribute.node;
-  if (!node.is(NodeKind::Attribute) || !node[0].is(NodeKind::Name) || attribute.module->outline().foreign_stores.has(node.text())) return false;
+  if (!node.is(NodeKind::Attribute) || !node[0].is(NodeKind::Name) ||
+      attribute.module->outline().foreign_stores.has(node.text()))
+    return false;
   const std::string owner = lowercase(node[0].text());
-  return one_of(owner, {"x", "y", "t", "p", "input", "inputs", "output", "target", "weight", "param", "grad", "mask", "img", "image"}) || contains(owner, "tensor");
+  return one_of(owner, {"x", "y", "t", "p", "input", "inputs", "output", "target", "weight", "param", "grad", "mask",
+                        "img", "image"}) ||
+         contains(owner, "tensor");
 }
 
 void check_sides(const Event& event, const Argument& subject, const Argument& other, Context& context) {
@@ -68,7 +72,9 @@ void check_sides(const Event& event, const Argument& subject, const Argument& ot
   };
   const bool written_dtype = subject.node->is(NodeKind::Attribute) && subject.node->text() == "dtype";
   const auto of_tensor = [&](const Value& option) {
-    return option.inner != nullptr && (tensor_proof(option.inner, context) != Proof::None || (option.inner->is(Kind::Unknown) && is_no_setting(event.site.at(*subject.node))));
+    return option.inner != nullptr &&
+           (tensor_proof(option.inner, context) != Proof::None ||
+            (option.inner->is(Kind::Unknown) && is_no_setting(event.site.at(*subject.node))));
   };
   if (written_dtype && value.all([&](const Value& option) {
         return option.is(Kind::Dtype) || (option.is(Kind::Unknown) && of_tensor(option));

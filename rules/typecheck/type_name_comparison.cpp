@@ -6,7 +6,8 @@ namespace {
 
 // A type's name, a telling part of one, or a collection that holds one.
 bool holds_type_name(const Value& value) {
-  if (value.is(Kind::Str)) return value.text.starts_with("torch.") || value.text.ends_with("Tensor") || value.text == "cuda";
+  if (value.is(Kind::Str))
+    return value.text.starts_with("torch.") || value.text.ends_with("Tensor") || value.text == "cuda";
   const bool collection = one_of(value.kind, {Kind::Union, Kind::Tuple, Kind::List, Kind::Set, Kind::Dict});
   return collection &&
          (std::any_of(value.items.begin(), value.items.end(), [](ValueRef item) { return holds_type_name(*item); }) ||

@@ -23,7 +23,10 @@ FAILS = "-"
 def resolve(op: Op) -> Any:
     """Return the function or class, or None when this release lacks it."""
     path = op.name.removeprefix("torch.").partition("/")[0].split(".")
-    return functools.reduce(lambda owner, name: getattr(owner, name, None), path, torch)
+    found: Any = torch
+    for name in path:
+        found = getattr(found, name, None)
+    return found
 
 
 def operand_count(op: Op) -> int:

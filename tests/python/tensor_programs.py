@@ -21,7 +21,7 @@ SOURCES = [
     "torch.arange(16).view(4, 4)", "torch.arange(0, 8, 0.5).view(4, 4)", "torch.from_numpy(np.ones((4, 4)))",
     "torch.as_tensor(np.ones((4, 4), dtype=np.float32) * 2.0)", "torch.tensor(np.ones((4, 4), dtype=np.uint8) / 255)",
     "torch.tensor(np.arange(16).reshape(4, 4))", "torch.linspace(0, 1, 16).reshape(4, 4)", "torch.randint(0, 3, (4, 4))",
-]  # fmt: skip
+]
 FORMS = [
     "{a} + {s}", "{s} - {a}", "{a} * {s}", "{a} / {s}", "{a} // {s}", "{a} ** {s}", "{a} > {s}", "{a} @ {b}", "-{a}", "{a}.T",
     "{a}.to(torch.{dtype})", "{a}.half()", "{a}.float()", "{a}.type_as({b})", "{a}.to({b})", "{a}.to({b}.dtype)", "{a}[0, 0]", "{a}[0][1]",
@@ -29,7 +29,7 @@ FORMS = [
     "torch.zeros_like({a}, dtype=torch.{dtype})", "torch.where({a} != 0, {b}, {s})", "torch.where({a} != 0, 1.0, 0.0)",
     "{a}.max(1).values", "{a}.max(1)[1]", "torch.max({a}, {b})", "{a}.clamp(min={s})", "{a}.softmax(-1, dtype=torch.float32)",
     "{a} * np.ones((4, 4))", "torch.nn.Sequential(torch.nn.Linear(4, 4), torch.nn.ReLU()).to({b}.dtype)({a})",
-]  # fmt: skip
+]
 
 
 class Program:
@@ -41,7 +41,10 @@ class Program:
         self.squares, self.zero_dim, self.truth = [], [], {}
         narrow = self.random.choice([None, None, None, "bfloat16", "float16"])
         self.lines = [*PREAMBLE, f'with torch.autocast("cpu", dtype=torch.{narrow}):' if narrow else "if True:"]
-        with torch.autocast("cpu", dtype=getattr(torch, narrow)) if narrow else contextlib.nullcontext(), torch.no_grad():
+        with (
+            torch.autocast("cpu", dtype=getattr(torch, narrow)) if narrow else contextlib.nullcontext(),
+            torch.no_grad(),
+        ):
             self.add("torch.ones(4, 4)")
             while len(self.truth) < statements:
                 self.add(self.expression())
@@ -88,10 +91,18 @@ class Program:
         arguments = OPERAND.sub(operand, op.example)
         name = op.name.partition("/")[0]
         if op.forms == "n":
-            text = f"{name}({op.build})" + (f".to(torch.{choose(FLOATS)})" if "weights" in op.parameters else "") + f"({arguments})"
+            text = (
+                f"{name}({op.build})"
+                + (f".to(torch.{choose(FLOATS)})" if "weights" in op.parameters else "")
+                + f"({arguments})"
+            )
         elif op.forms in "mi":
             receiver = re.match(r"torch\.ones\([^)]*\)|[\w.]+(\(\))?", arguments)[0]
             text = f"{receiver}.{name.removeprefix('Tensor.')}({arguments[len(receiver) :].removeprefix(', ')})"
         else:
             text = f"{name}({arguments})"
-        return text + (f"[{choose([0, 1]) if op.returns == 'indexed' else 0}]" if op.returns in ("many", "indexed", "stateful") else "")
+        return text + (
+            f"[{choose([0, 1]) if op.returns == 'indexed' else 0}]"
+            if op.returns in ("many", "indexed", "stateful")
+            else ""
+        )

@@ -41,7 +41,8 @@ class Cases : public testing::TestWithParam<Case> {
     std::vector<std::string> claims;
     const auto shown = [](const nlohmann::json& fact) { return fact.is_null() ? "?" : fact.get<std::string>(); };
     for (const nlohmann::json& row : nlohmann::json::parse(sandbox_.run("reveal --output-format json " + file).out)) {
-      claims.push_back(fmt::format("{}:{} {} {}", file, row["row"].get<int>(), shown(row["dtype"]), shown(row["device"])));
+      claims.push_back(
+          fmt::format("{}:{} {} {}", file, row["row"].get<int>(), shown(row["dtype"]), shown(row["device"])));
     }
     return claims;
   }
@@ -55,7 +56,8 @@ TEST_P(Cases, Hold) {
   EXPECT_EQ(sandbox_.findings(), one.expected);
   EXPECT_EQ(sandbox_.run("check --output-format json").out,
             sandbox_.run("check --output-format json --every-root").out);
-  for (const std::string& claim : one.revealed) EXPECT_THAT(revealed(claim.substr(0, claim.find(':'))), Contains(claim));
+  for (const std::string& claim : one.revealed)
+    EXPECT_THAT(revealed(claim.substr(0, claim.find(':'))), Contains(claim));
   check_fix("", one.fixed);
   check_fix("--unsafe-fixes", one.unsafely_fixed);
 }

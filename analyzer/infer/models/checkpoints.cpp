@@ -36,14 +36,18 @@ void add_to_checkpoint(Evaluator& ev, ValueRef value) {
   const Cell cell = ev.store().field(ev.process(), kAdditions);
   Values& values = ev.values();
   ValueRef before = ev.store().raw(cell);
-  ev.store().write(cell, values.sequence(Kind::Entries, values.gather(before != nullptr ? before->inner : nullptr, value)));
+  ev.store().write(cell,
+                   values.sequence(Kind::Entries, values.gather(before != nullptr ? before->inner : nullptr, value)));
 }
 
 ValueRef save(Evaluator& ev, const Call& call) {
   std::vector<Argument> leaves;
   list_leaves(ev, call.arguments.value(0, call.callee->text == "torch.save" ? "obj" : "tensors"), leaves, 0);
-  const auto whole_checkpoint = [](const Argument& leaf) { return leaf.value->is(Kind::Unknown) && leaf.value->facts.source == DtypeSource::Checkpoint; };
-  if (std::any_of(leaves.begin(), leaves.end(), whole_checkpoint)) list_leaves(ev, ev.store().read(ev.process(), kAdditions), leaves, 0);
+  const auto whole_checkpoint = [](const Argument& leaf) {
+    return leaf.value->is(Kind::Unknown) && leaf.value->facts.source == DtypeSource::Checkpoint;
+  };
+  if (std::any_of(leaves.begin(), leaves.end(), whole_checkpoint))
+    list_leaves(ev, ev.store().read(ev.process(), kAdditions), leaves, 0);
   call.event.operands = Arguments(ev.values().arena().copy(leaves));
   return ev.values().none();
 }

@@ -120,6 +120,7 @@ ValueRef call_collection_builtin(Evaluator& ev, const Call& call, std::string_vi
     values.note(first, Use::AsSequence);
     const auto known = first->assumed ? std::nullopt : ev.items(first);
     if (known) return values.integer(static_cast<int64_t>(known->size()));
+    if (first->is(Kind::Size) && first->facts.rank.exact) return values.assume(values.integer(first->facts.rank.least));
     const auto count = [&] { return values.make({.kind = Kind::Int, .origin = made_here()}); };
     return first->opaque() ? ev.derived(first->id, name, 0, count) : count();
   }

@@ -39,7 +39,9 @@ Autocast read_autocast(Evaluator& ev, const Value& context) {
 }  // namespace
 
 ValueRef autocast_switch(const Value& context) {
-  return is_autocast(context) ? context.origin->event->arguments.value(legacy_amp(context.text) != nullptr ? 0 : 2, "enabled") : nullptr;
+  return is_autocast(context)
+             ? context.origin->event->arguments.value(legacy_amp(context.text) != nullptr ? 0 : 2, "enabled")
+             : nullptr;
 }
 
 bool may_change_autocast(const Value& context) {

@@ -147,7 +147,11 @@ ValueRef register_member(Evaluator& ev, const Call& call, ValueRef module, std::
   }
   mark_written(ev, value);
   if (name == "add_module" && ev.content(module)->is(Kind::Tuple)) ev.append(module, value);
-  if (key->is_constant(Kind::Str)) ev.set_attribute(module, key->text, value);
+  // Under a name that is not known it cannot be looked up, but a cast of the module still reaches it.
+  constexpr std::string_view kUnnamed = "<registered>";
+  const bool named = key->is_constant(Kind::Str);
+  ev.set_attribute(module, named ? key->text : kUnnamed,
+                   named ? value : ev.values().join(ev.store().read(module->id, kUnnamed), value));
   return ev.values().none();
 }
 

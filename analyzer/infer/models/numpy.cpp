@@ -41,7 +41,8 @@ Dtype to_float(Dtype dtype) {
 ValueRef call_numpy(Evaluator& ev, const Call& call, std::string_view name, Arguments arguments) {
   const Factory* function = numpy_function(name);
   if (function == nullptr || arguments.named("out") != nullptr) return nullptr;
-  if (ValueRef given = arguments.value(0); given != nullptr && given->is(Kind::Tensor) && one_of(name, {"array", "asarray"})) {
+  if (ValueRef given = arguments.value(0);
+      given != nullptr && given->is(Kind::Tensor) && one_of(name, {"array", "asarray"})) {
     apply_op(ev, *find_method("numpy"), Arguments({&arguments[0], 1}), call.site(), &call.event);
   }
   const std::vector<std::string_view> parameters = words(function->parameters);

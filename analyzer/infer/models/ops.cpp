@@ -125,7 +125,8 @@ class Application {
     const bool overwrites = op_.returns == Returns::Self &&
                             !one_of(op_.base_name(), {"add", "sub", "mul", "div", "addcmul", "addcdiv", "pow"});
     const bool selects = one_of(op_.base_name(), {"where", "cat", "stack", "concat"}) || overwrites ||
-                         std::any_of(op_.parameters.begin(), op_.parameters.end(), [](const OpParameter& one) { return one_of(one.name, {"index", "mask"}); });
+                         std::any_of(op_.parameters.begin(), op_.parameters.end(),
+                                     [](const OpParameter& one) { return one_of(one.name, {"index", "mask"}); });
     for (const Argument& operand : event.operands) {
       const Facts& facts = operand.value->facts;
       const bool first = &operand == &event.operands[0];
@@ -150,15 +151,19 @@ class Application {
     bool extreme = false;
     for (const Argument& given : arguments_) {
       const double size = std::abs(given.value->number().value_or(1));
-      if (size > 0 && size < kSmallestFloat16 && one_of(name, {"add", "clamp", "clamp_min", "clip"})) result.epsilon = &event;
+      if (size > 0 && size < kSmallestFloat16 && one_of(name, {"add", "clamp", "clamp_min", "clip"}))
+        result.epsilon = &event;
       extreme = extreme || size < kSmallestFloat16 || size > info(Dtype::Float16).largest;
     }
     if (op_.returns == Returns::View || name == "sqrt") result.epsilon = input.facts.epsilon;
-    const bool all_scalars = name == "where" && std::all_of(event.operands.begin(), event.operands.end(), [](const Argument& one) { return one.value->is_number(); });
+    const bool all_scalars = name == "where" && std::all_of(event.operands.begin(), event.operands.end(),
+                                                            [](const Argument& one) { return one.value->is_number(); });
     if ((extreme && is_half(event.computed)) || all_scalars) event.neighbours = ev_.tensors_in_scope();
-    const bool ends_here = event.conflict || result.rank.scalar() || !is_float(result.dtype) || is_half(result.dtype) || op_.returns == Returns::Flag;
+    const bool ends_here = event.conflict || result.rank.scalar() || !is_float(result.dtype) || is_half(result.dtype) ||
+                           op_.returns == Returns::Flag;
     for (const Argument& operand : event.operands) {
-      if (ends_here && operand.value->is(Kind::Tensor) && !is_half(operand.value->facts.dtype)) settle_history(*operand.value);
+      if (ends_here && operand.value->is(Kind::Tensor) && !is_half(operand.value->facts.dtype))
+        settle_history(*operand.value);
     }
   }
 
@@ -190,8 +195,10 @@ class Application {
       made.origin = here;
     }
     // Beside a Python bound, `clamp` reads a 0-dim tensor as a number too.
-    const bool mixed_bounds = one_of(op_.base_name(), {"clamp", "clip"}) && operands.size() == 3 && operands[1].value->is_number() != operands[2].value->is_number();
-    if (mixed_bounds || arguments_.named("out") != nullptr || (summarised_ && !is_float(facts.dtype))) facts.dtype = Dtype::Unknown;
+    const bool mixed_bounds = one_of(op_.base_name(), {"clamp", "clip"}) && operands.size() == 3 &&
+                              operands[1].value->is_number() != operands[2].value->is_number();
+    if (mixed_bounds || arguments_.named("out") != nullptr || (summarised_ && !is_float(facts.dtype)))
+      facts.dtype = Dtype::Unknown;
     facts.guessed = facts.guessed || summarised_;
     facts.rank = result_rank(ev_, op_, arguments_, operands);
     for (const Argument& operand : operands)
@@ -200,7 +207,8 @@ class Application {
     track_memory(event, facts);
 
     ValueRef input = operands.empty() ? values_.unknown() : operands[0].value;
-    if (op_.returns == Returns::View) std::tie(facts.largest, facts.ids) = std::tie(input->facts.largest, input->facts.ids);
+    if (op_.returns == Returns::View)
+      std::tie(facts.largest, facts.ids) = std::tie(input->facts.largest, input->facts.ids);
     follow_precision(event, facts, *input);
     const bool open = op_.returns == Returns::Like && arguments_.spread();
     ValueRef dtype = open ? values_.unknown() : op_argument(op_, arguments_, "dtype");

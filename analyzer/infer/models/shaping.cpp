@@ -71,7 +71,8 @@ Rank result_rank(Evaluator& ev, const OpInfo& op, Arguments arguments, Arguments
     case Shaping::Scalar: return Rank::of(0);
     case Shaping::Dimensioned: return Rank::at_least(1);
     case Shaping::Matrix: return Rank::of(2);
-    case Shaping::Squeeze: return arguments.size() == 2 && arguments[1].value->is(Kind::Int) ? Rank::at_least(first.plus(-1).least) : Rank();
+    case Shaping::Squeeze:
+      return arguments.size() == 2 && arguments[1].value->is(Kind::Int) ? Rank::at_least(first.plus(-1).least) : Rank();
     case Shaping::Any: return {};
   }
   return {};

@@ -111,10 +111,17 @@ ValueRef with_cast(Evaluator& ev, const Call& call, std::string_view method, con
   if (arguments.spread()) return with_placement(ev, values.unknown(), values.unknown(), base, here, apply);
   ValueRef dtype = arguments.value(method == "to" ? 1 : arguments.size(), "dtype");
   if (dtype != nullptr && dtype->is(Kind::Bool)) dtype = nullptr;  // `non_blocking`
+  // A helper that finds a dtype may give None on a path that is never taken; that is no sign of a missing cast.
+  const auto none_is_unknown = [&](ValueRef given) {
+    return given == nullptr || !given->is(Kind::Union) ? given : values.edit(given, [](Value& option) {
+      if (option.is(Kind::None)) option = {.kind = Kind::Dtype};
+    });
+  };
+  dtype = none_is_unknown(dtype);
   ValueRef first = method == "type" ? arguments.value(0, "dtype") : arguments.value(0, method == "to" ? "" : "other");
   if (first == nullptr) return with_placement(ev, dtype, arguments.value("device"), base, here, apply);
   const std::string_view written = arguments[0].node != nullptr ? arguments[0].node->text() : "";
-  return ev.each(first, [&](ValueRef target) {
+  return ev.each(first->find(Kind::Dtype) != nullptr ? none_is_unknown(first) : first, [&](ValueRef target) {
     if (target->is(Kind::TypeName)) target = target->inner->is(Kind::Tensor) ? target->inner : values.tensor();
     if (method == "type" && target->is_constant(Kind::Str) && legacy_class(target->text))
       target = ev.external(target->text, call.site());
