@@ -167,7 +167,9 @@ void Values::note(ValueRef value, Use use) {
 ValueRef Values::blend_tuples(ValueRef a, ValueRef b, bool widen) {
   const bool same_length = a->known && b->known && a->items.size() == b->items.size();
   // Kept apart, they keep their guards.
-  if (!widen && (a->known != b->known || a->inner != b->inner || !std::equal(a->items.begin(), a->items.end(), b->items.begin(), b->items.end()))) return nullptr;
+  if (!widen && (a->known != b->known || a->inner != b->inner ||
+                 !std::equal(a->items.begin(), a->items.end(), b->items.begin(), b->items.end())))
+    return nullptr;
   Value both{.kind = a->kind, .known = same_length, .assumed = a->assumed || b->assumed, .origin = a->origin};
   if (blend_depth_ >= kMaxBlendDepth) return make({.kind = a->kind, .assumed = both.assumed, .inner = unknown()});
   ++blend_depth_;

@@ -26,7 +26,8 @@ bool is_placeholder(const Origin& creation) {
 
 // `timesteps.float()` is no upcast of an activation: what is made from it is float32 in any model.
 bool embeds_counts(const Origin& cast) {
-  const Node* receiver = cast.event != nullptr && cast.event->kind == EventKind::Call ? cast.event->receiver.node : nullptr;
+  const Node* receiver =
+      cast.event != nullptr && cast.event->kind == EventKind::Call ? cast.event->receiver.node : nullptr;
   while (receiver != nullptr && receiver->is(NodeKind::Subscript)) receiver = &(*receiver)[0];
   return receiver != nullptr && (receiver->text().starts_with("timestep") || receiver->text().starts_with("position"));
 }
@@ -58,7 +59,8 @@ void check(const Event& op, Context& context) {
     // that assuming half for every layer does not honour.
     const Origin* upcast = creation_of(*wide->value);
     const auto unit_of = [](Site site) { return site.module->unit_at(site.node->span.begin); };
-    if (assumed && (upcast == nullptr || (unit_of(upcast->site) != unit_of(op.site) && !embeds_counts(*upcast)))) return;
+    if (assumed && (upcast == nullptr || (unit_of(upcast->site) != unit_of(op.site) && !embeds_counts(*upcast))))
+      return;
     Report& report = context.report(
         op.site, fmt::format("`{}` raises: it is given {} and {}", name, name_of(facts.dtype), name_of(other)));
     note_dtype(report, *wide->value);

@@ -47,7 +47,8 @@ void check(const Event& event, Context& context) {
     for (ValueRef item : option.items) check_tensor(event, *item, context);
     // An output record holds what it was built from.
     const Event* built = option.is(Kind::Instance) && option.origin != nullptr ? option.origin->event : nullptr;
-    for (const Argument& field : built != nullptr ? built->arguments : Arguments()) check_tensor(event, *field.value, context);
+    for (const Argument& field : built != nullptr ? built->arguments : Arguments())
+      check_tensor(event, *field.value, context);
   }
 }
 
