@@ -114,7 +114,7 @@ std::optional<std::string> rewrite_gap(const SourceFile& source, Span gap, std::
 }
 
 // The smallest edit that does the same, cut at whole words.
-Edit trimmed(const SourceFile& source, Edit edit) {
+Edit trimmed(const SourceFile& source, const Edit& edit) {
   const std::string_view old = source.text(edit.span);
   const std::string_view fresh = edit.text;
   size_t head = std::mismatch(old.begin(), old.end(), fresh.begin(), fresh.end()).first - old.begin();

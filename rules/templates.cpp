@@ -12,7 +12,7 @@ std::string dtype_source(Dtype dtype) {
   return fmt::format("torch.{}", dtype == Dtype::Int64 ? "long" : info(dtype).name);
 }
 
-std::string hole(Rewrite& rewrite, Site site, const Node& node, std::string kinds, bool use_literal) {
+std::string hole(Rewrite& rewrite, Site site, const Node& node, std::string_view kinds, bool use_literal) {
   constexpr size_t kLongestLiteral = 2000;
   OperandSpec spec{.pure = is_pure(node) || is_literal(node)};
   for (const std::string_view kind : words(kinds)) spec.kinds.emplace_back(kind);

@@ -12,7 +12,7 @@ namespace castlint {
 std::string dtype_source(Dtype dtype);
 
 // A hole for an argument, with operands of these kinds, or the literal that it is when `use_literal`.
-std::string hole(Rewrite& rewrite, Site site, const Node& node, std::string kinds, bool use_literal = false);
+std::string hole(Rewrite& rewrite, Site site, const Node& node, std::string_view kinds, bool use_literal = false);
 // A hole for a tensor, of its dtype when that is known.
 std::string tensor_hole(Rewrite& rewrite, const Argument& tensor);
 // The placeholder, in parentheses when its expression could not stand before a dot.

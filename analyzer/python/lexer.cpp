@@ -130,9 +130,8 @@ Token Lexer::format_text() {
     const char c = text_[at_];
     if (literal && (c == '{' || c == '}') && peek(1) == c) {
       at_ += 2;
-    } else if (c == '{' || c == '}' || (literal && at_closer(level.closer, level.triple))) {
-      break;
-    } else if (is_line_break(c) && !level.triple) {
+    } else if (c == '{' || c == '}' || (literal && at_closer(level.closer, level.triple)) ||
+               (is_line_break(c) && !level.triple)) {
       break;
     } else if (c == '\\' && !level.raw && peek(1) == 'N' && peek(2) == '{') {
       while (at_ < text_.size() && !is_line_break(peek()) && text_[at_++] != '}') continue;

@@ -123,10 +123,10 @@ void Accepted::add(Dtype dtype, DeviceKind on) {
 std::string Accepted::test(const std::string& tensor, bool negated, const std::string& among) const {
   const bool single = among.empty() && dtypes.size() == 1;
   const char* relation = single ? (negated ? "!=" : "==") : negated ? "not in" : "in";
-  const std::string dtype = fmt::format("{}.dtype {} {}", tensor, relation,
-                                        single          ? dtype_source(dtypes[0])
-                                        : among.empty() ? dtype_tuple(dtypes)
-                                                        : among);
+  std::string dtype = fmt::format("{}.dtype {} {}", tensor, relation,
+                                  single          ? dtype_source(dtypes[0])
+                                  : among.empty() ? dtype_tuple(dtypes)
+                                                  : among);
   if (!device) return dtype;
   const std::string place = device == DeviceKind::Cuda
                                 ? fmt::format("{}{}.is_cuda", negated ? "not " : "", tensor)

@@ -125,9 +125,9 @@ bool refuses(const OpInfo& op, const std::vector<Operand>& operands) {
 Placement promoted(Evaluator& ev, const OpInfo& op, std::vector<Operand> operands, bool incomplete,
                    const Origin* here) {
   // What is not known is taken to be no wider than a float tensor beside it.
-  bool guessed = incomplete || std::erase_if(operands, [](const Operand& one) {
-                                 return one.placement.facts.dtype == Dtype::Unknown;
-                               }) > 0;
+  const size_t unknown =
+      std::erase_if(operands, [](const Operand& one) { return one.placement.facts.dtype == Dtype::Unknown; });
+  bool guessed = incomplete || unknown > 0;
   const auto decides = [](const Operand& one) {
     const Dtype dtype = one.placement.facts.dtype;
     return category(dtype) >= Category::Float &&

@@ -10,7 +10,7 @@ struct Combined {
 };
 
 // Combines operands, none of them a union, as the op and the current autocast do.
-Combined combine_operands(Evaluator& ev, const OpInfo& op, Arguments operands, const Event& event);
+Combined combine_operands(Evaluator& ev, const OpInfo& op, Arguments given, const Event& event);
 
 // The rank of an op's result.
 Rank result_rank(Evaluator& ev, const OpInfo& op, Arguments arguments, Arguments operands);
