@@ -32,6 +32,15 @@ bool embeds_counts(const Origin& cast) {
   return receiver != nullptr && (receiver->text().starts_with("timestep") || receiver->text().starts_with("position"));
 }
 
+// Whether the root's own code carries the value from one of its calls to another, so that no callee could have cast it.
+bool passes_through_root(const Event& from, const Event& to) {
+  const auto outermost = [](const CallStack* stack) {
+    while (stack != nullptr && stack->outer != nullptr) stack = stack->outer;
+    return stack;
+  };
+  return outermost(from.stack) != outermost(to.stack);
+}
+
 void check(const Event& op, Context& context) {
   if (!op.conflict || !op.certain) return;
   const Argument* wide = nullptr;
@@ -59,8 +68,10 @@ void check(const Event& op, Context& context) {
     // that assuming half for every layer does not honour.
     const Origin* upcast = creation_of(*wide->value);
     const auto unit_of = [](Site site) { return site.module->unit_at(site.node->span.begin); };
-    if (assumed && (upcast == nullptr || (unit_of(upcast->site) != unit_of(op.site) && !embeds_counts(*upcast))))
-      return;
+    const bool direct =
+        upcast != nullptr && (unit_of(upcast->site) == unit_of(op.site) ||
+                              (embeds_counts(*upcast) && !upcast->narrowed && passes_through_root(*upcast->event, op)));
+    if (assumed && !direct) return;
     Report& report = context.report(
         op.site, fmt::format("`{}` raises: it is given {} and {}", name, name_of(facts.dtype), name_of(other)));
     note_dtype(report, *wide->value);
