@@ -23,9 +23,7 @@ void Collector::keep(Report report, const Event& event) {
   // Code that catches an error may depend on which one it is.
   if (report.proposal && event.ambient.expects_error) report.proposal->safe = false;
   // The root's own call shows which caller it is; the calls in between would only add length.
-  const CallStack* outermost = event.stack;
-  while (outermost != nullptr && outermost->outer != nullptr) outermost = outermost->outer;
-  if (outermost != nullptr) report.note(outermost->call, "reached from this call");
+  if (const CallStack* first = outermost(event.stack)) report.note(first->call, "reached from this call");
   reports_.push_back(std::move(report));
 }
 

@@ -62,6 +62,12 @@ struct CallStack {
   const CallStack* outer = nullptr;
 };
 
+// The root's own call, or null in the root itself.
+inline const CallStack* outermost(const CallStack* stack) {
+  while (stack != nullptr && stack->outer != nullptr) stack = stack->outer;
+  return stack;
+}
+
 // The state of autocast. `on` is unset inside a context that castlint cannot see into.
 struct Autocast {
   std::optional<bool> on = false;

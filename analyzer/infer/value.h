@@ -21,6 +21,7 @@ struct Site {
 
   Location location() const { return {&module->source(), node->span}; }
   std::string_view text() const { return module->source().text(node->span); }
+  const Unit* unit() const { return module->unit_at(node->span.begin); }
   Site at(const Node& other) const { return {module, &other}; }
 };
 

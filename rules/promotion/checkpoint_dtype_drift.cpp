@@ -12,8 +12,7 @@ bool means_float32(Site site) {
   const SourceFile& source = site.module->source();
   const std::string_view file = std::string_view(source.path()).substr(source.path().rfind('/') + 1);
   const std::string text =
-      replace_all(lowercase(source.text(site.module->unit_at(site.node->span.begin)->span)), "torch.float32", "") +
-      lowercase(file);
+      replace_all(lowercase(source.text(site.unit()->span)), "torch.float32", "") + lowercase(file);
   return contains(text, "fp32") || contains(text, "float32") || contains(text, "full_precision") ||
          contains(text, "upcast");
 }

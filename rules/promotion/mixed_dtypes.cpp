@@ -33,13 +33,7 @@ bool embeds_counts(const Origin& cast) {
 }
 
 // Whether the root's own code carries the value from one of its calls to another, so that no callee could have cast it.
-bool passes_through_root(const Event& from, const Event& to) {
-  const auto outermost = [](const CallStack* stack) {
-    while (stack != nullptr && stack->outer != nullptr) stack = stack->outer;
-    return stack;
-  };
-  return outermost(from.stack) != outermost(to.stack);
-}
+bool passes_through_root(const Event& from, const Event& to) { return outermost(from.stack) != outermost(to.stack); }
 
 void check(const Event& op, Context& context) {
   if (!op.conflict || !op.certain) return;
@@ -67,9 +61,8 @@ void check(const Event& op, Context& context) {
     // A library that upcasts in one place and uses the result in another has usually arranged for that, in ways
     // that assuming half for every layer does not honour.
     const Origin* upcast = creation_of(*wide->value);
-    const auto unit_of = [](Site site) { return site.module->unit_at(site.node->span.begin); };
     const bool direct =
-        upcast != nullptr && (unit_of(upcast->site) == unit_of(op.site) ||
+        upcast != nullptr && (upcast->site.unit() == op.site.unit() ||
                               (embeds_counts(*upcast) && !upcast->narrowed && passes_through_root(*upcast->event, op)));
     if (assumed && !direct) return;
     Report& report = context.report(

@@ -8,9 +8,7 @@ namespace castlint {
 namespace {
 
 // Before a raw pointer goes to C, "dense, of this dtype and on the CPU" is exactly the question.
-bool guards_raw_pointer(Site site) {
-  return site.module->mentions("ctypes") && site.module->unit_at(site.node->span.begin)->mentions.has("data_ptr");
-}
+bool guards_raw_pointer(Site site) { return site.module->mentions("ctypes") && site.unit()->mentions.has("data_ptr"); }
 
 void check(const Event& call, Context& context) {
   if (!call.calls("builtins.isinstance") || call.indirect || call.arguments.positional() != 2) return;

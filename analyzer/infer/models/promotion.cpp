@@ -122,12 +122,15 @@ bool refuses(const OpInfo& op, const std::vector<Operand>& operands) {
   return false;
 }
 
+// Removes the operands of unknown dtype, and says whether there were any.
+bool drop_unknown(std::vector<Operand>& operands) {
+  return std::erase_if(operands, [](const Operand& one) { return one.placement.facts.dtype == Dtype::Unknown; }) > 0;
+}
+
 Placement promoted(Evaluator& ev, const OpInfo& op, std::vector<Operand> operands, bool incomplete,
                    const Origin* here) {
   // What is not known is taken to be no wider than a float tensor beside it.
-  const size_t unknown =
-      std::erase_if(operands, [](const Operand& one) { return one.placement.facts.dtype == Dtype::Unknown; });
-  bool guessed = incomplete || unknown > 0;
+  bool guessed = drop_unknown(operands) || incomplete;
   const auto decides = [](const Operand& one) {
     const Dtype dtype = one.placement.facts.dtype;
     return category(dtype) >= Category::Float &&
@@ -191,9 +194,7 @@ Combined combine_operands(Evaluator& ev, const OpInfo& op, Arguments given, cons
   } else if (strict || (op.combine == Combine::Agree && effect != Autocasts::Widest)) {
     combined.conflict = strict && refuses(op, operands);
     std::erase_if(operands, [](const Operand& one) { return one.standing == Standing::Scalar; });
-    incomplete =
-        std::erase_if(operands, [](const Operand& one) { return one.placement.facts.dtype == Dtype::Unknown; }) > 0 ||
-        incomplete;
+    incomplete = drop_unknown(operands) || incomplete;
     const auto agrees = [&](const Operand& one) {
       return one.placement.facts.dtype == operands[0].placement.facts.dtype;
     };
