@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "analyzer/source/language.h"
 #include "analyzer/source/text.h"
 #include "cli/ignore_files.h"
 
@@ -73,7 +74,7 @@ class Walker {
       std::error_code ignored;
       // Links to folders are not followed, so there are no loops.
       const bool is_folder = !entry->is_symlink(ignored) && entry->is_directory(ignored);
-      if (!is_folder && !path.ends_with(".py")) continue;
+      if (!is_folder && language_of(path) == Language::Other) continue;
       if (settings.options.respect_gitignore != false && ignores->ignores(path, is_folder)) continue;
       const bool excluded = settings.excludes(path);
       const bool wanted = (checked && !excluded) || targets_.contains(path);
@@ -113,7 +114,7 @@ Discovery discover(const std::vector<std::string>& paths, SettingsResolver& sett
     }
     const bool is_folder = fs::is_directory(status);
     // A hook may pass any file; a script with no extension is taken at its word.
-    if (!is_folder && path.has_extension() && !one_of(path.extension().string(), {".py", ".pyw"})) continue;
+    if (!is_folder && path.has_extension() && language_of(path.native()) == Language::Other) continue;
     Root root = root_of(is_folder ? path : path.parent_path(), is_folder);
     auto& [known, targets] = projects.try_emplace(root.folder, root, std::vector<std::string>()).first->second;
     known.bounded = known.bounded || root.bounded;

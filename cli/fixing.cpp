@@ -17,7 +17,7 @@ bool accepts(const FixPolicy& policy, Fix& fix) {
   if (!fix.safe && !policy.unsafe) return false;
   if (policy.validator != nullptr) policy.validator->validate(fix);
   const Status status = fix.validation ? fix.validation->status : Status::NotRun;
-  return policy.required ? status == Status::Confirmed : status != Status::Refuted;
+  return policy.required && fix.no_numbers.empty() ? status == Status::Confirmed : status != Status::Refuted;
 }
 
 }  // namespace
@@ -27,23 +27,28 @@ std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, 
   std::map<std::string, FileChange> changes;
   std::set<std::string> abandoned;
   for (int pass = 0; pass < kMaxPasses; ++pass) {
-    std::map<const SourceFile*, std::vector<const Fix*>> wanted;
+    std::map<std::string, std::pair<const SourceFile*, std::vector<const Fix*>>> wanted;
     for (const Finding& finding : analysis.findings) {
-      if (finding.fix && accepts(policy, *finding.fix)) wanted[finding.location.file].push_back(finding.fix.get());
+      if (!finding.fix || !accepts(policy, *finding.fix)) continue;
+      auto& [source, fixes] = wanted[finding.location.file->path()];
+      source = finding.location.file;
+      fixes.push_back(finding.fix.get());
     }
-    std::vector<std::shared_ptr<const Module>> changed;
-    for (const auto& module : workspace.project().modules()) {
-      const std::string& path = module->source().path();
-      const auto fixes = wanted.find(&module->source());
-      if (fixes == wanted.end() || abandoned.contains(path)) continue;
+    std::vector<std::shared_ptr<const SourceFile>> changed;
+    for (const auto& [path, work] : wanted) {
+      if (abandoned.contains(path)) continue;
       try {
-        const Applied applied = apply_fixes(workspace.project(), *module, fixes->second);
-        if (!applied.module) continue;
-        FileChange& change = changes.try_emplace(path, FileChange{module, nullptr}).first->second;
-        changed.push_back(change.after = applied.module);
+        const SourceFile& source = *work.first;
+        const Applied applied = apply_fixes(workspace.project(), source, work.second);
+        if (!applied.source) continue;
+        FileChange& change = changes[path];
+        if (!change.before) change.before = source.with_text(std::string(source.text()));
+        changed.push_back(change.after = applied.source);
         for (const Fix* fix : applied.fixes) {
-          change.fixed += fix->rewrites.size();
-          change.verdicts[fix->validation ? fix->validation->status : Status::NotRun] += fix->rewrites.size();
+          const size_t findings = std::max<size_t>(fix->rewrites.size(), 1);
+          change.fixed += findings;
+          (fix->no_numbers.empty() ? change.verdicts[fix->validation ? fix->validation->status : Status::NotRun]
+                                   : change.without_numbers) += findings;
         }
       } catch (const Error& error) {
         console.warn(fmt::format("{} was not fixed: {}", console.shown_path(path), error.what()));
@@ -63,9 +68,9 @@ std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, 
 
 void write_change(const FileChange& change) {
   // An encoding that does not give the same bytes back shows up as a changed file, which is left alone.
-  const SourceFile& before = change.before->source();
+  const SourceFile& before = *change.before;
   replace_file(before.path(), encode(before.text(), before.encoding()),
-               encode(change.after->source().text(), before.encoding()));
+               encode(change.after->text(), before.encoding()));
 }
 
 }  // namespace castlint

@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "cli/workspace.h"
+#include "cli/pipeline.h"
 #include "gpu_validate/validator.h"
 
 namespace castlint {
@@ -15,10 +15,11 @@ struct FixPolicy {
 };
 
 struct FileChange {
-  std::shared_ptr<const Module> before;
-  std::shared_ptr<const Module> after;
+  std::shared_ptr<const SourceFile> before;
+  std::shared_ptr<const SourceFile> after;
   size_t fixed = 0;                     // findings
   std::map<Status, size_t> verdicts{};  // of those findings' fixes
+  size_t without_numbers = 0;           // fixes that have nothing to run
 };
 
 // Fixes a workspace in memory, pass after pass until nothing more can be fixed, and leaves in `analysis` what remains.

@@ -21,7 +21,7 @@ Run::Run(const Invocation& invocation, Console& console)
   for (const FoundProject& found : discovery_.projects) {
     const Workspace& workspace = workspaces_.emplace_back(found, console);
     unreadable_ += workspace.unreadable();
-    checked += workspace.checked_modules().size();
+    checked += std::ranges::count(found.files, true, &FoundFile::checked);
   }
   if (checked + unreadable_ == 0) console.warn("no files to check were found");
 }

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "cli/workspace.h"
+#include "cli/pipeline.h"
 #include "gpu_validate/validator.h"
 
 namespace castlint {

@@ -94,13 +94,14 @@ std::shared_ptr<const SettingsResolver::Source> SettingsResolver::source_for(con
   const bool repository = access((folder + "/.git").c_str(), F_OK) == 0;
   std::shared_ptr<const Source> outer = folder == "/" ? std::make_shared<Source>() : nullptr;
   if (!outer && (own.path.empty() || !repository)) outer = source_for(fs::path(folder).parent_path());
-  if (own.path.empty() && !pins.torch.known() && !pins.deepspeed.known() && !repository)
+  if (own.path.empty() && !pins.torch.known() && !pins.deepspeed.known() && !pins.accelerate.known() && !repository)
     return sources_[folder] = outer;
   if (own.path.empty()) own = *outer;
   // Pins do not reach into a repository from outside it.
   own.pins = repository ? Versions() : outer->pins;
   if (pins.torch.known()) own.pins.torch = pins.torch;
   if (pins.deepspeed.known()) own.pins.deepspeed = pins.deepspeed;
+  if (pins.accelerate.known()) own.pins.accelerate = pins.accelerate;
   return sources_[folder] = std::make_shared<Source>(std::move(own));
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analyzer/python/lexer.h"
+#include "analyzer/source/language.h"
 #include "analyzer/source/text.h"
 
 namespace castlint {
@@ -64,10 +65,45 @@ uint32_t end_of_next_statement(const SourceFile& file, Lexer lexer, uint32_t off
 
 }  // namespace
 
+// On a line of its own, a comment covers the next line too.
+std::vector<Suppressions::Directive> Suppressions::read_by_line(const SourceFile& file) {
+  std::vector<Directive> directives;
+  std::vector<Directive> open;  // by NOLINTBEGIN
+  const bool cpp = language_of(file.path()) == Language::Cpp;
+  for (uint32_t row = 1; row <= file.row_count(); ++row) {
+    Span covered = file.line(row);
+    const std::string_view line = file.text(covered);
+    const size_t start = std::min({line.find("//"), line.find("/*"), cpp ? std::string_view::npos : line.find('#')});
+    if (start == std::string_view::npos) continue;
+    const std::string_view comment = line.substr(start, line.find("*/", start) - start);
+    const Span next = file.line(std::min(row + 1, file.row_count()));
+    if (std::optional<std::vector<std::string>> selectors = parse_comment(comment)) {
+      if (trim(line.substr(0, start)).empty()) covered.end = next.end;
+      directives.push_back({covered, std::move(*selectors)});
+    }
+    const size_t tidy = comment.find("NOLINT");
+    const size_t bracket = comment.find('(', tidy);
+    if (bracket == std::string_view::npos) continue;
+    const std::string_view form = comment.substr(tidy, bracket - tidy);
+    const std::vector<std::string> codes =
+        selectors_in(comment.substr(bracket + 1, comment.find(')', bracket) - bracket - 1), true);
+    if (codes.empty()) continue;
+    if (form == "NOLINT" || form == "NOLINTNEXTLINE") directives.push_back({form == "NOLINT" ? covered : next, codes});
+    if (form == "NOLINTBEGIN") open.push_back({covered, codes});
+    if (form == "NOLINTEND" && !open.empty()) {
+      open.back().covers.end = covered.end;
+      directives.push_back(open.back());
+      open.pop_back();
+    }
+  }
+  return directives;
+}
+
 std::vector<Suppressions::Directive> Suppressions::read(const SourceFile& file) {
   std::vector<Directive> directives;
   const std::string_view text = file.text();
   if (!contains(text, "castlint:") && !contains(text, "CL")) return directives;
+  if (one_of(language_of(file.path()), {Language::Config, Language::Cpp})) return read_by_line(file);
   Lexer lexer(text);
   for (Token token = lexer.next(); token.kind != TokenKind::End; token = lexer.next()) {
     std::optional<std::vector<std::string>> selectors =

@@ -21,6 +21,7 @@ class Suppressions {
   };
 
   static std::vector<Directive> read(const SourceFile& file);
+  static std::vector<Directive> read_by_line(const SourceFile& file);
   bool covers(const Location& location, const Rule& rule);
 
   std::map<const SourceFile*, std::vector<Directive>> files_;

@@ -4,6 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "analyzer/infer/analysis.h"
+#include "analyzer/source/language.h"
 #include "cli/console.h"
 #include "cli/discovery.h"
 #include "rules/finding.h"
@@ -18,15 +20,19 @@ class Workspace {
 
   const Project& project() const { return *project_; }
   const Defaults& defaults() const { return *defaults_; }
-  const FoundFile& file(const Module& module) const { return *files_.at(module.source().path()); }
+  const ConfigFiles& configs() const { return configs_; }
+  // Null for a file that only a config names.
+  const FoundFile* find(const std::string& path) const;
+  const FoundFile& file(const Module& module) const { return *find(module.source().path()); }
+  std::vector<const FoundFile*> checked_files(Language language) const;
   World world_of(const Module& module) const {
-    return {project(), defaults(), file(module).settings->analysis, module};
+    return {project(), defaults(), configs_, file(module).settings->analysis, module};
   }
   std::vector<const Module*> checked_modules() const;
   size_t unreadable() const { return unreadable_; }
 
-  // Puts new text in the place of some modules. Earlier findings are then no longer valid.
-  void replace(const std::vector<std::shared_ptr<const Module>>& changed);
+  // Puts new text in the place of some files. Earlier findings are then no longer valid.
+  void replace(const std::vector<std::shared_ptr<const SourceFile>>& changed);
 
  private:
   void index(std::string root, std::vector<std::shared_ptr<const Module>> modules);
@@ -34,18 +40,8 @@ class Workspace {
   std::map<std::string, const FoundFile*> files_;
   std::unique_ptr<Project> project_;
   std::unique_ptr<Defaults> defaults_;
+  ConfigFiles configs_;
   size_t unreadable_ = 0;
 };
-
-struct Analysis {
-  std::vector<Finding> findings;
-  CapCounts caps{};
-};
-
-// Runs the enabled rules over the checked files, from every root that can lead into them.
-Analysis analyze(const Workspace& workspace, bool every_root);
-
-// Warns of each definition in a checked file that does not parse, and returns their number.
-size_t report_syntax_errors(const Workspace& workspace, Console& console);
 
 }  // namespace castlint

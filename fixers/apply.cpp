@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "analyzer/config/config_parser.h"
 #include "analyzer/source/error.h"
+#include "analyzer/source/language.h"
 #include "fixers/imports.h"
 #include "fixers/render.h"
 
@@ -27,6 +29,7 @@ bool inside_a_hole(const Rewrite& outer, const Rewrite& inner) {
 
 // Rewrites compose only when one lies wholly in a hole of the other.
 bool entangled(const Rewrite& a, const Rewrite& b) {
+  if (a.cpp) return false;  // its edits alone say what it touches
   const bool apart = a.node->span.end <= b.node->span.begin || b.node->span.end <= a.node->span.begin;
   return !apart && !inside_a_hole(a, b) && !inside_a_hole(b, a);
 }
@@ -52,22 +55,23 @@ bool sound(const Module& module, const Fix& fix) {
 
 }  // namespace
 
-Applied apply_fixes(const Project& project, const Module& module, const std::vector<const Fix*>& fixes) {
-  require_syntax(module, "it has a syntax error");
+Applied apply_fixes(const Project& project, const SourceFile& source, const std::vector<const Fix*>& fixes) {
+  const Module* module = project.find(source.path());
+  if (module != nullptr) require_syntax(*module, "it has a syntax error");
   Applied applied;
   std::vector<Edit> edits;
   for (const Fix* fix : fixes) {
     const auto blocks = [&](const Fix* taken) { return taken == fix || conflict(*taken, *fix); };
-    if (std::any_of(applied.fixes.begin(), applied.fixes.end(), blocks) || !sound(module, *fix)) continue;
+    if (std::any_of(applied.fixes.begin(), applied.fixes.end(), blocks) || (module != nullptr && !sound(*module, *fix)))
+      continue;
     applied.fixes.push_back(fix);
     edits.insert(edits.end(), fix->edits.begin(), fix->edits.end());
   }
   if (edits.empty()) return {};
-  edits = with_orphaned_imports_removed(project, module, std::move(edits));
-  const SourceFile& source = module.source();
-  applied.module = std::make_shared<Module>(
-      std::make_shared<SourceFile>(source.path(), apply_edits(source.text(), edits), source.encoding()));
-  require_syntax(*applied.module, "a fix would have broken the syntax");
+  if (module != nullptr) edits = with_orphaned_imports_removed(project, *module, std::move(edits));
+  applied.source = source.with_text(apply_edits(source.text(), edits));
+  if (module != nullptr) require_syntax(Module(applied.source), "a fix would have broken the syntax");
+  if (language_of(source.path()) == Language::Config) parse_config(*applied.source);
   return applied;
 }
 

@@ -9,12 +9,12 @@
 namespace castlint {
 
 struct Applied {
-  std::shared_ptr<const Module> module;  // null when nothing changed
-  std::vector<const Fix*> fixes{};       // the others got in their way, and wait for the next pass
+  std::shared_ptr<const SourceFile> source;  // null when nothing changed
+  std::vector<const Fix*> fixes{};           // the others got in their way, and wait for the next pass
 };
 
 // Makes as many of `fixes` as can be made at once, in memory. Throws Error when the file does not parse, before or
 // after.
-Applied apply_fixes(const Project& project, const Module& module, const std::vector<const Fix*>& fixes);
+Applied apply_fixes(const Project& project, const SourceFile& source, const std::vector<const Fix*>& fixes);
 
 }  // namespace castlint

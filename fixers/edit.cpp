@@ -30,7 +30,7 @@ std::optional<Edit> delete_statement(const SourceFile& source, Span statement) {
   const std::string_view after = trim(source.text({statement.end, source.line(last_row).end}));
   if (!trim(source.text({first.begin, statement.begin})).empty()) return std::nullopt;
   if (after.empty()) return Edit{{first.begin, source.full_line(last_row).end}, ""};
-  if (!after.starts_with('#')) return std::nullopt;
+  if (!after.starts_with('#') && !after.starts_with("//")) return std::nullopt;
   return Edit{{statement.begin, static_cast<uint32_t>(after.data() - source.text().data())}, ""};
 }
 

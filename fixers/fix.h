@@ -17,6 +17,12 @@ struct Verdict {
   std::string device{};  // empty when nothing ran
   std::string torch{};
   std::string detail{};
+  uint64_t trials = 0;
+  uint64_t elements = 0;     // compared, over all trials
+  std::string operands{};    // the kinds that were tried
+  double largest_error = 0;  // absolute: against the old code, or against the reference of a corrective rewrite
+  uint64_t largest_ulp = 0;
+  std::string program{};  // for a refuted rewrite: one that shows the difference
 };
 
 inline std::string_view status_name(Status status) {
@@ -31,6 +37,7 @@ struct Fix {
   std::vector<Edit> edits{};            // all but those that remove imports, which depend on the other fixes made
   std::vector<std::string> claims{};    // names that it brings into the file
   std::optional<Verdict> validation{};  // the worst of its rewrites'
+  std::string no_numbers{};             // for a fix without rewrites: what it changes, such as "a config key"
 };
 
 }  // namespace castlint

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -42,6 +43,10 @@ struct Rewrite {
   bool unwritten = false;  // the result is uninitialised memory, so its elements are not compared
   // What an unsafe rewrite takes to be at its default, so the validator does not vary it: "dtype" or "device".
   std::vector<std::string> assumes{};
+  // For a rewrite of C++, which has no node: where it stands. Its templates use the tensor `x`, and have no holes.
+  std::optional<Span> cpp{};
+
+  Span span() const { return cpp ? *cpp : node->span; }
 
   // Adds a hole for `expression` and returns its placeholder.
   std::string hole(const Node& expression, OperandSpec spec) {

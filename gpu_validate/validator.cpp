@@ -126,6 +126,7 @@ const Verdict& Validator::validate(const Rewrite& rewrite) {
 }
 
 void Validator::validate(Fix& fix) {
+  if (!fix.no_numbers.empty()) fix.validation = Verdict{.detail = "no numbers to run: the fix is " + fix.no_numbers};
   for (const Rewrite& rewrite : fix.rewrites) {
     const Verdict& verdict = validate(rewrite);
     if (!fix.validation || verdict.status > fix.validation->status) fix.validation = verdict;

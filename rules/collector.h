@@ -10,8 +10,8 @@ namespace castlint {
 // Hands the events of one module's roots to the rules that subscribe to them.
 class Collector : public Observer {
  public:
-  // Whether a rule is on in a module; none is in one that is only read.
-  using Selection = std::function<bool(const Module&, const Rule&)>;
+  // Whether a rule is on in a file; none is in one that is only read.
+  using Selection = std::function<bool(const SourceFile&, const Rule&)>;
 
   Collector(const World& world, std::span<const Rule* const> rules, const Selection& selected)
       : world_(world), rules_(rules), selected_(selected) {}

@@ -88,8 +88,9 @@ std::vector<Finding> merge_reports(std::vector<Report> reports, const std::funct
     if (!superseded(merged[index], neighbours) && !suppressed(merged[index].finding)) kept.push_back(merged[index]);
   }
   for (auto first = kept.begin(); first != kept.end();) {
-    const auto last =
-        std::find_if(first, kept.end(), [&](const Report& report) { return report.module != first->module; });
+    const auto last = std::find_if(first, kept.end(), [&](const Report& report) {
+      return report.finding.location.file != first->finding.location.file;
+    });
     plan_fixes({first, last});
     first = last;
   }

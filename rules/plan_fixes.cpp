@@ -66,7 +66,7 @@ void plan_fixes(std::span<Report> reports) {
   std::multimap<uint32_t, Report*> by_group;
   for (Report& report : reports) {
     if (report.proposal) report.finding.fix = single_fix(report);
-    if (!report.finding.fix) continue;
+    if (!report.finding.fix || !report.proposal) continue;
     std::sort(report.finding.fix->edits.begin(), report.finding.fix->edits.end());
     for (const Proposal::Membership& membership : report.proposal->memberships)
       by_group.emplace(membership.group->definition, &report);

@@ -5,8 +5,11 @@
 namespace castlint {
 
 Report& Report::note(Site site, std::string message) {
-  if (site.node == nullptr) return *this;
-  const Location place = site.location();
+  return site.node == nullptr ? *this : note(site.location(), std::move(message));
+}
+
+Report& Report::note(Location place, std::string message) {
+  if (place.file == nullptr) return *this;
   const bool repeats = (place.file == finding.location.file && finding.location.span.contains(place.span)) ||
                        std::any_of(finding.related.begin(), finding.related.end(),
                                    [&](const Note& known) { return known.location == place; });
@@ -28,6 +31,20 @@ Report& Report::propose(std::optional<Proposal> suggestion) {
   return *this;
 }
 
+Report& Report::fix(std::shared_ptr<Fix> edits) {
+  finding.fix = std::move(edits);
+  return *this;
+}
+
+Report& Report::as_warning() {
+  finding.severity = Severity::Warning;
+  return *this;
+}
+
+Report& Reporter::report(Location place, std::string message) {
+  return reports_.emplace_back(Report{{&rule_, rule_.severity, place, std::move(message)}});
+}
+
 bool Context::used(ValueRef value, Use use) const {
   return used(value->id, use) || value->find([&](const Value& option) { return used(option.id, use); }) != nullptr;
 }
@@ -40,8 +57,10 @@ Report& Context::report(Site site, std::string message) {
       contains(location.file->text(node[0].span), "\n")) {
     location.span.begin = node[0].span.end - static_cast<uint32_t>(node[0].text().size());
   }
-  const bool general = event_.general && site.module == event_.site.module;
-  return reports_.emplace_back(Report{{&rule_, rule_.severity, location, std::move(message)}, site.module, general});
+  Report& made = report(location, std::move(message));
+  made.module = site.module;
+  made.general = event_.general && site.module == event_.site.module;
+  return made;
 }
 
 std::string quoted(Site site) {

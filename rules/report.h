@@ -32,38 +32,58 @@ struct Proposal {
 // What one rule says about one event.
 struct Report {
   Finding finding;
-  const Module* module = nullptr;
+  const Module* module = nullptr;  // null outside Python
   bool general = false;
   std::optional<Proposal> proposal{};
   std::optional<bool> reads_size{};  // of a constructor: visits that disagree on it rule a fix out
   bool veto = false;                 // this visit shows that no one rewrite suits every caller
 
+  Report& note(Location place, std::string message);
   Report& note(Site site, std::string message);
   Report& note(const Origin* origin, std::string message);
   Report& help(std::string text);
   Report& propose(std::optional<Proposal> suggestion);
+  // For a fix that is plain edits.
+  Report& fix(std::shared_ptr<Fix> edits);
+  Report& as_warning();
 };
 
-// What a rule may ask, and where it reports.
-class Context {
+// Where a rule reports, and what it may ask in any language.
+class Reporter {
  public:
-  Context(const World& world, const Values& values, const Rule& rule, const Event& event, std::vector<Report>& reports)
-      : world_(world), values_(values), rule_(rule), event_(event), reports_(reports) {}
+  Reporter(const Rule& rule, const Versions& versions, const ConfigFiles& configs, std::vector<Report>& reports)
+      : rule_(rule), versions_(versions), configs_(configs), reports_(reports) {}
+
+  const Versions& versions() const { return versions_; }
+  const ConfigFiles& configs() const { return configs_; }
+  Report& report(Location place, std::string message);
+
+ private:
+  const Rule& rule_;
+  const Versions& versions_;
+  const ConfigFiles& configs_;
+  std::vector<Report>& reports_;
+};
+
+// The same for an event of Python code, with the root that it happened in.
+class Context : public Reporter {
+ public:
+  Context(const World& world, const Trace& trace, const Rule& rule, const Event& event, std::vector<Report>& reports)
+      : Reporter(rule, world.settings.versions, world.configs, reports), world_(world), trace_(trace), event_(event) {}
 
   const World& world() const { return world_; }
-  const Versions& versions() const { return world_.settings.versions; }
+  const Machine& machine() const { return trace_.machine; }
+  std::span<const Event* const> events() const { return trace_.events; }
   // Whether the root does this with any option of `value`.
   bool used(ValueRef value, Use use) const;
-  bool used(uint32_t id, Use use) const { return id != 0 && values_.used(id, use); }
-
+  bool used(uint32_t id, Use use) const { return id != 0 && trace_.values.used(id, use); }
+  using Reporter::report;
   Report& report(Site site, std::string message);
 
  private:
   const World& world_;
-  const Values& values_;
-  const Rule& rule_;
+  const Trace& trace_;
   const Event& event_;
-  std::vector<Report>& reports_;
 };
 
 // The first option of `value` that satisfies `test` under conditions that were all kept.

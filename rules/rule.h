@@ -8,12 +8,15 @@
 namespace castlint {
 
 class Context;
+class Reporter;
+struct ConfigNode;
+struct CppFact;
 
 enum class Severity : uint8_t { Warning, Error };
 enum class Fixes : uint8_t { None, Unsafe, SafeWhereProved };
 
-constexpr uint8_t on(std::initializer_list<EventKind> kinds) {
-  uint8_t mask = 0;
+constexpr uint16_t on(std::initializer_list<EventKind> kinds) {
+  uint16_t mask = 0;
   for (const EventKind kind : kinds) mask |= 1U << static_cast<unsigned>(kind);
   return mask;
 }
@@ -30,15 +33,21 @@ struct Rule {
   // The rules that stay silent where this one reports the same place.
   std::string_view supersedes{};
   // Every finding has one of these names somewhere in its derivation; code with no path to them is not evaluated.
-  std::string_view triggers;
-  uint8_t events;
-  void (*check)(const Event& event, Context& context);
+  std::string_view triggers{};
+  uint16_t events = 0;
+  // Where code asks about the hardware, it sees each machine in turn instead of all of them joined.
+  bool per_machine = false;
+  void (*check)(const Event& event, Context& context) = nullptr;
+  // Called with each map in a JSON or YAML file, and with each Python dict where it is handed on.
+  void (*check_config)(const ConfigNode& map, Reporter& reporter) = nullptr;
+  void (*check_cpp)(const CppFact& fact, Reporter& reporter) = nullptr;
 
   std::string_view summary;
   std::string_view explanation;
   // Whole programs, run as tests: the rule reports the first, and nothing reports the second.
   std::string_view bad;
   std::string_view good;
+  std::string_view example_file = "main.py";
   std::string_view example_settings{};  // lines of castlint.toml that both need
 };
 

@@ -19,7 +19,8 @@ need_packages() {
 }
 
 need_build_tools() {
-  need_packages ca-certificates g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libcli11-dev
+  need_packages ca-certificates g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libcli11-dev \
+    libyaml-dev
 }
 
 # Runs a command, and shows its output only if it fails.
@@ -64,4 +65,19 @@ torch_python() {
     make_environment "$own" "torch==$torch_version" numpy
   fi
   has_torch "$own/bin/python" && echo "$own/bin/python"
+}
+
+# Prints a folder with DeepSpeed and Accelerate for the given Python. Where they do not install, it stays empty.
+config_loaders() {
+  local python=$1 pinned=(accelerate==1.16.0 deepspeed==0.20.3) folder
+  folder=$cache/loaders-$(cksum <<<"$python ${pinned[*]}" | cut -d' ' -f1)
+  if [[ ! -d $folder ]]; then
+    echo "Installing ${pinned[*]} into $folder" >&2
+    # Their own lists of requirements would bring a second PyTorch.
+    quietly "$python" -m pip install --target "$folder" pydantic hjson psutil pyyaml py-cpuinfo msgpack einops tqdm \
+      packaging safetensors huggingface_hub ninja &&
+      quietly "$python" -m pip install --target "$folder" --no-deps "${pinned[@]}" ||
+      echo "They did not install, so the tests against their loaders are skipped" >&2
+  fi
+  echo "$folder"
 }

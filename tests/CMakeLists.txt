@@ -1,4 +1,5 @@
 set(CASTLINT_PYTHON "python3" CACHE STRING "A Python with PyTorch and NumPy")
+set(CASTLINT_LOADERS "" CACHE PATH "A folder with DeepSpeed and Accelerate for that Python")
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
@@ -16,5 +17,5 @@ foreach(test IN LISTS python_tests)
   get_filename_component(name "${test}" NAME_WE)
   add_test(NAME python.${name} COMMAND "${CASTLINT_PYTHON}" -m unittest ${name})
   set_tests_properties(python.${name} PROPERTIES ENVIRONMENT
-    "CASTLINT=$<TARGET_FILE:castlint>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/python:${PROJECT_SOURCE_DIR}/gpu_validate:${PROJECT_SOURCE_DIR}/scripts")
+    "CASTLINT=$<TARGET_FILE:castlint>;CASTLINT_LOADERS=${CASTLINT_LOADERS};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/python:${PROJECT_SOURCE_DIR}/gpu_validate:${PROJECT_SOURCE_DIR}/scripts")
 endforeach()

@@ -92,6 +92,7 @@ Versions read_pins(const std::string& folder) {
     if (!versions.torch.known()) versions.torch = find_pin(text, "torch");
     if (!versions.torch.known()) versions.torch = find_pin(text, "pytorch");
     if (!versions.deepspeed.known()) versions.deepspeed = find_pin(text, "deepspeed");
+    if (!versions.accelerate.known()) versions.accelerate = find_pin(text, "accelerate");
   }
   return versions;
 }

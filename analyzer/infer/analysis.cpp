@@ -15,6 +15,17 @@ bool speaks_of_precision(const Unit& unit) {
   return false;
 }
 
+// The GPU counts that the code can tell apart.
+std::set<int> machines_to_try(const Machine& asked) {
+  if (asked.consulted == 0) return {};
+  if ((asked.consulted & kGpuCount) == 0) return {0, 1};
+  std::set<int> machines{0, 1, 2, 8};
+  for (const int count : asked.compared) {
+    if (machines.size() < limits::kMachines) machines.insert(count);
+  }
+  return machines;
+}
+
 }  // namespace
 
 CapCounts analyze_module(const World& world, const Relevance& relevance, Observer& observer) {
@@ -26,6 +37,16 @@ CapCounts analyze_module(const World& world, const Relevance& relevance, Observe
     Evaluator evaluator(world, scenario, observer, caps);
     roots(evaluator);
     caps.options += evaluator.values().overflows();
+    if (scenario.concrete()) return;
+    const std::set<int> machines = machines_to_try(evaluator.machine());
+    scenario.first_root = evaluator.roots_before_machine();
+    scenario.steps_per_call = limits::kStepsPerCall;
+    for (const int gpus : machines) {
+      scenario.gpus = gpus;
+      scenario.largest = gpus == *machines.rbegin();
+      Evaluator on_machine(world, scenario, observer, caps);
+      roots(on_machine);
+    }
   };
   // Hugging Face models name the layers that stay float32 when the rest is cast.
   const bool partly_single = !world.settings.assume_half.empty() && (module.mentions("_keep_in_fp32_modules") ||

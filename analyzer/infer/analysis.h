@@ -3,7 +3,9 @@
 #include <span>
 #include <vector>
 
+#include "analyzer/config/config_files.h"
 #include "analyzer/infer/event.h"
+#include "analyzer/infer/machine.h"
 #include "analyzer/infer/values.h"
 #include "analyzer/project/defaults.h"
 #include "analyzer/project/relevance.h"
@@ -20,6 +22,7 @@ struct AnalysisSettings {
 struct World {
   const Project& project;
   const Defaults& defaults;
+  const ConfigFiles& configs;
   const AnalysisSettings& settings;
   const Module& module;
 };
@@ -29,6 +32,9 @@ struct Scenario {
   Dtype half = Dtype::Unknown;  // modules and their activations are taken to have this dtype
 
   int64_t steps_per_call = 0;
+  int gpus = Machine::kAny;
+  bool largest = false;   // of the machines that are tried
+  size_t first_root = 0;  // earlier roots of the definition ask nothing about the machine
 
   bool concrete() const { return half != Dtype::Unknown; }
 };
@@ -51,6 +57,7 @@ struct CapCounts {
 struct Trace {
   std::span<const Event* const> events;
   const Values& values;
+  const Machine& machine;
 };
 
 class Observer {

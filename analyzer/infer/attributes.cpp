@@ -109,6 +109,7 @@ void Evaluator::set_attribute(ValueRef owner, std::string_view name, ValueRef va
     if (option->is(Kind::None)) return nullptr;
     if (option->is(Kind::Tensor) && name == "data") {
       models::mark_written(*this, option);
+      values_.note(option, Use::Replaced);
       if (option->inner != nullptr) models::forget_weights(*this, option->inner, true);
     }
     const uint32_t id = option->is(Kind::Class) ? option->cls->value->id : option->id;

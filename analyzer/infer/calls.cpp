@@ -12,7 +12,8 @@ namespace {
 // Whether a callee learns anything from this argument that bears on dtypes, devices or types.
 bool is_telling(const Value& value, int depth = 0) {
   switch (value.kind) {
-    case Kind::Unknown: return value.facts.source == DtypeSource::Checkpoint;
+    case Kind::Unknown: return value.facts.source == DtypeSource::Checkpoint || value.text == models::kParsedArguments;
+    case Kind::Device: return value.facts.device != DeviceKind::Unknown;
     case Kind::Tensor:
     case Kind::Array: return value.facts.dtype != Dtype::Unknown || value.facts.source == DtypeSource::Checkpoint;
     case Kind::Str: return device_kind(value.text) != DeviceKind::Unknown || one_of(value.text, {"gloo", "nccl"});
@@ -64,7 +65,9 @@ ValueRef Evaluator::call_expression(const Node& node) {
   if (event.receiver.producer != nullptr) const_cast<Event*>(event.receiver.producer)->consumer = &event;
   event.arguments = changed ? Arguments(values_.arena().copy(written)) : live;
   event.result = call(event, event.callee, spread(live));
+  models::construct_with_flags(*this, event);
   emit(event);
+  if (machine_.concrete() && ends_the_run(event)) live_ = false;
   return event.result;
 }
 
@@ -114,7 +117,9 @@ ValueRef Evaluator::call_indirectly(Site site, ValueRef callee, const std::vecto
 
 ValueRef Evaluator::give_up(const Call& call) {
   for (const Argument& given : call.arguments) escape(given.value);
-  if (call.callee->inner != nullptr && !call.callee->inner->is(Kind::Instance)) escape(call.callee->inner);
+  if (ValueRef owner = call.callee->inner) {
+    owner->is(Kind::Instance) ? models::forget_devices(*this, owner, call.callee->text) : escape(owner);
+  }
   // Questions such as `is_ready()` are taken to have one answer.
   const std::string_view name =
       call.callee->is(Kind::Function) ? call.callee->closure->site.node->text() : last_component(call.callee->text);
@@ -183,7 +188,8 @@ ValueRef Evaluator::call_function(const Call& call) {
   }
   const bool telling =
       (scenario_.concrete() && call.callee->inner != nullptr && models::is_module(*call.callee->inner)) ||
-      ambient_.autocast.on == true || (call.callee->inner != nullptr && is_telling(*call.callee->inner)) ||
+      ambient_.autocast.on == true || store_.read(process_, models::kDefaultBackend) != nullptr ||
+      (call.callee->inner != nullptr && is_telling(*call.callee->inner)) ||
       std::any_of(call.arguments.begin(), call.arguments.end(),
                   [](const Argument& given) { return is_telling(*given.value); });
   // A function without arguments, such as one that returns a singleton, gives the same thing each time.
@@ -204,6 +210,9 @@ ValueRef Evaluator::call_function(const Call& call) {
   if (result == nullptr) {
     // A method that only raises is abstract, and something else will be there. A function does not return.
     if (call.callee->inner == nullptr && !call.callee->assumed && stack_ != nullptr) return values_.unknown();
+    const bool abstract =
+        code.is(K::Function) && code.body().size > 0 && code.body().back().is(K::Raise) && code.body().size <= 2;
+    if (machine_.concrete() && !abstract) return values_.unknown();
     live_ = true;
     return declared();
   }
@@ -311,6 +320,7 @@ ValueRef Evaluator::define_function(const Node& node) {
   Closure closure{here(node), frame_->tree, frame_, frame_->cls};
   std::vector<ValueRef> decorators;
   std::vector<ValueRef> contexts;
+  bool skipped = machine_.concrete() && !reachable_;
   for (const Node& decorator : node.decorators()) {
     const bool accessor = decorator.is(K::Attribute) && one_of(decorator.text(), {"setter", "deleter", "getter"});
     ValueRef value = decorators.emplace_back(accessor ? values_.unknown() : evaluate(decorator));
@@ -319,6 +329,7 @@ ValueRef Evaluator::define_function(const Node& node) {
     if (name == "staticmethod") closure.flavour = Flavour::Static;
     if (name == "classmethod") closure.flavour = Flavour::ClassMethod;
     if (models::may_change_autocast(*value)) contexts.push_back(value);
+    skipped = skipped || skips(decorator, value);
   }
   std::vector<ValueRef> defaults;
   for (const Node& parameter : node.parameters()) {
@@ -329,8 +340,15 @@ ValueRef Evaluator::define_function(const Node& node) {
   closure.contexts = values_.arena().copy(contexts);
   ValueRef value = values_.make(
       {.kind = Kind::Function, .origin = values_.origin(here(node)), .closure = values_.arena().make(closure)});
-  if (frame_->general && asides_ == 0) nested_.push_back(value);
-  return decorate(node, decorators, value);
+  const bool root = frame_->general && asides_ == 0 && !skipped;
+  if (root) nested_.push_back(value);
+  ValueRef decorated = decorate(node, decorators, value);
+  // A wrapper that starts a process group decides what the function runs on, so it is a root as well.
+  if (root && decorated->wrapped != nullptr && decorated->closure != decorated->wrapped &&
+      decorated->closure->site.module->mentions("init_process_group")) {
+    nested_.push_back(decorated);
+  }
+  return decorated;
 }
 
 // A decorator that cannot be followed is taken to leave what it decorates much as it is.

@@ -31,6 +31,8 @@ ValueRef Evaluator::define_class(const Node& node) {
   for (const Node& decorator : node.decorators()) decorators.push_back(evaluate(decorator));
   Class& cls = classes_.emplace_back(Class{here(node), frame_->tree, frame_});
   cls.order.push_back(&cls);
+  for (size_t i = 0; i < decorators.size(); ++i)
+    cls.skipped = cls.skipped || skips(node.decorators()[i], decorators[i]);
   for (const Node& written : node.bases()) {
     const Argument base = argument(written.is(K::Subscript) ? written[0] : written);
     if (!base.keyword.empty()) continue;
@@ -60,7 +62,8 @@ ValueRef Evaluator::define_class(const Node& node) {
     for (const Node& member : node.body().children()) cls.members.push_back({.node = &member});
   }
   cls.value = values_.make({.kind = Kind::Class, .origin = values_.origin(here(node)), .cls = &cls});
-  if (frame_->general && asides_ == 0) nested_.push_back(cls.value);
+  if (frame_->general && asides_ == 0 && !cls.skipped && (reachable_ || !machine_.concrete()))
+    nested_.push_back(cls.value);
   return cls.value;
 }
 

@@ -46,8 +46,11 @@ std::optional<bool> Evaluator::truth(ValueRef value) {
     case Kind::Method:
     case Kind::Partial: return true;
     case Kind::Union: {
-      const std::optional<bool> first = truth(value->items[0]);
-      if (first && value->all([&](const Value& option) { return truth(&option) == first; })) return first;
+      std::optional<bool> shared = option_truth(value, 0);
+      for (size_t i = 1; shared && i < value->items.size(); ++i) {
+        if (option_truth(value, i) != shared) shared.reset();
+      }
+      if (shared) return shared;
       break;
     }
     default: break;
@@ -56,13 +59,22 @@ std::optional<bool> Evaluator::truth(ValueRef value) {
   return supposed == 0 ? std::nullopt : std::optional(supposed > 0);
 }
 
+// In `flag and False` the flag is the result only where it is false, which its guard says.
+std::optional<bool> Evaluator::option_truth(ValueRef value, size_t option) {
+  ValueRef item = value->items[option];
+  if (const std::optional<bool> known = truth(item)) return known;
+  const Literal own = literal_of(*item);
+  const Guard& guard = value->guards[option];
+  return guard.has(own) || guard.has(-own) ? std::optional(guard.has(own)) : std::nullopt;
+}
+
 ValueRef Evaluator::negate(ValueRef value) {
   return each(value, [this](ValueRef option) {
     const bool stable = !one_of(option->kind, {Kind::List, Kind::Dict, Kind::Set});
     const std::optional<bool> known = truth(option);
     ValueRef result = known ? values_.boolean(!*known)
                             : values_.make({.kind = Kind::Bool, .integer = stable ? -literal_of(*option) : 0});
-    return option->assumed ? values_.assume(result) : result;
+    return with_hardware(option->assumed ? values_.assume(result) : result, option->hardware);
   });
 }
 
@@ -72,6 +84,7 @@ Evaluator::Condition Evaluator::test_value(ValueRef value) {
   condition.assumed =
       value->find([](const Value& option) { return option.assumed || option.is(Kind::Unknown); }) != nullptr ||
       (value->is(Kind::Bool) && !value->known);
+  for (ValueRef option : value->options()) condition.hardware |= option->hardware;
   if (condition.truth) return condition;
   values_.note(value->id, Use::Tested);
   const bool stable = !one_of(value->kind, {Kind::List, Kind::Dict, Kind::Set});
@@ -80,7 +93,7 @@ Evaluator::Condition Evaluator::test_value(ValueRef value) {
     std::vector<Literal>& literals = (side ? condition.yes : condition.no).literals;
     std::optional<Guard> shared;
     for (size_t i = 0; value->is(Kind::Union) && i < value->items.size(); ++i) {
-      if (truth(value->items[i]) == !side) continue;
+      if (option_truth(value, i) == !side) continue;
       shared = shared ? shared->common(value->guards[i]) : value->guards[i];
     }
     if (shared) literals.assign(shared->literals().begin(), shared->literals().end());
@@ -90,15 +103,27 @@ Evaluator::Condition Evaluator::test_value(ValueRef value) {
 }
 
 Evaluator::Condition Evaluator::test(const Node& node) {
-  if (node.is(K::Logical)) return test_logical(node);
+  if (node.is(K::Logical)) {
+    Condition condition = test_logical(node);
+    if (condition.hardware != 0) condition.value = with_hardware(condition.value, condition.hardware |= kCombined);
+    condition.node = &node;
+    return condition;
+  }
   if (node.is(K::Unary) && node.op == Op::Not) {
     Condition condition = test(node[0]);
     condition.value = negate(condition.value);
     if (condition.truth) condition.truth = !*condition.truth;
     std::swap(condition.yes, condition.no);
+    condition.node = &node;
     return condition;
   }
   Condition condition = test_value(evaluate(node));
+  condition.node = &node;
+  if (condition.value->is(Kind::External)) {
+    Event& event = make_event(EventKind::Test, here(node));
+    event.result = condition.value;
+    emit(event);
+  }
   if (!condition.truth) narrow(node, condition);
   return condition;
 }
@@ -117,6 +142,7 @@ Evaluator::Condition Evaluator::test_logical(const Node& node) {
   if (left.truth == !go || right.value == nullptr) return left;
 
   Condition both{value, std::nullopt, left.assumed || right.assumed};
+  both.hardware = left.hardware | right.hardware;
   if (right.truth == !go || (left.truth && right.truth)) both.truth = right.truth;
   const auto side = [](Condition& condition, bool which) -> Lesson& { return which ? condition.yes : condition.no; };
   Lesson& through = side(both, go) = side(left, go);
@@ -229,6 +255,7 @@ void Evaluator::take_side(const Lesson& lesson, Action side, std::vector<Outcome
 }
 
 ValueRef Evaluator::branch(const Condition& condition, const Node& code, Action yes, Action no) {
+  if (condition.truth && condition.hardware != 0) note_guard(condition);
   if (condition.truth && condition.assumed) {
     frame_->relies_on_assumption = true;
     if (frame_->general) for_each_binding(code, [this](const Node& name) { unproved_.insert(variable(name)); });

@@ -182,6 +182,7 @@ void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& 
       size_t at = 0;
       while (at < entries.size() && equal_constants(*entries[at], *index.value) != true) at += 2;
       if (at < entries.size()) {
+        if (index.value->origin != nullptr) entries[at] = index.value;  // it shows where the entry was last set
         entries[at + 1] = value.value;
       } else if (is_key(*index.value) && entries.size() < 2 * limits::kItems) {
         entries.insert(entries.end(), {index.value, value.value});

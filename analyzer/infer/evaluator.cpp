@@ -10,7 +10,8 @@ Evaluator::Evaluator(const World& world, Scenario scenario, Observer& observer, 
       project_(world.project),
       observer_(observer),
       caps_(caps),
-      process_(values_.unknown()->id) {}
+      process_(values_.unknown()->id),
+      machine_{scenario.gpus, scenario.largest} {}
 
 Frame& Evaluator::new_frame(const Module& module, const Tree& tree, int32_t scope, Frame* parent) {
   const Cell locals = scope < 0 ? kNoCell : store_.allocate(tree.scopes[scope].slots);
@@ -23,9 +24,10 @@ Event& Evaluator::make_event(EventKind kind, Site site) {
       .kind = kind,
       .site = site,
       .general = frame_->general,
-      .reachable = reachable_,
+      .reachable = reachable_ && (live_ || !machine_.concrete()),
       .certain = !doubtful_,
       .in_branch_of_loop = frame_->loop != nullptr && branch_depth_ > frame_->loop->branch_depth,
+      .condition = store_.path().empty() ? 0 : store_.path().back(),
       .stack = stack_,
       .ambient = ambient_,
   });

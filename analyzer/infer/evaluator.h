@@ -36,6 +36,16 @@ class Evaluator {
   // The object whose fields are the state of the process, such as its default dtype.
   uint32_t process() const { return process_; }
   bool in_loop() const { return loop_depth_ > 0; }
+  Machine& machine() { return machine_; }
+  // How many roots were run before the first that asked about the machine.
+  size_t roots_before_machine() const { return plain_roots_; }
+
+  // machines.cpp
+  void need_cuda();
+  // The backend of the default process group, which a constructor or `setUp` may have started.
+  ValueRef default_backend();
+  // What `self.name` holds in the running method, if its class defines it; else null.
+  ValueRef own_setting(std::string_view name);
 
   // roots.cpp
   void run_module(const Module& module);
@@ -120,6 +130,8 @@ class Evaluator {
     bool assumed = false;
     Lesson yes{};
     Lesson no{};
+    uint8_t hardware = 0;
+    const Node* node = nullptr;
   };
   using Action = FunctionRef<ValueRef()>;
 
@@ -143,6 +155,13 @@ class Evaluator {
   // evaluator.cpp
   void leave_by(Exits& exits, ValueRef value = nullptr);
   ValueRef merge(std::vector<Outcome>& outcomes);
+
+  // machines.cpp
+  void note_guard(const Condition& condition);
+  ValueRef with_hardware(ValueRef value, uint8_t hardware);
+  uint8_t compared_hardware(Op op, ValueRef left, ValueRef right);
+  bool skips(const Node& decorator, ValueRef value);
+  bool ends_the_run(const Event& call) const;
 
   // roots.cpp
   void run_root(FunctionRef<void()> body);
@@ -176,6 +195,7 @@ class Evaluator {
   Condition test(const Node& node);
   Condition test_logical(const Node& node);
   Condition test_value(ValueRef value);
+  std::optional<bool> option_truth(ValueRef value, size_t option);
   void narrow(const Node& node, Condition& condition);
   void narrow_cell(Cell cell, Condition& condition, FunctionRef<ValueRef(ValueRef, bool)> refine);
   Cell place(const Node& node);
@@ -253,6 +273,10 @@ class Evaluator {
   Values values_;
   Store store_{values_};
   uint32_t process_;
+  Machine machine_;
+  size_t roots_ = 0;
+  size_t plain_roots_ = 0;
+  ValueRef root_receiver_ = nullptr;
 
   Frame* frame_ = nullptr;
   const CallStack* stack_ = nullptr;

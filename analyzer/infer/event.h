@@ -90,6 +90,9 @@ enum class EventKind : uint8_t {
   Store,       // `result` is bound to the site, which is a target
   Return,      // `result` leaves a function
   Discard,     // `result` is the value of a statement
+  Collective,  // the one operand, a tensor or a device type, meets the backend in `receiver`; `name` says how
+  Test,        // the function in `result` is tested for truth
+  Flags,       // the operands are the `fp16` and `bf16` of the object in `receiver`, one of which has just been set
 };
 
 struct Event {
@@ -114,6 +117,7 @@ struct Event {
   bool certain = true;              // the code provides for this combination
   bool conflict = false;            // the op refuses it
   bool in_branch_of_loop = false;
+  Literal condition = 0;         // the innermost unknown condition that it stands under
   ValueRef unwritten = nullptr;  // an operand whose memory is read here before anything has written it
 
   const Event* consumer = nullptr;  // the call that this one is the receiver or an argument of; for an op, its own call

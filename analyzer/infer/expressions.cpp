@@ -36,8 +36,7 @@ ValueRef Evaluator::evaluate(const Node& node) {
       return values_.make({.kind = Kind::Slice, .items = values_.arena().copy(bounds)});
     }
     case K::Call: return call_expression(node);
-    case K::Unary:
-      return node.op == Op::Not ? negate(evaluate(node[0])) : unary(node.op, argument(node[0]), here(node));
+    case K::Unary: return node.op == Op::Not ? test(node).value : unary(node.op, argument(node[0]), here(node));
     case K::Binary: {
       const Argument left = argument(node[0]);
       return binary(node.op, left, argument(node[1]), here(node));

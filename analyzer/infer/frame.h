@@ -73,6 +73,7 @@ struct Class {
   std::string_view library_base{};    // the first base that a modelled library supplies
   bool has_unknown_base = false;
   bool dataclass = false;
+  bool skipped = false;  // a decorator keeps its tests off this machine
   ValueRef value = nullptr;
   mutable std::unordered_map<size_t, uint32_t> executed{};  // member index to the object that holds its names
 

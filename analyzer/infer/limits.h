@@ -16,6 +16,7 @@ inline constexpr int64_t kStepsPerLateCall = 200;
 inline constexpr int kRepeatedLoopDepth = 3;  // deeper loops get one pass, with what they bind unknown
 inline constexpr size_t kItems = 64;          // longer sequences keep only a summary of their elements
 inline constexpr size_t kSubclasses = 6;
+inline constexpr size_t kMachines = 7;
 inline constexpr size_t kCombinations = 16;  // of the options of an op's operands
 
 }  // namespace castlint::limits

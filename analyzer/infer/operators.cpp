@@ -139,7 +139,9 @@ ValueRef Evaluator::compare(Op op, const Argument& left, const Argument& right, 
     return each(right.value, [&](ValueRef b) {
       if (op < Op::Is && (is_array_like(*a) || is_array_like(*b))) return models::array_operator(*this, op, a, b, site);
       ValueRef result = compare_options(op, a, b);
-      return result->known && (a->assumed || b->assumed) ? values_.assume(result) : result;
+      const uint8_t hardware = compared_hardware(op, a, b);
+      if (!result->known) return result;
+      return with_hardware(a->assumed || b->assumed ? values_.assume(result) : result, hardware);
     });
   });
   if (!answer->is(Kind::Union)) return answer;

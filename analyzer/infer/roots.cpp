@@ -8,6 +8,9 @@ namespace castlint {
 
 void Evaluator::run_root(FunctionRef<void()> body) {
   const Mark mark = store_.mark();
+  root_receiver_ = nullptr;
+  machine_.needs_cuda = machine_.always_needs_cuda;
+  std::erase_if(machine_.guards, [](const HardwareGuard& guard) { return !guard.lasting; });
   steps_ = 0;
   live_ = reachable_ = true;
   body();
@@ -18,9 +21,12 @@ void Evaluator::run_root(FunctionRef<void()> body) {
   for (auto event = events_.rbegin(); event != events_.rend(); ++event) {
     Event& visit = **event;
     const bool once = visit.kind == EventKind::Call || visit.kind == EventKind::Comparison;
+    visit.general = visit.general && !machine_.concrete();
     if (visit.general && once) visit.general = seen.insert(visit.site.node).second;
   }
-  observer_.observe({events_, values_});
+  ++roots_;
+  if (machine_.consulted == 0) plain_roots_ = roots_;
+  observer_.observe({events_, values_, machine_});
   events_.clear();
   values_.forget_uses();
   store_.rewind(mark);
@@ -37,6 +43,9 @@ void Evaluator::run_nested_definitions(size_t first) {
     const Mark mark = store_.mark();
     if (value.is(Kind::Class)) {
       for (size_t index = 0; index < value.cls->members.size(); ++index) run_member(*value.cls, index);
+    } else if (value.wrapped != nullptr) {
+      const Class* owner = value.wrapped->owner;
+      run_function(*value.closure, owner != nullptr ? unknown_instance(*owner) : nullptr, false);
     } else {
       run_function(*value.closure, nullptr, true);
     }
@@ -59,6 +68,9 @@ void Evaluator::run_module(const Module& module) {
 }
 
 void Evaluator::run_definition(const Module& module, const Unit& unit, const Relevance& relevance) {
+  if (ValueRef marks = machine_.concrete() ? global(module, "pytestmark") : nullptr) {
+    if (models::mark_skips(*this, *marks).value_or(!machine_.largest)) return;
+  }
   ValueRef cls = nullptr;
   // Executing the definition puts it on the list of those to run; a class's members are roots of their own.
   run_root([&] {
@@ -66,7 +78,8 @@ void Evaluator::run_definition(const Module& module, const Unit& unit, const Rel
     std::erase_if(nested_, [](ValueRef definition) { return definition->is(Kind::Class); });
     if (unit.kind == UnitKind::Class) cls = bound_by(module, unit, unit.name);
   });
-  if (cls != nullptr && cls->is(Kind::Class) && cls->cls->unit == &unit) run_class(*cls->cls, &relevance);
+  if (cls != nullptr && cls->is(Kind::Class) && cls->cls->unit == &unit && !cls->cls->skipped)
+    run_class(*cls->cls, &relevance);
 }
 
 void Evaluator::run_in_half(const Module& module, const Unit& unit) {
@@ -93,7 +106,11 @@ void Evaluator::run_class(const Class& cls, const Relevance* relevance) {
   for (size_t index = 0; index < cls.members.size(); ++index) {
     const Unit* unit = cls.members[index].unit;
     if (unit != nullptr && !unit->has_members && !relevance->includes(*cls.site.module, *unit)) continue;
-    run_root([&] { run_member(cls, index); });
+    if (roots_ < scenario_.first_root) {
+      ++roots_;
+    } else {
+      run_root([&] { run_member(cls, index); });
+    }
   }
   run_inherited(cls);
 }
@@ -149,6 +166,7 @@ void Evaluator::run_function(const Closure& function, ValueRef receiver, bool ge
       receiver = unknown_instance(*function.owner);
     }
   }
+  if (receiver != nullptr && receiver->is(Kind::Instance)) root_receiver_ = receiver;
   const size_t first = nested_.size();
   invoke(function, unknown_parameters(function, receiver), general);
   run_nested_definitions(first);

@@ -23,7 +23,7 @@ void Evaluator::statement(const Node& node) {
     case K::Block: return block(node);
     case K::Expression: {
       const Argument value = argument(node[0]);
-      if (value.producer == nullptr) return;
+      if (value.producer == nullptr && !value.value->is(Kind::External)) return;
       Event& event = make_event(EventKind::Discard, here(node[0]));
       event.receiver = value;
       event.result = value.value;
@@ -114,8 +114,11 @@ void Evaluator::assign(const Node& target, const Argument& value) {
   Event& event = make_event(EventKind::Store, here(target));
   event.receiver = owner;
   event.name = target.text();
-  event.result = held;
+  event.result = target.is(K::Name) && frame_->function == nullptr && held->is(Kind::Dict) ? snapshot(held) : held;
   emit(event);
+  if (event.name == "device_type") models::choose_device_type(*this, held, event.site);
+  if (target.is(K::Attribute) && (event.name == "fp16" || event.name == "bf16"))
+    models::report_flags(*this, owner, event.site);
 }
 
 void Evaluator::unpack(const Node& target, ValueRef value) {

@@ -22,6 +22,8 @@ enum class Use : uint16_t {
   Read = 1 << 4,        // its memory is read before any write
   Filled = 1 << 5,      // its memory is overwritten before any read
   Tested = 1 << 6,      // a branch depends on it
+  Offered = 1 << 7,     // as a condition: it stands for a default or a choice on the program's command line
+  Replaced = 1 << 8,    // its `data` is assigned, so it may have moved
 };
 
 // Makes and owns values.

@@ -184,7 +184,8 @@ class Scanner {
       content = content.substr(content.find(content.back()) + 1);
       content.remove_suffix(1);
     }
-    if (content.size() <= 40 && !contains(content, " ")) unit.mentions.add(last_component(content));
+    if (content.size() <= 40 && !contains(content, " "))
+      unit.mentions.add(last_component(content.substr(0, content.find(':'))));
   }
 
   void record_declarations() {

@@ -75,21 +75,23 @@ size_t sequence_length(std::string_view rest) {
   return overlong || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF) ? 0 : length;
 }
 
-void require_utf8(std::string_view bytes) {
+// Where the first byte that is not UTF-8 stands; else the size.
+size_t end_of_utf8(std::string_view bytes) {
   for (size_t at = 0; at < bytes.size();) {
     uint64_t eight = 0x80;
     if (at + 8 <= bytes.size()) std::memcpy(&eight, &bytes[at], 8);
     const size_t length = (eight & 0x8080808080808080) == 0 ? 8
                           : (bytes[at] & 0x80) == 0         ? 1
                                                             : sequence_length(bytes.substr(at));
-    if (length == 0) {
-      throw Error(fmt::format("line {} is not valid UTF-8, and no other encoding is declared", line_at(bytes, at)));
-    }
+    if (length == 0) return at;
     at += length;
   }
+  return bytes.size();
 }
 
 }  // namespace
+
+bool is_utf8(std::string_view bytes) { return end_of_utf8(bytes) == bytes.size(); }
 
 Encoding detect_encoding(std::string_view bytes) {
   if (bytes.starts_with(kBom)) return {"", true};
@@ -108,7 +110,9 @@ std::string decode(std::string bytes, const Encoding& encoding) {
   if (bytes.find('\0') != std::string::npos) throw Error("it is not text: it holds NUL bytes");
   if (!encoding.charset.empty()) return convert(bytes, encoding.charset, "UTF-8");
   if (encoding.bom) bytes.erase(0, kBom.size());
-  require_utf8(bytes);
+  if (const size_t end = end_of_utf8(bytes); end < bytes.size()) {
+    throw Error(fmt::format("line {} is not valid UTF-8, and no other encoding is declared", line_at(bytes, end)));
+  }
   return bytes;
 }
 

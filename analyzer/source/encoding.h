@@ -13,6 +13,7 @@ struct Encoding {
 
 // Reads the byte-order mark and the `coding:` comment of PEP 263.
 Encoding detect_encoding(std::string_view bytes);
+bool is_utf8(std::string_view bytes);
 // Both throw Error for text that the encoding cannot hold.
 std::string decode(std::string bytes, const Encoding& encoding);
 std::string encode(std::string_view text, const Encoding& encoding);

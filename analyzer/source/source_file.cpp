@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analyzer/source/file_io.h"
+#include "analyzer/source/language.h"
 #include "analyzer/source/text.h"
 
 namespace castlint {
@@ -13,8 +14,15 @@ SourceFile::SourceFile(std::string path, std::string text, Encoding encoding)
 
 std::shared_ptr<const SourceFile> SourceFile::load(const std::string& path) {
   std::string bytes = read_file(path);
-  const Encoding encoding = detect_encoding(bytes);
+  Encoding encoding = detect_encoding(bytes);
+  // Only Python declares its encoding. Any other text keeps its bytes when it is read as Latin-1.
+  if (one_of(language_of(path), {Language::Config, Language::Cpp}))
+    encoding.charset = encoding.bom || is_utf8(bytes) ? "" : "latin1";
   return std::make_shared<SourceFile>(path, decode(std::move(bytes), encoding), encoding);
+}
+
+std::shared_ptr<const SourceFile> SourceFile::with_text(std::string text) const {
+  return std::make_shared<SourceFile>(path_, std::move(text), encoding_);
 }
 
 const std::vector<uint32_t>& SourceFile::line_starts() const {

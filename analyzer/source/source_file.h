@@ -23,6 +23,8 @@ class SourceFile {
   SourceFile(std::string path, std::string text, Encoding encoding = {});
   // Throws Error when the file cannot be read or decoded.
   static std::shared_ptr<const SourceFile> load(const std::string& path);
+  // The same file after an edit.
+  std::shared_ptr<const SourceFile> with_text(std::string text) const;
 
   const std::string& path() const { return path_; }
   std::string_view text() const { return text_; }

@@ -34,6 +34,7 @@ struct VersionRange {
 struct Versions {
   VersionRange torch;
   VersionRange deepspeed;
+  VersionRange accelerate;
 };
 
 }  // namespace castlint

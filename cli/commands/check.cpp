@@ -46,15 +46,15 @@ class Check {
 
  private:
   void fix(Workspace& workspace, Analysis& analysis) {
-    std::vector<std::shared_ptr<const Module>> restored;
+    std::vector<std::shared_ptr<const SourceFile>> restored;
     for (const FileChange& change : fix_workspace(workspace, analysis, policy_, invocation_.every_root, console_)) {
       try {
         invocation_.diff ? print_diff(change, console_) : write_change(change);
         totals_.fixed += change.fixed;
+        totals_.without_numbers += change.without_numbers;
         for (const auto& [status, count] : change.verdicts) totals_.verdicts[status] += count;
       } catch (const Error& error) {
-        console_.fail(
-            fmt::format("{} was not fixed: {}", console_.shown_path(change.before->source().path()), error.what()));
+        console_.fail(fmt::format("{} was not fixed: {}", console_.shown_path(change.before->path()), error.what()));
         restored.push_back(change.before);
       }
     }

@@ -36,6 +36,7 @@ class Revealer : public Observer {
   explicit Revealer(const Module& module) : module_(module) {}
 
   void observe(const Trace& trace) override {
+    if (trace.machine.concrete()) return;
     for (const Event* event : trace.events) {
       if (event->site.module != &module_) continue;
       const auto guessed = [](const Argument& operand) { return operand.value->facts.guessed; };

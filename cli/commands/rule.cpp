@@ -14,13 +14,18 @@ std::string_view fixes_text(Fixes fixes) {
 }
 
 std::string page(const Rule& rule, std::string_view heading) {
+  const std::string_view extension = last_component(rule.example_file);
   const std::string settings = rule.example_settings.empty()
                                    ? ""
                                    : fmt::format("With these settings:\n\n```toml\n{}\n```\n\n", rule.example_settings);
   return fmt::format(
-      "{} {} {}\n\n{}\n\n*{}, {}{}*\n\n{}\n\n{}Reported:\n\n```python\n{}```\n\nUse instead:\n\n```python\n{}```\n",
+      "{0} {1} {2}\n\n{3}\n\n*{4}, {5}{6}*\n\n{7}\n\n{8}Reported:\n\n```{11}\n{9}```\n\nUse "
+      "instead:\n\n```{11}\n{10}```\n",
       heading, rule.code, rule.name, rule.summary, severity_name(rule.severity), fixes_text(rule.fixes),
-      rule.opt_in ? ", off unless selected by its code" : "", rule.explanation, settings, rule.bad, rule.good);
+      rule.opt_in ? ", off unless selected by its code" : "", rule.explanation, settings, rule.bad, rule.good,
+      extension == "py"   ? "python"
+      : extension == "cu" ? "cuda"
+                          : extension);
 }
 
 void print_reference(Console& console) {

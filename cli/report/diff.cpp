@@ -46,9 +46,9 @@ std::vector<Line> align(const std::vector<std::string_view>& a, const std::vecto
 
 void print_diff(const FileChange& change, Console& console) {
   // In the file's own bytes, so that `patch` applies it.
-  const SourceFile& source = change.before->source();
+  const SourceFile& source = *change.before;
   const std::string before = encode(source.text(), source.encoding());
-  const std::string after = encode(change.after->source().text(), source.encoding());
+  const std::string after = encode(change.after->text(), source.encoding());
   const std::vector<Line> lines = align(lines_of(before), lines_of(after));
   console.print(fmt::format("--- {0}\n+++ {0}\n", console.shown_path(source.path())));
   const auto count = [&](size_t from, size_t to, char other) {

@@ -34,6 +34,7 @@ void print_diff(const FileChange& change, Console& console);
 struct Totals {
   size_t fixed = 0;
   std::map<Status, size_t> verdicts{};
+  size_t without_numbers = 0;
   size_t unreadable = 0;
   size_t unparsed = 0;
 };

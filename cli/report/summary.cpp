@@ -22,6 +22,8 @@ std::string summary(Entries entries, const Totals& totals, bool unsafe, bool fix
                                      : status == Status::CpuTwin ? "checked only through a CPU twin"
                                                                  : "not validated"));
     }
+    if (totals.without_numbers > 0)
+      verdicts.push_back(fmt::format("{} with no numbers to run", totals.without_numbers));
     text += fmt::format("Fixed {} ({}).\n", counted(totals.fixed, "finding", "findings"), join(verdicts, ", "));
   }
   if (!entries.empty()) {

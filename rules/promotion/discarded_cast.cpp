@@ -38,6 +38,7 @@ std::optional<Proposal> assign_result(const Event& call) {
 }
 
 void check(const Event& statement, Context& context) {
+  if (statement.receiver.producer == nullptr) return;
   const Event& call = *statement.receiver.producer;
   // A helper that one caller gives a tensor may be given modules by others.
   if (!statement.general || statement.ambient.expects_error ||

@@ -20,8 +20,8 @@ void add_source_line(Case& current, const std::string& file, std::string_view li
     current.revealed.push_back(fmt::format("{} {}", place, line.substr(at + 12)));
     line = line.substr(0, at);
   }
-  if (const size_t at = line.find("  # expect: "); at != std::string_view::npos) {
-    for (const std::string_view code : words(line.substr(at + 12)))
+  if (const size_t at = std::min(line.find("  # expect: "), line.find("  // expect: ")); at != std::string_view::npos) {
+    for (const std::string_view code : words(line.substr(line.find(':', at) + 1)))
       current.expected.push_back(fmt::format("{} {}", place, code));
     line = line.substr(0, at);
   }

@@ -74,9 +74,9 @@ TEST(Registry, DocumentedExamplesAreRight) {
   for (const Rule* rule : all_rules()) {
     const Sandbox sandbox;
     sandbox.write("castlint.toml", std::string(rule->example_settings));
-    sandbox.write("main.py", std::string(rule->bad));
+    sandbox.write(std::string(rule->example_file), std::string(rule->bad));
     EXPECT_THAT(sandbox.findings(), Contains(EndsWith(std::string(rule->code))));
-    sandbox.write("main.py", std::string(rule->good));
+    sandbox.write(std::string(rule->example_file), std::string(rule->good));
     EXPECT_THAT(sandbox.findings(), IsEmpty()) << rule->code;
   }
 }

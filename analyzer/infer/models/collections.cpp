@@ -51,7 +51,9 @@ ValueRef dict_method(Evaluator& ev, const Call& call, ValueRef dict, std::string
       if (given.keyword.empty()) {
         update_dict(ev, dict, given.value, call.site());
       } else {
-        ev.set_item(dict, {values.string(given.keyword)}, given, call.site());
+        const bool written = given.node != nullptr && call.event.node().span.contains(given.node->span);
+        const Origin* key = written ? values.origin(call.site().at(*given.node->parent())) : nullptr;
+        ev.set_item(dict, {values.string(given.keyword, key)}, given, call.site());
       }
     }
     return values.none();

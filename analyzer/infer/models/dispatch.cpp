@@ -29,6 +29,10 @@ ValueRef accelerator_factory(Evaluator& ev, Dtype dtype, Site site) {
 ValueRef call_external(Evaluator& ev, const Call& call, std::string_view path) {
   if (path.ends_with(".from_pretrained")) return from_pretrained(ev, call, call.callee);
   if (path.starts_with("builtins.")) return call_builtin(ev, call, path.substr(9));
+  if (path.starts_with("torch.distributed.") || path == "deepspeed.init_distributed")
+    return call_distributed(ev, call, path);
+  if (ValueRef answer = call_cuda(ev, call, path)) return answer;
+  if (ValueRef mark = call_mark(ev, call, path)) return mark;
   if (path.starts_with("numpy.")) return call_numpy(ev, call, path.substr(6), call.arguments);
   if (path.starts_with("torch.") || path.starts_with("einops.") || path.starts_with("safetensors."))
     return call_torch(ev, call, path);
@@ -83,6 +87,8 @@ ValueRef constant(Evaluator& ev, std::string_view path) {
                         .facts = {.dtype = numpy_dtype(name), .source = DtypeSource::Explicit},
                         .text = path});
   }
+  if (module == "torch.distributed.Backend." && one_of(name, {"NCCL", "GLOO", "MPI", "UCC", "XCCL"}))
+    return values.string(values.arena().keep(lowercase(name)));
   if (!one_of(module, {"torch.", "numpy.", "math."})) return nullptr;
   if (name == "inf" || name == "Inf") return values.real(std::numeric_limits<double>::infinity());
   if (name == "nan" || name == "NaN") return values.make(Kind::Float);

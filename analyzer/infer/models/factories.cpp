@@ -129,6 +129,7 @@ ValueRef call_legacy_constructor(Evaluator& ev, const Call& call, const Value& p
   if (!base) place_dtype(made, prototype, prototype.is(Kind::Tensor) ? prototype.origin : here);
   Facts& facts = made.facts;
   place_device(facts, prototype, here);
+  if (facts.device == DeviceKind::Cuda) ev.need_cuda();
   if (base && ev.world().defaults.cuda_tensor_type()) facts.device = DeviceKind::Unknown;
 
   const Form form = form_of(arguments);

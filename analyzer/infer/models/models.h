@@ -106,8 +106,11 @@ ValueRef weights_of(Evaluator& ev, ValueRef module);
 void set_weights(Evaluator& ev, ValueRef module, const Placement& placement);
 // Applies `change` to the facts of every parameter and buffer under `module`.
 void change_weights(Evaluator& ev, ValueRef module, FunctionRef<void(Value&)> change);
+void visit_weights(Evaluator& ev, ValueRef module, FunctionRef<void(ValueRef)> visit);
 // Forgets what other code may have changed: by default, all but a cast or a move to the GPU.
 void forget_weights(Evaluator& ev, ValueRef module, bool casts_too = false);
+// A method that is not followed may move the module, unless its name rules that out.
+void forget_devices(Evaluator& ev, ValueRef module, std::string_view method);
 // What an attribute holds after `value` is assigned over `previous`: a buffer stays one.
 ValueRef keep_role(Evaluator& ev, ValueRef previous, ValueRef value);
 
@@ -124,6 +127,28 @@ ValueRef checkpoint_method(Evaluator& ev, const Call& call, ValueRef owner, std:
 void add_to_checkpoint(Evaluator& ev, ValueRef value);
 // Lists what a save writes as the operands of its event.
 ValueRef save(Evaluator& ev, const Call& call);
+
+// hardware.cpp
+ValueRef call_cuda(Evaluator& ev, const Call& call, std::string_view path);
+// `pytest.mark.*` and `unittest.skip*`.
+ValueRef call_mark(Evaluator& ev, const Call& call, std::string_view path);
+// Whether a mark keeps a test off this machine, when that is known.
+std::optional<bool> mark_skips(Evaluator& ev, const Value& mark);
+
+// distributed.cpp
+inline constexpr std::string_view kDefaultBackend = "<backend>";
+ValueRef call_distributed(Evaluator& ev, const Call& call, std::string_view path);
+ValueRef group_method(Evaluator& ev, ValueRef owner, std::string_view name);
+void choose_device_type(Evaluator& ev, ValueRef type, Site target);
+void wrap_for_ddp(Evaluator& ev, const Call& call, ValueRef module);
+
+// command_line.cpp
+inline constexpr std::string_view kParsedArguments = "<arguments>";
+ValueRef parser_method(Evaluator& ev, const Call& call, std::string_view name);
+
+// precision_flags.cpp
+void construct_with_flags(Evaluator& ev, const Event& call);
+void report_flags(Evaluator& ev, const Argument& owner, Site site);
 
 // contexts.cpp
 // The `enabled` argument of an autocast.

@@ -43,6 +43,8 @@ void initialise(Evaluator& ev, const Call& call, ValueRef module, std::string_vi
   const std::string_view name = last_component(path);
   if (one_of(name, {"Sequential", "ModuleList", "ModuleDict", "ParameterList", "ParameterDict"}))
     return fill_container(ev, call, module, name);
+  if (name == "DistributedDataParallel" && arguments.value(0, "module") != nullptr)
+    wrap_for_ddp(ev, call, arguments.value(0, "module"));
   if (is_wrapper(path) && arguments.value(0, "module") != nullptr)
     return ev.set_attribute(module, "module", arguments.value(0, "module"));
   if (find_op(path) == nullptr) return;
@@ -61,7 +63,9 @@ void initialise(Evaluator& ev, const Call& call, ValueRef module, std::string_vi
                        arguments.named("_weight") != nullptr;
   const Origin* here = values.origin(call.site(), &call.event);
   Placement made = unclear ? Placement() : default_dtype(ev, here);
-  if (!unclear) place_on_default_device(ev, made.facts, here);
+  const bool has_weights =
+      std::ranges::any_of(find_op(path)->parameters, [](const OpParameter& one) { return one.name == "weights"; });
+  if (!unclear && has_weights) place_on_default_device(ev, made.facts, here);
   if (switched_off("affine") || switched_off("elementwise_affine")) ev.set_attribute(module, "weight", values.none());
   with_placement(ev, arguments.value("dtype"), arguments.value("device"), made, here, [&](const Placement& placement) {
     set_weights(ev, module, placement);
@@ -183,7 +187,8 @@ ValueRef like_container(Evaluator& ev, ValueRef original, ValueRef content) {
 }
 
 ValueRef call_module(Evaluator& ev, const Call& call, ValueRef module) {
-  if (!is_module(*module)) return nullptr;
+  // Hooks replace `forward` on the instance, to move or cast around it.
+  if (!is_module(*module) || ev.store().read(module->id, "forward") != nullptr) return nullptr;
   if (ValueRef forward = ev.method(module, "forward")) return ev.call(call.event, forward, call.arguments);
   return run_library_layer(ev, call, module);
 }

@@ -53,6 +53,9 @@ void place_dtype(Placement& placement, const Value& dtype, const Origin* here) {
 void place_device(Facts& facts, const Value& device, const Origin* here) {
   if (device.is(Kind::Str)) {
     facts.device = device.known || contains(device.text, ":") ? device_kind(device.text) : DeviceKind::Unknown;
+  } else if (device.is(Kind::Int) && device.origin != nullptr && device.origin->event != nullptr &&
+             device.origin->event->calls("torch.cuda.current_device")) {
+    facts.device = DeviceKind::Cuda;
   } else {
     facts.device =
         one_of(device.kind, {Kind::Device, Kind::Tensor, Kind::LegacyType}) ? device.facts.device : DeviceKind::Unknown;
@@ -78,6 +81,7 @@ ValueRef with_placement(Evaluator& ev, ValueRef dtype, ValueRef device, const Pl
         place_device(placement.facts, *one_device,
                      through(one_device->is(Kind::Str) ? one_device->origin : one_device->facts.device_origin));
       }
+      if (!one_device->is(Kind::None) && placement.facts.device == DeviceKind::Cuda) ev.need_cuda();
       return make(placement);
     });
   });

@@ -63,7 +63,10 @@ ValueRef as_tensor(Evaluator& ev, const Value& unknown, bool maybe_module) {
 ValueRef unknown_method(Evaluator& ev, const Call& call, ValueRef owner, std::string_view name) {
   Values& values = ev.values();
   if (name == "from_pretrained") return from_pretrained(ev, call, owner);
+  if (owner->is(Kind::Instance)) return group_method(ev, owner, name);
   if (!owner->is(Kind::Unknown)) return nullptr;
+  if (one_of(name, {"add_argument", "set_defaults", "parse_args", "parse_known_args"}))
+    return parser_method(ev, call, name);
   const Arguments& arguments = call.arguments;
   ValueRef first = arguments.value(0);
   const bool counts = first != nullptr && first->all(Kind::Int);

@@ -2,6 +2,7 @@
 #include <unordered_set>
 
 #include "analyzer/infer/models/models.h"
+#include "analyzer/source/text.h"
 
 namespace castlint::models {
 namespace {
@@ -10,7 +11,8 @@ constexpr std::string_view kWeights = "<weights>";
 
 class Walk {
  public:
-  Walk(Evaluator& ev, FunctionRef<void(Value&)> change) : ev_(ev), change_(change) {}
+  Walk(Evaluator& ev, FunctionRef<void(Value&)> change, FunctionRef<void(ValueRef)> visit)
+      : ev_(ev), change_(change), visit_(visit) {}
 
   void module(ValueRef value) {
     if (!is_module(*value) || !seen_.insert(value->id).second) return;
@@ -30,6 +32,7 @@ class Walk {
     };
     if (value == nullptr || value->find(matters) == nullptr) return value;
     if (value->is(Kind::Instance)) return module(value), value;
+    visit_(ev_.store().possible(value));
     return ev_.values().edit(value, [&](Value& option) {
       if (!matters(option)) return;
       if (option.is(Kind::Instance)) return module(option.self);
@@ -43,6 +46,7 @@ class Walk {
 
   Evaluator& ev_;
   FunctionRef<void(Value&)> change_;
+  FunctionRef<void(ValueRef)> visit_;
   std::unordered_set<uint32_t> seen_;
 };
 
@@ -62,7 +66,11 @@ void set_weights(Evaluator& ev, ValueRef module, const Placement& placement) {
 }
 
 void change_weights(Evaluator& ev, ValueRef module, FunctionRef<void(Value&)> change) {
-  Walk(ev, change).module(module);
+  Walk(ev, change, [](ValueRef) {}).module(module);
+}
+
+void visit_weights(Evaluator& ev, ValueRef module, FunctionRef<void(ValueRef)> visit) {
+  Walk(ev, [](Value&) {}, visit).module(module);
 }
 
 void forget_weights(Evaluator& ev, ValueRef module, bool casts_too) {
@@ -72,6 +80,13 @@ void forget_weights(Evaluator& ev, ValueRef module, bool casts_too) {
     const bool kept = !casts_too && is_half(facts.dtype);
     if (!kept && category(facts.dtype) >= Category::Float) facts.dtype = Dtype::Unknown;
     if (facts.device != DeviceKind::Cuda) facts.device = DeviceKind::Unknown;
+  });
+}
+
+void forget_devices(Evaluator& ev, ValueRef module, std::string_view method) {
+  if (!is_module(*module) || one_of(method, {"zero_grad", "state_dict", "load_state_dict", "forward"})) return;
+  change_weights(ev, module, [](Value& weight) {
+    if (weight.facts.device == DeviceKind::Cpu) weight.facts.device = DeviceKind::Unknown;
   });
 }
 

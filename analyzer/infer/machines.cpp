@@ -1,0 +1,91 @@
+// What changes when code runs on one particular machine: which guards decide, and where the machine drops out.
+#include "analyzer/infer/evaluator.h"
+#include "analyzer/infer/models/models.h"
+#include "analyzer/source/text.h"
+
+namespace castlint {
+
+using K = NodeKind;
+
+void Evaluator::need_cuda() {
+  if (!reachable_) return;
+  machine_.needs_cuda = true;
+  machine_.always_needs_cuda = machine_.always_needs_cuda || asides_ > 0;
+}
+
+ValueRef Evaluator::with_hardware(ValueRef value, uint8_t hardware) {
+  return hardware == 0 ? value : values_.edit(value, [=](Value& option) { option.hardware |= hardware; });
+}
+
+uint8_t Evaluator::compared_hardware(Op op, ValueRef left, ValueRef right) {
+  const bool count_first = left->hardware != 0;
+  ValueRef count = count_first ? left : right;
+  ValueRef bound = count_first ? right : left;
+  if (!count->is(Kind::Int) || count->hardware == 0 || !bound->is_constant(Kind::Int)) return count->hardware;
+  if (bound->integer > 2 && bound->integer <= 64) machine_.compared.insert(static_cast<int>(bound->integer));
+  const bool at_least =
+      count_first ? one_of(op, {Op::Less, Op::GreaterEqual}) : one_of(op, {Op::Greater, Op::LessEqual});
+  return bound->integer == (at_least ? 1 : 0) ? kAvailability : kGpuCount;
+}
+
+void Evaluator::note_guard(const Condition& condition) {
+  const Node* test = condition.node;
+  if (test == nullptr || !reachable_) return;
+  HardwareGuard guard{here(*test), condition.hardware, nullptr, nullptr, {store_.path().begin(), store_.path().end()},
+                      asides_ > 0};
+  const Node& parent = *test->parent();
+  if (parent.is(K::If) || parent.is(K::Conditional)) {
+    guard.taken = parent.is(K::If) ? test + 1 : &parent[0];
+    guard.other = parent.is(K::If) ? test + 2 : &parent[2];
+    if (!*condition.truth) std::swap(guard.taken, guard.other);
+    // What an `elif` goes on to choose is that test's affair.
+    if (parent.is(K::If) && !guard.taken->is(K::Block)) guard.taken = nullptr;
+    if (guard.other->is(K::Absent)) guard.other = nullptr;
+  }
+  machine_.guards.push_back(guard);
+}
+
+bool Evaluator::skips(const Node& decorator, ValueRef value) {
+  if (!machine_.concrete()) return false;
+  if (const std::optional<bool> known = models::mark_skips(*this, *value)) return *known;
+  // A decorator that cannot be decided is taken at its word.
+  const std::string text = lowercase(here(decorator).text());
+  if (!contains(text, "skip") && !contains(text, "require") && !contains(text, "only") && !contains(text, "need"))
+    return false;
+  return contains(text, "cpu") || !machine_.largest;
+}
+
+bool Evaluator::ends_the_run(const Event& call) const {
+  const Node& callee = call.node()[0];
+  if (callee.is(K::Name) && one_of(callee.text(), {"exit", "quit"})) return true;
+  if (call.name == "skipTest" || (call.name == "error" && callee[0].text().ends_with("parser"))) return true;
+  return call.callee->is(Kind::External) &&
+         one_of(call.callee->text, {"sys.exit", "os._exit", "pytest.skip", "pytest.xfail", "pytest.fail"});
+}
+
+ValueRef Evaluator::default_backend() {
+  if (ValueRef started = store_.read(process_, models::kDefaultBackend)) return started;
+  if (root_receiver_ == nullptr || root_receiver_->known || asides_ > 0) return nullptr;
+  const Class& cls = *root_receiver_->cls;
+  const auto starts_one = [](const Class* base) { return base->site.module->mentions("init_process_group"); };
+  return derived(cls.value->id, models::kDefaultBackend, 0, [&]() -> ValueRef {
+    if (std::none_of(cls.order.begin(), cls.order.end(), starts_one)) return nullptr;
+    return aside([&] {
+      const Cell cell = store_.field(process_, models::kDefaultBackend);
+      ValueRef instance = construct_blindly(cls);
+      for (const std::string_view name : {"setUp", "setup_method"}) {
+        if (ValueRef prepare = method(instance, name))
+          invoke(*prepare->closure, unknown_parameters(*prepare->closure, instance), false);
+      }
+      return store_.read(cell);
+    });
+  });
+}
+
+ValueRef Evaluator::own_setting(std::string_view name) {
+  ValueRef self = frame_->receiver;
+  if (self == nullptr || !self->is(Kind::Instance) || self->cls == nullptr) return nullptr;
+  return class_member(*self->cls, name) != nullptr ? attribute(self, name, self->cls->site) : nullptr;
+}
+
+}  // namespace castlint

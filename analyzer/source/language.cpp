@@ -1,0 +1,16 @@
+#include "analyzer/source/language.h"
+
+#include "analyzer/source/text.h"
+
+namespace castlint {
+
+Language language_of(std::string_view path) {
+  const size_t dot = path.find_last_of("./");
+  if (dot == std::string_view::npos || path[dot] == '/') return Language::Other;
+  const std::string extension = lowercase(path.substr(dot + 1));
+  if (one_of(extension, {"py", "pyw"})) return Language::Python;
+  if (one_of(extension, {"json", "jsonc", "hjson", "yaml", "yml"})) return Language::Config;
+  return Language::Other;
+}
+
+}  // namespace castlint

@@ -1,0 +1,107 @@
+#include "cli/pipeline.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "analyzer/source/parallel.h"
+#include "analyzer/source/text.h"
+#include "cli/suppression.h"
+#include "rules/collector.h"
+#include "rules/config_maps.h"
+#include "rules/merge.h"
+#include "rules/registry.h"
+
+namespace castlint {
+namespace {
+
+void check_configs(const Workspace& workspace, std::vector<Report>& all) {
+  const std::vector<const FoundFile*> files = workspace.checked_files(Language::Config);
+  std::vector<std::vector<Report>> reports(files.size());
+  parallel_for(files.size(), default_thread_count(), [&](size_t index) {
+    const ConfigFile* config = workspace.configs().candidate(files[index]->path);
+    if (config == nullptr) return;
+    const Settings& settings = *files[index]->settings;
+    for (const Rule* rule : settings.rules) {
+      Reporter reporter(*rule, settings.analysis.versions, workspace.configs(), reports[index]);
+      check_maps(*rule, config->root, reporter);
+    }
+  });
+  for (std::vector<Report>& some : reports) std::ranges::move(some, std::back_inserter(all));
+}
+
+}  // namespace
+
+Analysis analyze(const Workspace& workspace, bool every_root) {
+  const Project& project = workspace.project();
+  const std::vector<const Module*> checked = workspace.checked_modules();
+  std::set<const Settings*> in_use;
+  for (const Module* module : checked) in_use.insert(workspace.file(*module).settings);
+  std::vector<const Rule*> rules;
+  std::vector<std::string_view> triggers;
+  for (const Rule* rule : all_rules()) {
+    if (std::none_of(in_use.begin(), in_use.end(), [&](const Settings* settings) { return settings->enables(*rule); }))
+      continue;
+    rules.push_back(rule);
+    for (const std::string_view word : words(rule->triggers)) triggers.push_back(word);
+  }
+  const Relevance relevance = every_root ? Relevance() : Relevance(project, triggers);
+  const Collector::Selection selected = [&](const SourceFile& source, const Rule& rule) {
+    const FoundFile* file = workspace.find(source.path());
+    return file != nullptr && file->checked && file->settings->enables(rule);
+  };
+
+  const std::vector<const Module*> roots = project.with_dependents(checked);
+  std::vector<std::vector<Report>> reports(roots.size());
+  std::vector<CapCounts> caps(roots.size());
+  parallel_for(roots.size(), default_thread_count(), [&](size_t index) {
+    const World world = workspace.world_of(*roots[index]);
+    Collector collector(world, rules, selected);
+    caps[index] = analyze_module(world, relevance, collector);
+    reports[index] = collector.take();
+  });
+
+  Analysis analysis;
+  std::vector<Report> all;
+  for (size_t index = 0; index < roots.size(); ++index) {
+    analysis.caps += caps[index];
+    std::move(reports[index].begin(), reports[index].end(), std::back_inserter(all));
+  }
+  check_configs(workspace, all);
+  Suppressions suppressions;
+  analysis.findings =
+      merge_reports(std::move(all), [&](const Finding& finding) { return suppressions.suppresses(finding); });
+  return analysis;
+}
+
+size_t report_syntax_errors(const Workspace& workspace, Console& console) {
+  constexpr int kMostPerFile = 5;
+  size_t total = 0;
+  for (const Module* module : workspace.checked_modules()) {
+    int shown = 0;
+    for (const Unit& unit : module->units()) {
+      const SyntaxProblem problem =
+          unit.problem || unit.suspect || module->is_parsed(unit) ? module->tree(unit).problem : SyntaxProblem();
+      if (!problem || ++shown > kMostPerFile) continue;
+      const Position at = module->source().position(problem.offset);
+      console.warn(fmt::format("{}:{}:{}: {} was not checked: {}", console.shown_path(module->source().path()), at.row,
+                               at.column, unit.name.empty() ? "a statement" : fmt::format("`{}`", unit.name),
+                               problem.message));
+    }
+    if (shown > kMostPerFile)
+      console.warn(fmt::format("{}: {} more parts do not parse", console.shown_path(module->source().path()),
+                               shown - kMostPerFile));
+    total += shown;
+  }
+  const auto checked = [&](const std::string& path) {
+    return workspace.find(path) != nullptr && workspace.find(path)->checked;
+  };
+  for (const auto& [path, cause] : workspace.configs().broken(checked)) {
+    console.warn(
+        fmt::format("{} is named as a DeepSpeed config, and was not checked: {}", console.shown_path(path), cause));
+    ++total;
+  }
+  return total;
+}
+
+}  // namespace castlint

@@ -1,0 +1,50 @@
+#include <fmt/core.h>
+
+#include "analyzer/source/text.h"
+#include "rules/device/placement.h"
+
+namespace castlint {
+namespace {
+
+void check(const Event& event, Context& context) {
+  const Meeting meeting = meeting_of(event, context);
+  if (meeting.device != DeviceKind::Cpu || meeting.backend != "" || event.name == "device_type") return;
+  const std::string payload = event.name == "mesh"  ? "the mesh is on the CPU"
+                              : event.name == "ddp" ? "the module is on the CPU"
+                                                    : fmt::format("`{}` is given a CPU tensor", event.name);
+  Report& report = context.report(event.site, fmt::format("{}, {}, and the backend {} does not serve the CPU",
+                                                          machine_text(context), payload, event.receiver.value->text));
+  note_meeting(report, event);
+  report.help("move it to the GPU, or give the group a CPU backend too, as in \"cpu:gloo,cuda:nccl\"");
+}
+
+}  // namespace
+
+extern const Rule kCpuOnGpuBackend{
+    .code = "CL301",
+    .name = "cpu-on-gpu-backend",
+    .severity = Severity::Error,
+    .triggers = "init_process_group init_distributed new_group",
+    .events = on({EventKind::Collective}),
+    .per_machine = true,
+    .check = check,
+    .summary = "A CPU tensor, module or mesh on a process group that has no CPU backend.",
+    .explanation =
+        R"(A plain nccl group raises "No backend type associated with device type cpu". Object collectives, a gloo sub-group
+and a backend string that lists both devices are all fine. When the backend is left out, or is one that castlint
+does not know, nothing is reported.)",
+    .bad = R"(import torch
+import torch.distributed as dist
+
+dist.init_process_group("nccl")
+dist.all_reduce(torch.ones(1))
+)",
+    .good = R"(import torch
+import torch.distributed as dist
+
+dist.init_process_group("nccl")
+dist.all_reduce(torch.ones(1, device="cuda"))
+)",
+};
+
+}  // namespace castlint
