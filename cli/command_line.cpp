@@ -26,8 +26,9 @@ void add_option(CLI::App& command, const OptionInfo<bool>& option, Options& opti
 
 void add_option(CLI::App& command, const OptionInfo<std::string>& option, Options& options) {
   const auto store = [&options, option](const std::string& value) { options.*option.field = value; };
+  const char* dashes = option.field == &Options::build_dir ? "-p,--" : "--";
   CLI::Option* added =
-      command.add_option_function<std::string>(std::string("--") + option.name, store, option.help)->take_last();
+      command.add_option_function<std::string>(std::string(dashes) + option.name, store, option.help)->take_last();
   const std::vector<std::string_view> choices = words(option.choices);
   if (!choices.empty()) added->check(CLI::IsMember(Words(choices.begin(), choices.end())));
 }
@@ -63,9 +64,9 @@ int run_command_line(const std::vector<std::string>& arguments, std::ostream& ou
   check.add_flag("--exit-non-zero-on-fix", invocation.exit_non_zero_on_fix, "Exit with 1 when anything was fixed");
   const CLI::App& validate =
       add_command(app, "validate", "Run every suggested rewrite on real tensors, and write nothing", invocation, "fix");
-  CLI::App& reveal =
-      add_command(app, "reveal", "Show the dtype and device inferred for each assignment in a file", invocation,
-                  "select extend-select ignore exclude extend-exclude fix unsafe-fixes validate python device");
+  CLI::App& reveal = add_command(
+      app, "reveal", "Show the dtype and device inferred for each assignment in a file", invocation,
+      "select extend-select ignore exclude extend-exclude fix unsafe-fixes validate python device build-dir");
   reveal.get_option("PATH")->required()->expected(1)->check(CLI::ExistingFile)->description("A Python file");
   std::string rule_key;
   bool all_rules = false;

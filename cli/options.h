@@ -25,6 +25,7 @@ struct Options {
   std::optional<std::string> validate;
   std::optional<std::string> python;
   std::optional<std::string> device;
+  std::optional<std::string> build_dir;
 };
 
 // One option: its name as a flag and as a key, where it is kept, and what it may be.
@@ -61,6 +62,8 @@ inline constexpr OptionInfo<std::string> kTextOptions[] = {
      "auto required off"},
     {"python", &Options::python, "The Python with PyTorch that runs them"},
     {"device", &Options::device, "Where it runs them", "auto cuda cpu"},
+    {"build-dir", &Options::build_dir,
+     "A folder with compile_commands.json: read C++ with its flags and the real headers"},
 };
 
 // Calls `visit` with each OptionInfo.

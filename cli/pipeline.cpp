@@ -6,6 +6,7 @@
 
 #include "analyzer/source/parallel.h"
 #include "analyzer/source/text.h"
+#include "cli/cpp_pass.h"
 #include "cli/suppression.h"
 #include "rules/collector.h"
 #include "rules/config_maps.h"
@@ -68,13 +69,14 @@ Analysis analyze(const Workspace& workspace, bool every_root) {
     std::move(reports[index].begin(), reports[index].end(), std::back_inserter(all));
   }
   check_configs(workspace, all);
+  std::ranges::move(check_cpp_files(workspace, analysis), std::back_inserter(all));
   Suppressions suppressions;
   analysis.findings =
       merge_reports(std::move(all), [&](const Finding& finding) { return suppressions.suppresses(finding); });
   return analysis;
 }
 
-size_t report_syntax_errors(const Workspace& workspace, Console& console) {
+Skipped report_skipped(const Workspace& workspace, const Analysis& analysis, Console& console) {
   constexpr int kMostPerFile = 5;
   size_t total = 0;
   for (const Module* module : workspace.checked_modules()) {
@@ -101,7 +103,11 @@ size_t report_syntax_errors(const Workspace& workspace, Console& console) {
         fmt::format("{} is named as a DeepSpeed config, and was not checked: {}", console.shown_path(path), cause));
     ++total;
   }
-  return total;
+  for (const auto& [path, message] : analysis.warnings)
+    console.warn(path.empty() ? message : fmt::format("{}: {}", console.shown_path(path), message));
+  for (const auto& [path, cause] : analysis.failures)
+    console.fail(fmt::format("{} was not checked: {}", console.shown_path(path), cause));
+  return {analysis.failures.size(), total};
 }
 
 }  // namespace castlint

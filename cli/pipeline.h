@@ -7,12 +7,18 @@ namespace castlint {
 struct Analysis {
   std::vector<Finding> findings;
   CapCounts caps{};
+  std::map<std::string, std::string> failures{};  // the path and cause of each C++ file that was not checked
+  std::vector<std::pair<std::string, std::string>> warnings{};  // a path, which may be empty, and a message
 };
 
 // Runs the enabled rules over the checked files, from every root that can lead into them.
 Analysis analyze(const Workspace& workspace, bool every_root);
-// Warns of each definition in a checked file, and each config that one names, that does not parse. Returns their
-// number.
-size_t report_syntax_errors(const Workspace& workspace, Console& console);
+
+struct Skipped {
+  size_t files = 0;
+  size_t definitions = 0;
+};
+// Says what was not checked: definitions and named configs that do not parse, and C++ files that Clang failed on.
+Skipped report_skipped(const Workspace& workspace, const Analysis& analysis, Console& console);
 
 }  // namespace castlint

@@ -113,6 +113,11 @@ Settings SettingsResolver::resolve(const Source& source) const {
   for_each_option([&](const auto& option) {
     if (flags.*option.field) options.*option.field = flags.*option.field;
   });
+  if (options.build_dir) {
+    options.build_dir = fs::path(flags.build_dir ? working_folder_ : source.folder) / *options.build_dir;
+    if (access((*options.build_dir + "/compile_commands.json").c_str(), R_OK) != 0)
+      throw Error(fmt::format("{} holds no compile_commands.json", *options.build_dir));
+  }
   for (const Rule* rule : all_rules()) {
     if (enabled_after(flags, *rule, enabled_after(source.options, *rule, !rule->opt_in)))
       settings.rules.push_back(rule);

@@ -14,7 +14,7 @@ Workspace::Workspace(const FoundProject& found, Console& console) : configs_(fou
   std::vector<std::shared_ptr<const Module>> modules(found.files.size());
   std::vector<std::string> failures(found.files.size());
   parallel_for(modules.size(), default_thread_count(), [&](size_t index) {
-    if (language_of(found.files[index].path) == Language::Config) return;
+    if (one_of(language_of(found.files[index].path), {Language::Config, Language::Cpp})) return;
     try {
       modules[index] = std::make_shared<Module>(SourceFile::load(found.files[index].path));
     } catch (const Error& error) {
@@ -24,6 +24,7 @@ Workspace::Workspace(const FoundProject& found, Console& console) : configs_(fou
   for (size_t index = 0; index < modules.size(); ++index) {
     const FoundFile& file = found.files[index];
     files_[file.path] = &file;
+    if (language_of(file.path) == Language::Cpp) cpp_.add(file.path);
     if (failures[index].empty() || !file.checked) continue;
     console.fail(fmt::format("{} was not checked: {}", console.shown_path(file.path), failures[index]));
     ++unreadable_;
@@ -63,6 +64,8 @@ void Workspace::replace(const std::vector<std::shared_ptr<const SourceFile>>& ch
   for (const auto& source : changed) {
     if (language_of(source->path()) == Language::Config) {
       configs_.replace(source);
+    } else if (language_of(source->path()) == Language::Cpp) {
+      cpp_.replace(source);
     } else {
       by_path[source->path()] = std::make_shared<Module>(source);
     }

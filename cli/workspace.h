@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "analyzer/cpp/cpp_project.h"
 #include "analyzer/infer/analysis.h"
 #include "analyzer/source/language.h"
 #include "cli/console.h"
@@ -21,6 +22,7 @@ class Workspace {
   const Project& project() const { return *project_; }
   const Defaults& defaults() const { return *defaults_; }
   const ConfigFiles& configs() const { return configs_; }
+  const CppProject& cpp() const { return cpp_; }
   // Null for a file that only a config names.
   const FoundFile* find(const std::string& path) const;
   const FoundFile& file(const Module& module) const { return *find(module.source().path()); }
@@ -41,6 +43,7 @@ class Workspace {
   std::unique_ptr<Project> project_;
   std::unique_ptr<Defaults> defaults_;
   ConfigFiles configs_;
+  CppProject cpp_;
   size_t unreadable_ = 0;
 };
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/source/process.h"
 #include "fixers/fix.h"
-#include "gpu_validate/process.h"
 
 namespace castlint {
 

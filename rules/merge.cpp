@@ -76,6 +76,11 @@ std::vector<Finding> merge_reports(std::vector<Report> reports, const std::funct
     // The visit that gives the fix also shows the evidence for it.
     Report* fixer = decide_fix({first, last});
     if (fixer == nullptr) first->proposal.reset();
+    // Plain edits must suit every visit too.
+    const auto same_edits = [&](const Report& visit) {
+      return visit.finding.fix && visit.finding.fix->edits == first->finding.fix->edits;
+    };
+    if (first->finding.fix && !std::all_of(first, last, same_edits)) first->finding.fix = nullptr;
     merged.push_back(std::move(fixer != nullptr ? *fixer : *first));
     first = last;
   }

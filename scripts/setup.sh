@@ -21,6 +21,8 @@ need_packages() {
 need_build_tools() {
   need_packages ca-certificates g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libcli11-dev \
     libyaml-dev
+  need_packages libclang-19-dev llvm-19-dev zlib1g-dev libzstd-dev ||
+    echo "Clang 19 could not be installed, so C++ and CUDA files will not be checked" >&2
 }
 
 # Runs a command, and shows its output only if it fails.

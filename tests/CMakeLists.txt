@@ -5,6 +5,7 @@ include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp)
 add_executable(castlint_tests ${sources})
+add_dependencies(castlint_tests castlint)
 target_include_directories(castlint_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(castlint_tests PRIVATE castlint_cli nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
 target_compile_options(castlint_tests PRIVATE -O0)  # they compile far faster, and run little code of their own

@@ -10,7 +10,7 @@ Language language_of(std::string_view path) {
   const std::string extension = lowercase(path.substr(dot + 1));
   if (one_of(extension, {"py", "pyw"})) return Language::Python;
   if (one_of(extension, {"json", "jsonc", "hjson", "yaml", "yml"})) return Language::Config;
-  return Language::Other;
+  return one_of(extension, {"cpp", "cc", "cxx", "cu", "h", "hh", "hpp", "cuh"}) ? Language::Cpp : Language::Other;
 }
 
 }  // namespace castlint

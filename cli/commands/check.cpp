@@ -23,7 +23,9 @@ class Check {
   int run() {
     for (Workspace& workspace : run_.workspaces()) {
       Analysis& analysis = analyses_.emplace_back(analyze(workspace, invocation_.every_root));
-      totals_.unparsed += report_syntax_errors(workspace, console_);
+      const Skipped skipped = report_skipped(workspace, analysis, console_);
+      totals_.unreadable += skipped.files;
+      totals_.unparsed += skipped.definitions;
       if (fixing_) fix(workspace, analysis);
       caps_ += analysis.caps;
       for (const Finding& finding : analysis.findings) entries_.push_back({&finding, &workspace.project()});

@@ -105,7 +105,7 @@ int reveal_command(const Invocation& invocation, Console& console) {
       const std::vector<const Module*> roots = workspace.project().with_dependents({module});
       parallel_for(roots.size(), 1,
                    [&](size_t index) { analyze_module(workspace.world_of(*roots[index]), Relevance(), found); });
-      report_syntax_errors(workspace, console);
+      report_skipped(workspace, {}, console);
       (run.options().output_format == "json" ? print_as_json : print_as_source)(found, module->source(), console);
       return 0;
     }

@@ -45,7 +45,7 @@ int validate_command(const Invocation& invocation, Console& console) {
   std::set<const Fix*> seen;
   for (const Workspace& workspace : run.workspaces()) {
     const Analysis& analysis = analyses.emplace_back(analyze(workspace, invocation.every_root));
-    report_syntax_errors(workspace, console);
+    report_skipped(workspace, analysis, console);
     for (const Finding& finding : analysis.findings) {
       entries.push_back({&finding, &workspace.project()});
       if (!finding.fix || !seen.insert(finding.fix.get()).second) continue;
@@ -55,7 +55,7 @@ int validate_command(const Invocation& invocation, Console& console) {
         auto job = std::find_if(jobs.begin(), jobs.end(), [&](const Job& known) { return known.verdict == verdict; });
         if (job == jobs.end()) job = jobs.insert(job, {&rewrite, verdict});
         job->sites.push_back(
-            fmt::format("{} {}", place_text({finding.location.file, rewrite.node->span}, console), finding.rule->code));
+            fmt::format("{} {}", place_text({finding.location.file, rewrite.span()}, console), finding.rule->code));
       }
     }
   }

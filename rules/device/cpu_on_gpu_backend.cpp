@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analyzer/cpp/facts.h"
 #include "analyzer/source/text.h"
 #include "rules/device/placement.h"
 
@@ -18,6 +19,16 @@ void check(const Event& event, Context& context) {
   report.help("move it to the GPU, or give the group a CPU backend too, as in \"cpu:gloo,cuda:nccl\"");
 }
 
+void check_cpp(const CppFact& fact, Reporter& reporter) {
+  if (fact.kind != CppFact::Kind::Collective) return;
+  reporter
+      .report(fact.place,
+              fmt::format("on any machine, `{}` is given a CPU tensor, and the backend nccl does not serve the CPU",
+                          fact.name))
+      .note(fact.tensor.made, "it is placed on the CPU here")
+      .help("make it on a CUDA device");
+}
+
 }  // namespace
 
 extern const Rule kCpuOnGpuBackend{
@@ -28,6 +39,7 @@ extern const Rule kCpuOnGpuBackend{
     .events = on({EventKind::Collective}),
     .per_machine = true,
     .check = check,
+    .check_cpp = check_cpp,
     .summary = "A CPU tensor, module or mesh on a process group that has no CPU backend.",
     .explanation =
         R"(A plain nccl group raises "No backend type associated with device type cpu". Object collectives, a gloo sub-group

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analyzer/cpp/facts.h"
 #include "analyzer/python/scopes.h"
 #include "analyzer/source/text.h"
 #include "rules/promotion/dtype_fixes.h"
@@ -52,6 +53,16 @@ void check(const Event& event, Context& context) {
   }
 }
 
+void check_cpp(const CppFact& fact, Reporter& reporter) {
+  if (fact.kind != CppFact::Kind::Widening) return;
+  reporter
+      .report(fact.place,
+              fmt::format("this tensor is float32 by default, and silently widens a {} result", name_of(fact.element)))
+      .note(fact.other, "the two meet here")
+      .note(fact.tensor.typed, fmt::format("the other is {} here", name_of(fact.element)))
+      .help("make it with the `options()` of the tensor that it meets");
+}
+
 }  // namespace
 
 extern const Rule kSilentPromotion{
@@ -62,6 +73,7 @@ extern const Rule kSilentPromotion{
     .triggers = CASTLINT_HALF_EVIDENCE,
     .events = on({EventKind::Return, EventKind::Store}),
     .check = check,
+    .check_cpp = check_cpp,
     .summary = "A half-precision tensor is widened by a default-dtype or NumPy value, and is not cast back.",
     .explanation =
         R"(Arithmetic, `cat` and `where` promote without a word, so the result takes twice the memory and fails in whatever layer

@@ -1,4 +1,4 @@
-#include "gpu_validate/process.h"
+#include "analyzer/source/process.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -10,6 +10,7 @@
 
 #include <array>
 #include <csignal>
+#include <filesystem>
 #include <system_error>
 #include <utility>
 
@@ -77,7 +78,7 @@ std::string Process::receive(std::chrono::seconds patience) {
     if (left.count() <= 0 || poll(&wanted, 1, static_cast<int>(left.count())) == 0) {
       throw Error(fmt::format("it gave no answer in {} s", patience.count()));
     }
-    std::array<char, 4096> buffer{};
+    std::array<char, 65536> buffer{};
     const ssize_t count = read(socket_.get(), buffer.data(), buffer.size());
     if (count <= 0) {
       poll(nullptr, 0, 50);  // a process closes its files just before it has an exit status
@@ -88,6 +89,11 @@ std::string Process::receive(std::chrono::seconds patience) {
   std::string line = pending_.substr(0, pending_.find('\n'));
   pending_.erase(0, line.size() + 1);
   return line;
+}
+
+std::string own_folder() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
 }
 
 }  // namespace castlint

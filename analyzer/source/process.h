@@ -33,4 +33,7 @@ class Process {
   std::string pending_;
 };
 
+// The folder of the running executable.
+std::string own_folder();
+
 }  // namespace castlint

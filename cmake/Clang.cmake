@@ -1,0 +1,31 @@
+# Defines the target `clang_tooling`, Clang 19's static libraries, when their development files are installed.
+# Clang's own CMake package is not used: it insists on every tool and library of the release being present.
+find_program(LLVM_CONFIG NAMES llvm-config-19 llvm-config HINTS /usr/lib/llvm-19/bin)
+if(NOT LLVM_CONFIG)
+  return()
+endif()
+
+function(ask_llvm variable)
+  execute_process(COMMAND "${LLVM_CONFIG}" ${ARGN} OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  separate_arguments(answer UNIX_COMMAND "${answer}")
+  set(${variable} "${answer}" PARENT_SCOPE)
+endfunction()
+ask_llvm(llvm_version --version)
+ask_llvm(llvm_headers --includedir)
+ask_llvm(llvm_folder --libdir)
+if(NOT llvm_version MATCHES "^19\\." OR NOT EXISTS "${llvm_folder}/libclangTooling.a")
+  return()
+endif()
+
+set(clang_libraries Tooling Frontend Driver Parse Serialization Sema APINotes Analysis ASTMatchers Edit AST Lex Basic Support)
+list(TRANSFORM clang_libraries REPLACE "(.+)" "${llvm_folder}/libclang\\1.a")
+ask_llvm(llvm_libraries --link-static --libfiles frontendopenmp frontendhlsl frontenddriver option windowsdriver)
+find_library(ZLIB_LIBRARY NAMES libz.a z REQUIRED)
+find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
+
+add_library(clang_tooling INTERFACE)
+target_include_directories(clang_tooling SYSTEM INTERFACE "${llvm_headers}")
+target_compile_definitions(clang_tooling INTERFACE CASTLINT_CLANG_RESOURCES="${llvm_folder}/clang/19")
+target_compile_options(clang_tooling INTERFACE -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
+target_link_libraries(clang_tooling INTERFACE ${clang_libraries} ${llvm_libraries} ${ZLIB_LIBRARY} ${ZSTD_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_options(clang_tooling INTERFACE -Wl,--gc-sections -s)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "analyzer/cpp/facts.h"
+#include "analyzer/cpp/text_scan.h"
+#include "rules/report.h"
+
+namespace castlint {
+
+// The edits of a C++ fix, and the rewrite that the validator compiles: expressions over the tensors `x` and `y`.
+// The reference says what was meant, where the old code is wrong or no longer compiles.
+struct CppFix {
+  std::vector<Edit> edits;
+  std::string before;
+  std::string after;
+  std::string reference{};
+  bool safe = true;
+};
+// Null unless every expansion of the place agrees; unsafe unless its receiver is proved to be a tensor.
+std::shared_ptr<Fix> fix_for(const CppFact& fact, std::optional<CppFix> fix);
+
+// "at" or "torch", as the code at this place writes it.
+std::string namespace_at(const Location& place);
+// As in `at::kFloat`.
+std::string dtype_constant(Dtype dtype, std::string_view space = "at");
+
+}  // namespace castlint
