@@ -3,6 +3,7 @@ project(castlint VERSION 0.1.0 LANGUAGES C CXX)
 
 option(CASTLINT_TESTS "Build the tests" OFF)
 option(CASTLINT_WITH_CLANG "Build the C++ front end, if Clang 19 is found" ON)
+option(CASTLINT_WITH_CUDA "Build the CUDA kernels, if nvcc is found" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -39,7 +40,7 @@ castlint_embed(castlint_torch kOpTable "${PROJECT_SOURCE_DIR}/analyzer/torch/ops
 castlint_layer(castlint_fixers fixers USES castlint_project castlint_config)
 castlint_layer(castlint_rules rules RECURSE USES castlint_infer castlint_cpp castlint_fixers)
 castlint_layer(castlint_validate gpu_validate USES castlint_fixers PRIVATE nlohmann_json::nlohmann_json)
-file(GLOB worker_files CONFIGURE_DEPENDS gpu_validate/worker/*.py)
+file(GLOB worker_files CONFIGURE_DEPENDS gpu_validate/worker/*.py gpu_validate/worker/*.in)
 castlint_embed(castlint_validate kWorkerFiles ${worker_files})
 castlint_layer(castlint_cli cli RECURSE USES castlint_rules castlint_validate
                PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus CLI11::CLI11)
@@ -47,6 +48,9 @@ target_compile_definitions(castlint_cli PRIVATE CASTLINT_VERSION="${PROJECT_VERS
 
 add_executable(castlint cli/main.cpp)
 target_link_libraries(castlint PRIVATE castlint_cli)
+
+include(cmake/Kernels.cmake)
+add_dependencies(castlint castlint_kernels)
 
 if(CASTLINT_WITH_CLANG)
   include(cmake/Clang.cmake)

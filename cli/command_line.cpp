@@ -45,14 +45,14 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* help, Invocat
   });
   CLI::Option* config = command.add_option("--config", invocation.config, "The settings file to use for every path");
   command.add_flag("--isolated", invocation.isolated, "Ignore all settings files")->excludes(config);
-  command.add_flag("--no-cache")->description("Neither read nor write a cache");
+  command.add_flag("--no-cache", invocation.no_cache, "Neither read nor write a cache");
   command.add_flag("--every-root", invocation.every_root, "")->group("");
   return command;
 }
 
 }  // namespace
 
-int run_command_line(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err, bool colour) {
+int run_command_line(const std::vector<std::string>& arguments, const Streams& streams) {
   CLI::App app("castlint: a linter for dtypes, devices and legacy tensor types in PyTorch code", "castlint");
   app.set_version_flag("-V,--version", "castlint " CASTLINT_VERSION);
   app.require_subcommand(1);
@@ -62,8 +62,9 @@ int run_command_line(const std::vector<std::string>& arguments, std::ostream& ou
   check.add_flag("--statistics", invocation.statistics, "Count the findings of each rule");
   check.add_flag("--exit-zero", invocation.exit_zero, "Exit with 0 even when findings remain");
   check.add_flag("--exit-non-zero-on-fix", invocation.exit_non_zero_on_fix, "Exit with 1 when anything was fixed");
-  const CLI::App& validate =
+  CLI::App& validate =
       add_command(app, "validate", "Run every suggested rewrite on real tensors, and write nothing", invocation, "fix");
+  validate.add_flag("--exhaustive", invocation.exhaustive, "Run elementwise rewrites on every float32");
   CLI::App& reveal = add_command(
       app, "reveal", "Show the dtype and device inferred for each assignment in a file", invocation,
       "select extend-select ignore exclude extend-exclude fix unsafe-fixes validate python device build-dir");
@@ -77,9 +78,9 @@ int run_command_line(const std::vector<std::string>& arguments, std::ostream& ou
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::ParseError& error) {
-    return app.exit(error, out, err) == 0 ? 0 : 2;
+    return app.exit(error, streams.out, streams.err) == 0 ? 0 : 2;
   }
-  Console console(out, err, colour);
+  Console console(streams);
   try {
     if (rule.parsed()) return rule_command(rule_key, all_rules, console);
     return (validate.parsed() ? validate_command

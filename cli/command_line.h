@@ -3,10 +3,11 @@
 #include <iosfwd>
 #include <string>
 #include <vector>
+#include "cli/console.h"
 
 namespace castlint {
 
 // Runs castlint with these arguments, its own name left out, and returns the exit status.
-int run_command_line(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err, bool colour);
+int run_command_line(const std::vector<std::string>& arguments, const Streams& streams);
 
 }  // namespace castlint

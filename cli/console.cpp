@@ -9,11 +9,16 @@
 
 namespace castlint {
 
-Console::Console(std::ostream& out, std::ostream& err, bool colour)
-    : out_(out), err_(err), colour_(colour), working_folder_(std::filesystem::current_path() / "") {}
+Console::Console(const Streams& streams) : streams_(streams), working_folder_(std::filesystem::current_path() / "") {}
 
-void Console::print(std::string_view text) { out_ << text; }
-void Console::remark(std::string_view line) { err_ << line << '\n'; }
+void Console::print(std::string_view text) { streams_.out << text; }
+
+void Console::remark(std::string_view line) { streams_.err << line << '\n'; }
+
+void Console::progress(std::string_view line) {
+  if (streams_.live) streams_.err << "\r\x1b[K" << line << std::flush;
+}
+
 void Console::warn(std::string_view message) {
   remark(fmt::format("{} {}", styled(Style::Warning, "warning:"), printable(message)));
 }
@@ -23,7 +28,8 @@ void Console::fail(std::string_view message) {
 
 std::string Console::styled(Style style, std::string_view text) const {
   constexpr std::string_view kCodes[] = {"1", "1;31", "1;33", "1;34", "1;36", "1;32"};
-  return colour_ ? fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<size_t>(style)], text) : std::string(text);
+  return streams_.colour ? fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<size_t>(style)], text)
+                         : std::string(text);
 }
 
 std::string Console::shown_path(const std::string& path) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <iosfwd>
+#include <istream>
 #include <string>
 #include <string_view>
 
@@ -8,25 +9,33 @@ namespace castlint {
 
 enum class Style : uint8_t { Bold, Error, Warning, Gutter, Help, Good };
 
+struct Streams {
+  std::istream& in;
+  std::ostream& out;
+  std::ostream& err;
+  bool colour = false;
+  bool live = false;  // standard error is a terminal
+};
+
 // Where a run's text goes, and how it is dressed.
 class Console {
  public:
-  Console(std::ostream& out, std::ostream& err, bool colour);
+  explicit Console(const Streams& streams);
 
   void print(std::string_view text);
   // These go to standard error, so that they never mix with a report.
   void remark(std::string_view line);
   void warn(std::string_view message);
   void fail(std::string_view message);
+  // Shows one line that the next replaces, on a terminal only. An empty one clears it.
+  void progress(std::string_view line);
 
   std::string styled(Style style, std::string_view text) const;
   // Relative to the working directory when it lies below that.
   std::string shown_path(const std::string& path) const;
 
  private:
-  std::ostream& out_;
-  std::ostream& err_;
-  bool colour_;
+  Streams streams_;
   std::string working_folder_;
 };
 

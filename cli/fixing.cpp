@@ -13,11 +13,18 @@ namespace {
 
 constexpr int kMaxPasses = 100;
 
-bool accepts(const FixPolicy& policy, Fix& fix) {
+void validate(const FixPolicy& policy, const Analysis& analysis) {
+  std::vector<Fix*> fixes;
+  for (const Finding& finding : analysis.findings) {
+    if (finding.fix && (finding.fix->safe || policy.unsafe)) fixes.push_back(finding.fix.get());
+  }
+  if (policy.validator != nullptr) policy.validator->validate(fixes);
+}
+
+bool accepts(const FixPolicy& policy, const Fix& fix) {
   if (!fix.safe && !policy.unsafe) return false;
-  if (policy.validator != nullptr) policy.validator->validate(fix);
-  const Status status = fix.validation ? fix.validation->status : Status::NotRun;
-  return policy.required && fix.no_numbers.empty() ? status == Status::Confirmed : status != Status::Refuted;
+  const Verdict verdict = fix.validation.value_or(Verdict());
+  return policy.required && fix.no_numbers.empty() ? verdict.status == Status::Confirmed : !verdict.forbids_fix();
 }
 
 }  // namespace
@@ -27,6 +34,7 @@ std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, 
   std::map<std::string, FileChange> changes;
   std::set<std::string> abandoned;
   for (int pass = 0; pass < kMaxPasses; ++pass) {
+    validate(policy, analysis);
     std::map<std::string, std::pair<const SourceFile*, std::vector<const Fix*>>> wanted;
     for (const Finding& finding : analysis.findings) {
       if (!finding.fix || !accepts(policy, *finding.fix)) continue;

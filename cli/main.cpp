@@ -25,7 +25,9 @@ int main(int argc, char** argv) {
   // A reader that goes away, as `head` does, must not end a run between two files.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  const int status = castlint::run_command_line({argv + 1, argv + argc}, std::cout, std::cerr, wants_colour());
+  const int status = castlint::run_command_line(
+      {argv + 1, argv + argc},
+      {std::cin, std::cout, std::cerr, wants_colour(), isatty(STDERR_FILENO) != 0 && variable("TERM") != "dumb"});
   if (std::cout.flush() || errno == EPIPE) return status;
   std::cerr << "error: the report could not be written\n";
   return 2;

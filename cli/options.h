@@ -80,6 +80,8 @@ struct Invocation {
   Options options;
   std::string config;
   bool isolated = false;
+  bool no_cache = false;
+  bool exhaustive = false;
   bool diff = false;
   bool statistics = false;
   bool exit_zero = false;

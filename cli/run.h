@@ -20,6 +20,11 @@ class Run {
   ValidatorOptions validator_options() const;
 
  private:
+  // Empty when none is to be used.
+  std::string cache_folder() const;
+
+  const Invocation& invocation_;
+  Console& console_;
   SettingsResolver settings_;
   Discovery discovery_;
   Options options_;

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include <set>
 #include "analyzer/source/error.h"
 #include "analyzer/source/text.h"
 #include "gpu_validate/interpreters.h"
@@ -19,7 +20,11 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-std::string job_of(const Rewrite& rewrite) {
+constexpr std::chrono::seconds kLongPatience{3600};  // for a compiler, or for every float32
+
+std::string line_of(const json& message) { return message.dump(-1, ' ', true, json::error_handler_t::replace); }
+
+std::string job_of(const Rewrite& rewrite, bool exhaustive) {
   json holes = json::object();
   for (const Hole& hole : rewrite.holes) {
     const OperandSpec& spec = hole.spec;
@@ -29,11 +34,34 @@ std::string job_of(const Rewrite& rewrite) {
                         {"pure", spec.pure},
                         {"meanings", spec.meanings}};
   }
-  const json job{{"before", rewrite.before},       {"after", rewrite.after},
-                 {"reference", rewrite.reference}, {"holes", holes},
-                 {"assumes", rewrite.assumes},     {"unwritten", rewrite.unwritten},
-                 {"context", rewrite.context},     {"statement", rewrite.statement}};
-  return job.dump(-1, ' ', true, json::error_handler_t::replace);
+  return line_of({{"before", rewrite.before},
+                  {"after", rewrite.after},
+                  {"reference", rewrite.reference},
+                  {"holes", holes},
+                  {"assumes", rewrite.assumes},
+                  {"unwritten", rewrite.unwritten},
+                  {"context", rewrite.context},
+                  {"statement", rewrite.statement},
+                  {"cpp", rewrite.cpp.has_value()},
+                  {"exhaustive", exhaustive}});
+}
+
+Verdict verdict_of(const json& answer, const std::string& torch) {
+  Verdict verdict{Status::NotRun,
+                  answer.value("device", ""),
+                  torch,
+                  answer.value("detail", ""),
+                  answer.value("trials", uint64_t{0}),
+                  answer.value("elements", uint64_t{0}),
+                  answer.value("operands", ""),
+                  answer.value("largest_error", 0.0),
+                  answer.value("largest_ulp", uint64_t{0}),
+                  answer.value("would_fail", false),
+                  answer.value("program", "")};
+  for (const Status status : {Status::Confirmed, Status::CpuTwin, Status::Refuted}) {
+    if (status_name(status) == answer.value("status", "")) verdict.status = status;
+  }
+  return verdict;
 }
 
 // Start-up scripts of the interpreter may print before the worker can stop them.
@@ -71,7 +99,11 @@ void Validator::start_with(const std::string& python) {
   // Named outright, the folder is on the path even where Python is told to leave the working directory off it.
   const std::string bootstrap =
       "import sys, runpy; sys.path.insert(0, '.'); runpy.run_module('castlint_worker', run_name='__main__')";
-  worker_ = std::make_unique<Process>(std::vector<std::string>{python, "-c", bootstrap, options_.device},
+  const json given{{"device", options_.device},
+                   {"project", options_.project},
+                   {"cache", options_.cache},
+                   {"kernels", own_folder() + "/../lib/castlint/libcastlint_kernels.so"}};
+  worker_ = std::make_unique<Process>(std::vector<std::string>{python, "-c", bootstrap, line_of(given)},
                                       worker_environment(options_.project), folder_);
   const json hello = next_answer(*worker_, options_.start_patience);
   if (!hello.contains("torch")) throw Error(hello.value("error", "it did not start"));
@@ -98,38 +130,73 @@ void Validator::start() {
   unavailable_ = cause;
 }
 
-Verdict Validator::run(const std::string& job) {
-  if (!worker_ && unavailable_.empty()) start();
-  if (options_.device == "cuda" && !cuda_) {
-    throw Error(fmt::format("--device cuda needs a GPU, but {}",
-                            worker_ ? fmt::format("PyTorch {} sees none", torch_) : unavailable_));
+bool Validator::ready() {
+  if (!worker_ && unavailable_.empty()) {
+    options_.progress("Starting PyTorch");
+    start();
+    options_.progress("");
   }
-  if (!worker_) return {.detail = unavailable_};
+  return worker_ != nullptr;
+}
+
+void Validator::require_device() {
+  if (options_.device != "cuda" || (ready() && cuda_)) return;
+  throw Error(fmt::format("--device cuda needs a GPU, but {}",
+                          worker_ ? fmt::format("PyTorch {} sees none", torch_) : unavailable_));
+}
+
+Verdict Validator::run(const std::string& job, std::chrono::seconds patience) {
+  require_device();
+  if (!ready()) return {.detail = unavailable_};
   try {
     worker_->send(job);
-    const json answer = next_answer(*worker_, options_.job_patience);
-    Verdict verdict{Status::NotRun, answer.value("device", ""), torch_, answer.value("detail", "")};
-    for (const Status status : {Status::Confirmed, Status::CpuTwin, Status::Refuted}) {
-      if (status_name(status) == answer.value("status", "")) verdict.status = status;
-    }
-    return verdict;
+    const json answer = next_answer(*worker_, patience);
+    if (answer.value("restart", false)) worker_.reset();
+    return verdict_of(answer, torch_);
   } catch (const Error& error) {
     worker_.reset();  // the next job gets a new one
-    return {.torch = torch_, .detail = fmt::format("the worker failed: {}", error.what())};
+    const bool killed = contains(error.what(), "signal 9");
+    return {.torch = torch_,
+            .detail = fmt::format("the worker failed: {}{}", error.what(), killed ? ", as when memory runs out" : "")};
   }
+}
+
+void Validator::compile(const std::vector<std::string>& jobs) {
+  if (jobs.empty() || !ready()) return;
+  options_.progress(fmt::format("Compiling {} C++ rewrites against libtorch", jobs.size()));
+  run(fmt::format(R"({{"compile": [{}]}})", join(jobs, ", ")), kLongPatience);
 }
 
 const Verdict& Validator::validate(const Rewrite& rewrite) {
-  const std::string job = job_of(rewrite);
-  const auto known = verdicts_.find(job);
-  return known != verdicts_.end() ? known->second : verdicts_.emplace(job, run(job)).first->second;
+  const std::string job = job_of(rewrite, options_.exhaustive);
+  if (const auto known = verdicts_.find(job); known != verdicts_.end()) return known->second;
+  return verdicts_[job] = run(job, rewrite.cpp || options_.exhaustive ? kLongPatience : options_.job_patience);
 }
 
-void Validator::validate(Fix& fix) {
-  if (!fix.no_numbers.empty()) fix.validation = Verdict{.detail = "no numbers to run: the fix is " + fix.no_numbers};
-  for (const Rewrite& rewrite : fix.rewrites) {
-    const Verdict& verdict = validate(rewrite);
-    if (!fix.validation || verdict.status > fix.validation->status) fix.validation = verdict;
+void Validator::validate(std::span<Fix* const> fixes) {
+  std::map<std::string, const Rewrite*> fresh;
+  std::vector<std::string> cpp;
+  for (const Fix* fix : fixes) {
+    for (const Rewrite& rewrite : fix->rewrites) {
+      const std::string job = job_of(rewrite, options_.exhaustive);
+      if (!verdicts_.contains(job) && fresh.emplace(job, &rewrite).second && rewrite.cpp) cpp.push_back(job);
+    }
+  }
+  compile(cpp);
+  size_t done = 0;
+  for (const auto& [job, rewrite] : fresh) {
+    if (ready()) options_.progress(fmt::format("Validating rewrite {} of {}", ++done, fresh.size()));
+    validate(*rewrite);
+  }
+  options_.progress("");
+  for (Fix* fix : fixes) {
+    if (!fix->no_numbers.empty())
+      fix->validation = Verdict{.detail = "no numbers to run: the fix is " + fix->no_numbers};
+    for (const Rewrite& rewrite : fix->rewrites) {
+      const Verdict& verdict = validate(rewrite);
+      const auto badness = [](const Verdict& one) { return std::pair(one.status, one.would_fail); };
+      if (!fix->validation || badness(verdict) > badness(*fix->validation)) fix->validation = verdict;
+    }
   }
 }
 

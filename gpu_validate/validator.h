@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <functional>
+#include <span>
 #include "analyzer/source/process.h"
 #include "fixers/fix.h"
 
@@ -17,6 +19,9 @@ struct ValidatorOptions {
   std::string project{};        // nothing under this folder is imported, installed packages aside
   std::chrono::seconds start_patience{180};
   std::chrono::seconds job_patience{60};
+  std::string cache{};  // a folder for the results of C++ rewrites; empty for none
+  bool exhaustive = false;
+  std::function<void(std::string_view)> progress = [](std::string_view) {};  // given "" when the work is done
 };
 
 // Runs rewrites on real tensors, in one worker that is started on first use. Equal rewrites are run once.
@@ -27,10 +32,11 @@ class Validator {
   Validator& operator=(const Validator&) = delete;
   ~Validator();
 
-  // Throws Error only when a GPU was asked for and there is none.
+  // Throws Error when a GPU was asked for and there is none. Otherwise the worker starts when it is needed.
+  void require_device();
   const Verdict& validate(const Rewrite& rewrite);
-  // Sets the fix's verdict to the worst of its rewrites'.
-  void validate(Fix& fix);
+  // Sets each fix's verdict to the worst of its rewrites'. All C++ among them is compiled in one batch.
+  void validate(std::span<Fix* const> fixes);
   // Why no worker could be started; empty when one was, or none was needed.
   const std::string& unavailable() const { return unavailable_; }
 
@@ -38,7 +44,9 @@ class Validator {
   void unpack_worker();
   void start();
   void start_with(const std::string& python);
-  Verdict run(const std::string& job);
+  bool ready();
+  void compile(const std::vector<std::string>& jobs);
+  Verdict run(const std::string& job, std::chrono::seconds patience);
 
   ValidatorOptions options_;
   std::string folder_;

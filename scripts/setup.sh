@@ -49,8 +49,9 @@ make_environment() {
   "$folder/bin/pip" install -q "$@" >&2
 }
 
+# The tests of castlint's tables need a recent release.
 has_torch() {
-  "$1" -c 'import importlib.util as u, sys; sys.exit(not (u.find_spec("torch") and u.find_spec("numpy")))' 2>/dev/null
+  "$1" -c 'import importlib.metadata as m, numpy; assert [*map(int, m.version("torch").split(".")[:2])] >= [2, 4]' 2>/dev/null
 }
 
 # Prints a Python that has PyTorch and NumPy: CASTLINT_PYTHON, the one on the path, or a pinned one of our own.
@@ -82,4 +83,10 @@ config_loaders() {
       echo "They did not install, so the tests against their loaders are skipped" >&2
   fi
   echo "$folder"
+}
+
+# Prints a Python with a PyTorch from before 2.1, where the system packages one.
+old_torch_python() {
+  [[ $(apt-cache policy python3-torch 2>/dev/null) =~ Candidate:\ (1\.|2\.0) ]] || return 0
+  need_packages python3-torch python3-numpy && echo /usr/bin/python3
 }

@@ -1,5 +1,6 @@
 set(CASTLINT_PYTHON "python3" CACHE STRING "A Python with PyTorch and NumPy")
 set(CASTLINT_LOADERS "" CACHE PATH "A folder with DeepSpeed and Accelerate for that Python")
+set(CASTLINT_OLD_PYTHON "" CACHE STRING "A Python with a PyTorch from before 2.1")
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
@@ -11,12 +12,15 @@ target_link_libraries(castlint_tests PRIVATE castlint_cli nlohmann_json::nlohman
 target_compile_options(castlint_tests PRIVATE -O0)  # they compile far faster, and run little code of their own
 target_compile_definitions(castlint_tests PRIVATE
   CASTLINT_SOURCE="${PROJECT_SOURCE_DIR}" CASTLINT_PYTHON="${CASTLINT_PYTHON}")
-gtest_discover_tests(castlint_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+set(cache "CASTLINT_CACHE_DIR=${PROJECT_BINARY_DIR}/cache")
+gtest_discover_tests(castlint_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES ENVIRONMENT "${cache}")
 
+set(environment "${cache}" "CASTLINT=$<TARGET_FILE:castlint>" "CASTLINT_LOADERS=${CASTLINT_LOADERS}"
+    "CASTLINT_OLD_PYTHON=${CASTLINT_OLD_PYTHON}"
+    "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/python:${PROJECT_SOURCE_DIR}/gpu_validate:${PROJECT_SOURCE_DIR}/scripts")
 file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
 foreach(test IN LISTS python_tests)
   get_filename_component(name "${test}" NAME_WE)
-  add_test(NAME python.${name} COMMAND "${CASTLINT_PYTHON}" -m unittest ${name})
-  set_tests_properties(python.${name} PROPERTIES ENVIRONMENT
-    "CASTLINT=$<TARGET_FILE:castlint>;CASTLINT_LOADERS=${CASTLINT_LOADERS};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/python:${PROJECT_SOURCE_DIR}/gpu_validate:${PROJECT_SOURCE_DIR}/scripts")
+  add_test(NAME python.${name} COMMAND "${CASTLINT_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/python/run.py" ${name})
+  set_tests_properties(python.${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 endforeach()

@@ -21,6 +21,7 @@ class Check {
   }
 
   int run() {
+    if (fixing_ && policy_.validator != nullptr) validator_.require_device();
     for (Workspace& workspace : run_.workspaces()) {
       Analysis& analysis = analyses_.emplace_back(analyze(workspace, invocation_.every_root));
       const Skipped skipped = report_skipped(workspace, analysis, console_);

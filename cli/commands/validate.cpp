@@ -30,7 +30,15 @@ void print_job(const Job& job, Console& console) {
   console.print(fmt::format("{}{}: {}\n  - {}\n  + {}\n", console.styled(style, status_name(verdict.status)),
                             printable(where), printable(verdict.detail), shown(job.rewrite->before),
                             shown(job.rewrite->after)));
+  if (!verdict.operands.empty()) console.print(fmt::format("    operands: {}\n", printable(verdict.operands)));
+  if (verdict.elements > 0)
+    console.print(fmt::format("    largest error: {:g} ({} ULP) in {}\n", verdict.largest_error, verdict.largest_ulp,
+                              counted(verdict.elements, "element", "elements")));
   for (const std::string& site : job.sites) console.print(fmt::format("    at {}\n", site));
+  if (!verdict.program.empty()) console.print("    To reproduce it:\n\n");
+  for (const std::string_view line :
+       verdict.program.empty() ? std::vector<std::string_view>() : split(trim(verdict.program), '\n'))
+    console.print(line.empty() ? "\n" : fmt::format("        {}\n", printable(line)));
   console.print("\n");
 }
 
@@ -39,9 +47,11 @@ void print_job(const Job& job, Console& console) {
 int validate_command(const Invocation& invocation, Console& console) {
   Run run(invocation, console);
   Validator validator(run.validator_options());
+  validator.require_device();
   std::deque<Analysis> analyses;
   std::vector<Entry> entries;
-  std::vector<Job> jobs;
+  std::vector<const Finding*> fixable;  // one for each fix
+  std::vector<Fix*> fixes;
   std::set<const Fix*> seen;
   for (const Workspace& workspace : run.workspaces()) {
     const Analysis& analysis = analyses.emplace_back(analyze(workspace, invocation.every_root));
@@ -49,14 +59,19 @@ int validate_command(const Invocation& invocation, Console& console) {
     for (const Finding& finding : analysis.findings) {
       entries.push_back({&finding, &workspace.project()});
       if (!finding.fix || !seen.insert(finding.fix.get()).second) continue;
-      validator.validate(*finding.fix);
-      for (const Rewrite& rewrite : finding.fix->rewrites) {
-        const Verdict* verdict = &validator.validate(rewrite);
-        auto job = std::find_if(jobs.begin(), jobs.end(), [&](const Job& known) { return known.verdict == verdict; });
-        if (job == jobs.end()) job = jobs.insert(job, {&rewrite, verdict});
-        job->sites.push_back(
-            fmt::format("{} {}", place_text({finding.location.file, rewrite.span()}, console), finding.rule->code));
-      }
+      fixable.push_back(&finding);
+      fixes.push_back(finding.fix.get());
+    }
+  }
+  validator.validate(fixes);
+  std::vector<Job> jobs;
+  for (const Finding* finding : fixable) {
+    for (const Rewrite& rewrite : finding->fix->rewrites) {
+      const Verdict* verdict = &validator.validate(rewrite);
+      auto job = std::find_if(jobs.begin(), jobs.end(), [&](const Job& known) { return known.verdict == verdict; });
+      if (job == jobs.end()) job = jobs.insert(job, {&rewrite, verdict});
+      job->sites.push_back(
+          fmt::format("{} {}", place_text({finding->location.file, rewrite.span()}, console), finding->rule->code));
     }
   }
   std::stable_sort(jobs.begin(), jobs.end(),
@@ -67,6 +82,11 @@ int validate_command(const Invocation& invocation, Console& console) {
     print_json(entries, console);
   } else {
     for (const Job& job : jobs) print_job(job, console);
+    for (const Finding* finding : fixable) {
+      if (!finding->fix->no_numbers.empty())
+        console.print(fmt::format("{}\n    at {} {}\n\n", finding->fix->validation->detail,
+                                  place_text(finding->location, console), finding->rule->code));
+    }
     std::vector<std::string> parts;
     parts.reserve(counts.size());
     for (const auto& [status, count] : counts) parts.push_back(fmt::format("{} {}", count, status_name(status)));

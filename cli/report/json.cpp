@@ -34,7 +34,13 @@ Json fix_json(const Entry& entry) {
     validation = {{"status", status_name(verdict->status)},
                   {"device", or_null(verdict->device)},
                   {"torch", or_null(verdict->torch)},
-                  {"detail", verdict->detail}};
+                  {"detail", verdict->detail},
+                  {"trials", verdict->trials},
+                  {"elements", verdict->elements},
+                  {"operands", verdict->operands},
+                  {"largest_error", verdict->largest_error},
+                  {"largest_ulp", verdict->largest_ulp},
+                  {"program", or_null(verdict->program)}};
   }
   return {{"applicability", fix.safe ? "safe" : "unsafe"},
           {"message", finding.help},

@@ -19,7 +19,7 @@ struct Entry {
   // Whether `--fix` would take it, with or without `--unsafe-fixes`.
   bool fixable(bool unsafe) const {
     const Fix* fix = finding->fix.get();
-    return fix != nullptr && (fix->safe || unsafe) && !(fix->validation && fix->validation->status == Status::Refuted);
+    return fix != nullptr && (fix->safe || unsafe) && !(fix->validation && fix->validation->forbids_fix());
   }
 };
 using Entries = std::span<const Entry>;

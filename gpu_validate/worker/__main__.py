@@ -1,4 +1,4 @@
-"""Read one job per line from standard input, and answer each with one line."""
+"""Read one request per line from standard input, and answer each with one line."""
 
 from __future__ import annotations
 
@@ -6,7 +6,50 @@ import json
 import os
 import sys
 import warnings
-from typing import Any
+from typing import Any, Callable
+
+from .errors import NotRunError
+
+
+def forget_project(project: str) -> None:
+    """Take the project's own folders off the path, where an editable install may have put them."""
+    kept = (os.path.realpath(sys.base_prefix) + "/lib", os.path.realpath(sys.prefix) + "/lib", os.getcwd())
+    for folder in sys.path[:]:
+        real = os.path.realpath(folder) + "/"
+        if real.startswith(project + "/") and not real.startswith(kept) and not real.endswith("-packages/"):
+            sys.path.remove(folder)
+
+
+def start(options: dict[str, Any]) -> tuple[dict[str, Any], Callable[[dict[str, Any]], dict[str, Any]]]:
+    """Return the greeting, and the function that answers a request."""
+    forget_project(options["project"])
+    import torch
+
+    if not hasattr(torch, "autocast"):
+        raise NotRunError(f"PyTorch {torch.__version__} is older than 1.10")
+
+    from . import kernels
+    from .judge import judge
+    from .judge_cpp import judge_cpp, sides_of
+    from .libtorch import Libtorch
+
+    torch.set_num_threads(1)
+    gpus = torch.cuda.device_count() if options["device"] != "cpu" and torch.cuda.is_available() else 0
+    kernels.load(options["kernels"], gpus > 0)
+    libtorch = Libtorch(options["cache"], gpus > 0)
+
+    def serve(request: dict[str, Any]) -> dict[str, Any]:
+        if "compile" in request or request.get("cpp"):
+            jobs = request.get("compile", [] if libtorch.failure else [request])
+            libtorch.prepare([side for job in jobs for side in sides_of(job, gpus > 0)])
+            return {} if "compile" in request else judge_cpp(request, libtorch)
+        return judge(request, gpus)
+
+    return {"torch": str(torch.__version__), "cuda": gpus > 0}, serve
+
+
+def cause_of(error: Exception) -> str:
+    return str(error) if isinstance(error, NotRunError) else f"{type(error).__name__}: {error}"
 
 
 def main() -> None:
@@ -19,20 +62,16 @@ def main() -> None:
 
     warnings.simplefilter("ignore")
     try:
-        import torch
-
-        from .judge import judge
+        greeting, serve = start(json.loads(sys.argv[1]))
     except Exception as error:  # a broken install can raise anything
-        answer({"error": f"{type(error).__name__}: {error}"})
+        answer({"error": cause_of(error)})
         return
-    torch.set_num_threads(1)
-    cuda = sys.argv[1] != "cpu" and torch.cuda.is_available()
-    answer({"torch": str(torch.__version__), "cuda": cuda})
+    answer(greeting)
     for line in sys.stdin:
         try:
-            answer(judge(json.loads(line), cuda))
-        except Exception as error:  # one job must not end the others
-            answer({"status": "not-run", "detail": f"the validator failed: {type(error).__name__}: {error}"})
+            answer(serve(json.loads(line)))
+        except Exception as error:  # one job must not end the others, but it may have left the GPU unusable
+            answer({"status": "not-run", "detail": cause_of(error), "restart": not isinstance(error, NotRunError)})
 
 
 main()

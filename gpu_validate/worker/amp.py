@@ -2,20 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
-from typing import Any, Iterator
+from typing import Any
 from unittest import mock
 
 import torch
-
-
-@contextlib.contextmanager
-def pretend_cuda() -> Iterator[None]:
-    """Let CUDA's autocast and GradScaler switch on without a GPU. They hold only settings until a tensor comes."""
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(mock.patch("torch.cuda.is_available", return_value=True))
-        stack.enter_context(mock.patch("torch.cuda.is_bf16_supported", return_value=True))
-        yield
 
 
 def autocast_state() -> tuple[Any, ...]:
@@ -47,12 +37,3 @@ def describe(result: Any) -> Any:
     if callable(result) and not isinstance(result, type):
         return describe_decorator(result)
     return result
-
-
-def enclosing_contexts() -> list[Any]:
-    """Return the autocast contexts to build a new one inside: it may inherit from them."""
-    return [
-        contextlib.nullcontext(),
-        torch.autocast("cuda", dtype=torch.bfloat16),
-        torch.autocast("cpu", dtype=torch.float16),
-    ]

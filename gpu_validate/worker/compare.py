@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
+
 import torch
 
+from . import kernels
 from .observe import Observation
 
 # Largest error allowed against a float64 reference, relative to the largest element: a few roundings of each dtype.
@@ -11,43 +14,48 @@ TOLERANCE = {torch.float16: 2**-7, torch.bfloat16: 2**-4, torch.float32: 2**-18,
 MEANT = ("raises", "result", "dtype", "shape", "device", "requires_grad")
 
 
-def same_bits(a: torch.Tensor, b: torch.Tensor) -> bool:
-    if a.numel() == 0:
-        return True
-    return torch.equal(*(side.clone().reshape(-1).contiguous().view(torch.uint8) for side in (a, b)))
+@dataclasses.dataclass
+class Difference:
+    fact: str = ""  # empty when the two agree
+    text: str = ""
+    numbers: kernels.Comparison | None = None  # when elements were compared
+
+    def __bool__(self) -> bool:
+        return bool(self.fact)
 
 
-def differing_fact(a: Observation, b: Observation, names: tuple[str, ...]) -> str | None:
-    if a.raised or b.raised:
-        return None if a.raised == b.raised else f"only one side raises ({a.facts['raises'] or b.facts['raises']})"
-    for name in names:
+def in_facts(a: Observation, b: Observation, names: tuple[str, ...]) -> Difference:
+    if a.raised != b.raised:
+        return Difference("raises", f"only one side raises ({a.facts['raises'] or b.facts['raises']})")
+    for name in () if a.raised else names:
         first, second = a.facts.get(name), b.facts.get(name)
         if first != second:
             shown = isinstance(first, list) or name == "the random stream"
-            return f"they differ in {name}" + ("" if shown else f": {first} against {second}")
-    return None
+            return Difference(name, f"they differ in {name}" + ("" if shown else f": {first} against {second}"))
+    return Difference()
 
 
-def exact_difference(before: Observation, after: Observation, unwritten: bool) -> str | None:
-    found = differing_fact(before, after, tuple({**before.facts, **after.facts}))
-    if found is None and not unwritten and before.values is not None and after.values is not None:
-        return None if same_bits(before.values, after.values) else "they differ in their values"
-    return found
+def in_values(a: Observation, b: Observation, tolerant: bool) -> Difference:
+    if a.values is None or b.values is None or a.values.numel() == 0:
+        return Difference()
+    found = kernels.compare(a.values, b.values)
+    wrong = found.differing > 0
+    if wrong and tolerant and a.values.dtype in TOLERANCE:
+        scale = float(a.values.double().nan_to_num(0, 0, 0).abs().max())
+        wrong = found.nan_mismatches + found.infinity_mismatches > 0
+        wrong = wrong or found.absolute > TOLERANCE[a.values.dtype] * scale
+    if not wrong:
+        return Difference(numbers=found)
+    special = [(found.nan_mismatches, "in being NaN"), (found.infinity_mismatches, "in being infinite")]
+    how = "".join(f", {count} {what}" for count, what in special if count)
+    text = f"they differ in their values: {found.differing} of {a.values.numel()}, from element {found.first}{how}"
+    return Difference("values", text, found)
 
 
-def difference_from_reference(reference: Observation, side: Observation) -> str | None:
-    found = differing_fact(reference, side, MEANT)
-    if found is not None or reference.values is None or side.values is None or side.values.numel() == 0:
-        return found
-    if side.values.dtype not in TOLERANCE:
-        return None if torch.equal(reference.values, side.values) else "they differ in their values"
-    wanted, got = reference.values.double(), side.values.double()
-    scale = float(wanted[wanted.isfinite()].abs().max()) if wanted.isfinite().any() else 0.0
-    close = torch.allclose(got, wanted, rtol=0, atol=TOLERANCE[side.values.dtype] * scale, equal_nan=True)
-    return None if close else "they differ in their values"
+def exact(before: Observation, after: Observation, unwritten: bool) -> Difference:
+    found = in_facts(before, after, tuple({**before.facts, **after.facts}))
+    return found if found or unwritten else in_values(before, after, tolerant=False)
 
 
-def bits_difference(before: Observation, after: Observation) -> str | None:
-    if before.values is None or after.values is None or same_bits(before.values, after.values):
-        return None
-    return "they differ in their bits, where the old code was right"
+def from_reference(reference: Observation, side: Observation) -> Difference:
+    return in_facts(reference, side, MEANT) or in_values(reference, side, tolerant=True)

@@ -1,32 +1,23 @@
-"""Gives the verdict on one rewrite."""
+"""Gives the verdict on one rewrite of Python."""
 
 from __future__ import annotations
 
-import contextlib
-import dataclasses
 import itertools
 import random
 import re
 from typing import Any, Iterator
 
-from . import amp, compare, operands, templates
-from .observe import Setting, observe, settings
+import torch
+
+from . import bulk, compare, kernels, operands, templates
+from .errors import NotRunError, RefutedError
+from .observe import Observation, observe
+from .program import python_program
+from .settings import Setting, settings
+from .tally import Tally
 
 MAX_COMBINATIONS = 64
-
-
-@dataclasses.dataclass
-class Tally:
-    ran: int = 0  # trials in which the old side, or the reference, gave a result
-    faults: int = 0  # trials in which the old side was wrong
-    twin: bool = False
-    on_cuda: bool = False
-    revived: str = ""  # the old side raised and the new one did not, which counts only if the old one ever runs
-    last_error: str = "no operand could be made"
-
-
-class RefutedError(Exception):
-    pass
+GENERATED_AS = {"bits": "every {}", "edges": "{} edges", "noise": "random {}"}
 
 
 def variants(job: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
@@ -57,81 +48,135 @@ def combinations(holes: dict[str, Any], cuda: bool) -> list[dict[str, str]]:
     return [dict(zip(choices, row)) for row in rows]
 
 
-def check_devices(before: str, after: str) -> None:
-    """Refute what the CPU twin is blind to: which device the text names."""
+def device_difference(before: str, after: str) -> str | None:
+    """Find what the CPU twin is blind to: which device the text names."""
     if templates.needs_cuda(before) != templates.needs_cuda(after):
-        raise RefutedError("only one side is on CUDA")
+        return "only one side is on CUDA"
     if re.findall(r"cuda:\d", before) != re.findall(r"cuda:\d", after):
-        raise RefutedError("only one side names a GPU by its index; the other uses the current one")
+        return "only one side names a GPU by its index; the other uses the current one"
+    return None
 
 
-def trial(
-    job: dict[str, Any], sides: list[str], row: dict[str, str], setting: Setting, cuda: bool, tally: Tally
-) -> None:
-    before, after = (observe(side, row, job["holes"], setting, cuda) for side in sides[:2])
-    if sides[2]:
-        truth = observe(sides[2], row, job["holes"], setting, cuda)
-        was_right = compare.difference_from_reference(truth, before) is None
-        found = None if truth.raised else compare.difference_from_reference(truth, after)
-        if found is not None:
-            found = f"against what was meant, {found}"
-        elif was_right and not job.get("unwritten"):
-            found = compare.bits_difference(before, after)
-        tally.faults += not was_right and not truth.raised
-    else:
-        truth = before
-        found = compare.exact_difference(before, after, job.get("unwritten", False))
-    if truth.raised:
-        tally.last_error = truth.facts["raises"]
-    tally.ran += not truth.raised
-    tally.on_cuda |= after.values is not None and after.values.is_cuda
-    if found is not None and truth.raised:
-        # The meta device does not read data, so it cannot refuse any.
-        if str(after.facts.get("device")) != "meta" or not tally.last_error.startswith("TypeError"):
-            tally.revived = tally.revived or found
-    elif found is not None:
-        given = [f"{name} = {source}" for name, source in row.items()] + (
-            [str(setting)] if setting != Setting() else []
-        )
-        raise RefutedError(found + (f" (with {'; '.join(given)})" if given else ""))
+class Trials:
+    def __init__(self, job: dict[str, Any], gpus: int) -> None:
+        self.job, self.holes, self.gpus = job, job["holes"], gpus
+        self.tally = Tally()
+        self.last_error = "no operand could be made"
+        # The old side raised and the new one did not, which counts only if the old one ever runs.
+        self.revived: RefutedError | None = None
+        self.before = self.after = self.reference = ""
+        self.faulty: set[Any] = set()  # the half dtypes in which the old side was wrong on some operand
+
+    def contrast(
+        self, row: dict[str, str], setting: Setting
+    ) -> tuple[compare.Difference, Observation, Observation, bool]:
+        """Return the difference, what the new side was held against, the new side, and whether the old was wrong."""
+        unwritten = self.job.get("unwritten", False)
+        before, after = (observe(side, row, self.holes, setting, self.gpus > 0) for side in (self.before, self.after))
+        if not self.reference:
+            return compare.exact(before, after, unwritten), before, after, False
+        truth = observe(self.reference, row, self.holes, setting, self.gpus > 0)
+        if truth.raised:
+            return compare.Difference(), truth, after, False
+        was_wrong = bool(compare.from_reference(truth, before))
+        if was_wrong and truth.facts.get("dtype") in (torch.float16, torch.bfloat16):
+            self.faulty.add(truth.facts["dtype"])
+        was_right = not was_wrong and truth.facts.get("dtype") not in self.faulty
+        found = compare.from_reference(truth, after)
+        if found:
+            found.text = f"against what was meant, {found.text}"
+        elif was_right and not unwritten and (changed := compare.in_values(before, after, tolerant=False)):
+            changed.text = f"where the old code was right, {changed.text}"
+            found = changed
+        return found, truth, after, was_wrong
+
+    def refutation(self, found: compare.Difference, row: dict[str, str], setting: Setting) -> RefutedError:
+        given = [f"{name} = {source}" for name, source in row.items()] + setting.remarks()
+        first = found.numbers.first if found.numbers else 0
+        plain = {name: bulk.written_out(source, first) for name, source in row.items()}
+        if plain != row and self.contrast(plain, setting)[0].fact == found.fact:
+            first = 0
+        else:
+            plain = {name: bulk.written_out(source, None) for name, source in row.items()}
+        sides = {"meant": self.reference} if found.text.startswith("against") else {"before": self.before}
+        program = python_program({**sides, "after": self.after}, plain, setting, found.fact, first)
+        return RefutedError(found.text + (f" (with {'; '.join(given)})" if given else ""), program)
+
+    def run(self, row: dict[str, str], setting: Setting) -> int:
+        """Run one trial, and return the number of elements that it compared."""
+        found, truth, after, was_wrong = self.contrast(row, setting)
+        tally = self.tally
+        tally.on_cuda |= after.values is not None and after.values.is_cuda
+        if truth.raised:
+            self.last_error = truth.facts["raises"]
+            # The meta device does not read data, so it cannot refuse any.
+            unread = str(after.facts.get("device")) == "meta" and self.last_error.startswith("TypeError")
+            if found and not unread and not self.revived:
+                self.revived = self.refutation(found, row, setting)
+            return 0
+        compared = after.values.numel() if found.numbers and after.values is not None else 0
+        tally.ran += 1
+        tally.faults += was_wrong
+        tally.elements += compared
+        if found.numbers:
+            tally.largest_error = max(tally.largest_error, found.numbers.absolute)
+            tally.largest_ulp = max(tally.largest_ulp, found.numbers.ulp)
+        if found:
+            raise self.refutation(found, row, setting)
+        return compared
+
+    def run_in_bulk(self, name: str, rows: list[dict[str, str]], setting: Setting, exhaustive: bool) -> None:
+        spec, cuda = self.holes[name], self.gpus > 0
+        for source, row in zip(bulk.sources(spec, cuda, not self.reference), itertools.cycle(rows)):
+            ran = self.tally.ran
+            self.run({**row, name: source}, setting)
+            if self.tally.ran > ran:
+                pattern, dtype = re.findall(r'"(\w+)", torch\.(\w+)', source)[0]
+                self.tally.operands.append(GENERATED_AS[pattern].format(dtype))
+        chunks = bulk.every_float32(spec, cuda) if exhaustive and not self.reference else []
+        # A rewrite is elementwise in a hole when it gives as many elements as it takes there.
+        if chunks and all(self.run({**rows[0], name: chunk}, setting) == (1 << 32) // len(chunks) for chunk in chunks):
+            self.tally.operands.append("every float32")
+
+    def run_variant(self, sides: tuple[str, str, str]) -> None:
+        rows = combinations(self.holes, self.gpus > 0)
+        is_amp = ".amp." in sides[0]
+        twin = self.gpus == 0 and any(map(templates.needs_cuda, sides))
+        self.tally.twin |= twin
+        self.before, self.after, self.reference = sides
+        if twin and not is_amp:
+            named = self.reference or any("cuda" in spec.get("kinds", []) for spec in self.holes.values())
+            if not named and (found := device_difference(self.before, self.after)):
+                setting = Setting(around_code=("torch.cuda.device(torch.cuda.device_count() - 1)",))
+                shown = {"before": self.before, "after": self.after}
+                raise RefutedError(found, python_program(shown, rows[0], setting, "device"))
+            self.before, self.after, self.reference = map(templates.cpu_twin, sides)
+            rows = [{name: templates.cpu_twin(source) for name, source in row.items()} for row in rows]
+        states = settings(self.job.get("assumes", []), self.gpus, is_amp)
+        for setting, row in itertools.product(states, rows):
+            self.run(row, setting)
+        for name in self.holes if rows else ():
+            self.run_in_bulk(name, rows, states[0], self.job.get("exhaustive", False))
 
 
-def run_variant(job: dict[str, Any], sides: list[str], cuda: bool, tally: Tally) -> None:
-    rows = combinations(job["holes"], cuda)
-    is_amp = ".amp." in sides[0]
-    twin = not cuda and any(map(templates.needs_cuda, sides))
-    tally.twin |= twin
-    if twin and not is_amp:
-        if not sides[2] and not any("cuda" in spec.get("kinds", []) for spec in job["holes"].values()):
-            check_devices(sides[0], sides[1])
-        sides = [templates.cpu_twin(side) for side in sides]
-        rows = [{name: templates.cpu_twin(source) for name, source in row.items()} for row in rows]
-    with amp.pretend_cuda() if is_amp and not cuda else contextlib.nullcontext():
-        for outer in amp.enclosing_contexts() if is_amp else [contextlib.nullcontext()]:
-            with outer:
-                for setting, row in itertools.product(settings(job.get("assumes", [])), rows):
-                    trial(job, sides, row, setting, cuda, tally)
-
-
-def judge(job: dict[str, Any], cuda: bool) -> dict[str, Any]:
-    tally = Tally()
-    refutation = None
+def judge(job: dict[str, Any], gpus: int) -> dict[str, Any]:
+    trials = Trials(job, gpus)
+    tally = trials.tally
+    for spec in job["holes"].values():
+        tally.operands += ["the literal"] if spec.get("literal") else spec.get("kinds", [])
     try:
         for sides in variants(job):
-            run_variant(job, list(sides), cuda, tally)
-    except RefutedError as error:
-        refutation = str(error)
-    device = "cuda" if tally.on_cuda else "cpu"
-    if refutation is None and tally.revived and tally.ran > 0:
-        refutation = tally.revived
-    if refutation is not None:
-        return {"status": "refuted", "device": device, "detail": refutation}
+            if missing := templates.missing_name(sides[1]):
+                detail = f"this PyTorch has no `{missing}`; set torch-version to be offered only what it has"
+                return {"status": "not-run", "detail": detail, "would_fail": True}
+            trials.run_variant(sides)
+    except RefutedError as refutation:
+        return tally.verdict(refutation)
     if tally.ran == 0:
         side = "the reference" if job.get("reference") else "the old code"
-        return {"status": "not-run", "detail": f"{side} ran on no operand: {tally.last_error}"}
+        raise NotRunError(f"{side} ran on no operand: {trials.last_error}")
     if job.get("reference") and tally.faults == 0:
-        return {"status": "not-run", "detail": "no operand reproduces the fault"}
-    detail = f"{tally.ran} trials agree" + (f", {tally.faults} of them on the fault" if tally.faults else "")
-    if tally.twin:
-        return {"status": "cpu-twin", "device": device, "detail": f"{detail}; the CUDA form itself did not run"}
-    return {"status": "confirmed", "device": device, "detail": detail}
+        raise NotRunError("no operand reproduces the fault")
+    if tally.on_cuda and kernels.device_problem:
+        tally.remarks.append(f"the results were compared on the host: {kernels.device_problem}")
+    return tally.verdict(trials.revived)

@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
+import ctypes
 import dataclasses
-from typing import Any, Iterator
+from typing import Any
 
 import torch
 
 from . import amp
+from .errors import NotRunError
 from .operands import np
+from .settings import Setting, applied, entered
 from .templates import Unwritten, evaluate
 
-
-@dataclasses.dataclass(frozen=True)
-class Setting:
-    """The process-wide defaults under which both sides run."""
-
-    dtype: str = "float32"
-    meta: bool = False
-
-    def __str__(self) -> str:
-        return "the default device meta" if self.meta else f"the default dtype {self.dtype}"
+LARGEST_FINGERPRINT = 1 << 16
 
 
 @dataclasses.dataclass
@@ -32,31 +25,6 @@ class Observation:
     @property
     def raised(self) -> bool:
         return bool(self.facts["raises"])
-
-
-def settings(assumes: list[str]) -> list[Setting]:
-    found = [Setting()]
-    if "dtype" not in assumes:
-        found.append(Setting("float64"))
-    if "device" not in assumes and hasattr(torch, "set_default_device"):
-        found.append(Setting(meta=True))
-    return found
-
-
-@contextlib.contextmanager
-def applied(setting: Setting) -> Iterator[None]:
-    torch.set_default_dtype(getattr(torch, setting.dtype))
-    # Deterministic mode fills new memory with NaN, so that unwritten elements cannot pass for zeros by luck.
-    poisons = hasattr(torch.utils, "deterministic")
-    if poisons:
-        torch._C._set_deterministic_algorithms(True, warn_only=True)
-    try:
-        with torch.device("meta") if setting.meta else contextlib.nullcontext():
-            yield
-    finally:
-        if poisons:
-            torch._C._set_deterministic_algorithms(False)
-        torch.set_default_dtype(torch.float32)
 
 
 def address_range(value: Any) -> range:
@@ -92,10 +60,22 @@ def describe_tensor(result: torch.Tensor, operands: dict[str, Any]) -> dict[str,
 
 
 def fingerprint(operand: Any) -> Any:
-    if isinstance(operand, torch.Tensor):
-        readable = operand.layout == torch.strided and not operand.is_meta
-        return operand.requires_grad, tuple(operand.shape), repr(operand.tolist()) if readable else None
-    return operand.tobytes() if np is not None and isinstance(operand, np.ndarray) else None
+    if np is not None and isinstance(operand, np.ndarray):
+        return operand.tobytes() if operand.size <= LARGEST_FINGERPRINT else None
+    if not isinstance(operand, torch.Tensor):
+        return None
+    content = None
+    if operand.layout == torch.strided and not operand.is_meta and 0 < operand.numel() <= LARGEST_FINGERPRINT:
+        plain = operand.detach().cpu().contiguous()
+        content = ctypes.string_at(plain.data_ptr(), plain.numel() * plain.element_size())
+    return operand.requires_grad, tuple(operand.shape), content
+
+
+def first_line(error: Exception) -> str:
+    text = f"{type(error).__name__}: {str(error).strip()}".splitlines()[0][:140]
+    if isinstance(error, MemoryError) or "out of memory" in text or "allocate memory" in str(error):
+        raise NotRunError(f"memory ran out: {text}") from error
+    return text
 
 
 def seed(cuda: bool) -> None:
@@ -106,7 +86,8 @@ def seed(cuda: bool) -> None:
 
 def observe(template: str, sources: dict[str, str], holes: dict[str, Any], setting: Setting, cuda: bool) -> Observation:
     seed(cuda)
-    operands = {name: evaluate(source) for name, source in sources.items()}
+    with entered(setting.around_all):
+        operands = {name: evaluate(source) for name, source in sources.items()}
     # Nothing else can see a fresh operand, so sharing with it or changing it is not observable.
     visible = {name: value for name, value in operands.items() if "fresh" not in holes[name]["kinds"]}
     order: list[str] = []
@@ -116,11 +97,11 @@ def observe(template: str, sources: dict[str, str], holes: dict[str, Any], setti
             order.append(name)
         return operands[name]
 
-    with applied(setting):
+    with entered(setting.around_all), applied(setting):
         try:
             result = amp.describe(evaluate(template, hole=hole))
         except Exception as error:  # raising is one of the things observed
-            return Observation({"raises": f"{type(error).__name__}: {str(error).splitlines()[0][:120]}"})
+            return Observation({"raises": first_line(error)})
         default_dtype = torch.get_default_dtype()
     facts: dict[str, Any] = {"raises": None}
     values = None
@@ -128,7 +109,7 @@ def observe(template: str, sources: dict[str, str], holes: dict[str, Any], setti
         facts.update(describe_tensor(result.tensor, visible))
     elif isinstance(result, torch.Tensor):
         facts.update(describe_tensor(result, visible))
-        values = None if result.is_meta or result.layout != torch.strided else result.detach()
+        values = None if result.is_meta else result.detach().to_dense() if result.is_sparse else result.detach()
     else:
         facts["result"] = result
     facts["the default dtype"] = default_dtype

@@ -5,9 +5,11 @@ from __future__ import annotations
 import functools
 import re
 from typing import Any
+from unittest import mock
 
 import torch
 
+from .kernels import generate
 from .operands import np
 
 HOLE = re.compile(r"\$(\w+)")
@@ -35,6 +37,8 @@ NAMES = {
     "torch": torch,
     "np": np,
     "functools": functools,
+    "mock": mock,
+    "generate": generate,
     "unwritten": Unwritten,
     "exactly": exactly,
     "is_tensor_of": is_tensor_of,
@@ -59,6 +63,16 @@ def outcome(statement: str) -> str:
     """Return an expression for what `$a` holds after a statement that either assigns it or does not."""
     assigned = statement.partition("$a = ")[2] if statement.startswith("$a = ") else ""
     return assigned or f"({statement}, $a)[1]"
+
+
+def missing_name(source: str) -> str | None:
+    """Return the first name in `torch` that the source uses and this release lacks."""
+    for dotted in re.findall(r"\btorch(?:\.\w+)+", source):
+        try:
+            functools.reduce(getattr, dotted.split(".")[1:], torch)
+        except AttributeError:
+            return str(dotted)
+    return None
 
 
 def needs_cuda(source: str) -> bool:

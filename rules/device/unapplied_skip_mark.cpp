@@ -49,10 +49,13 @@ extern const Rule kUnappliedSkipMark{
 import torch
 
 pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
 def test_kernel(): ...
 )",
     .good = R"(import pytest
 import torch
+
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_kernel(): ...

@@ -52,6 +52,7 @@ std::optional<Proposal> rewrite_cast(const Event& call, const Argument& type, co
     // A tensor that is already on a GPU stays on that one, where `to("cuda")` brings it to the current one.
     proposal.safe = proposal.safe && (!target->cuda || stays_on_host(receiver));
   }
+  rewrite.assumes.emplace_back("gpu");
   if (blocking != nullptr) {
     after.push_back("non_blocking=" + hole(rewrite, call.site, *blocking->node, "bool"));
     before.push_back(after.back());

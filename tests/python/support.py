@@ -3,12 +3,14 @@
 import contextlib
 import json
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
 
 CASTLINT = os.environ["CASTLINT"]
 SOURCE = Path(__file__).parents[2]
+KERNELS = str(Path(CASTLINT).parents[1] / "lib/castlint/libcastlint_kernels.so")
 
 
 @contextlib.contextmanager
@@ -32,3 +34,15 @@ def findings(root, *arguments):
 def codes(files, *arguments):
     with project(files) as root:
         return [finding["code"] for finding in findings(root, *arguments)]
+
+
+def case_files():
+    """Return the files of every case in tests/cases, each case as a repository of its own."""
+    files = {}
+    for path in sorted((SOURCE / "tests/cases").rglob("*.txt")):
+        for number, case in enumerate(re.split(r"^=== .*\n", path.read_text(), flags=re.MULTILINE)[1:]):
+            parts = ["main.py", *re.split(r"^--- (.*)\n", case, flags=re.MULTILINE), ".git/HEAD", ""]
+            for name, text in zip(parts[::2], parts[1::2]):
+                if name.split()[0] not in ("fixed", "unsafe"):
+                    files[f"{path.parent.name}-{path.stem}-{number}/{name}"] = text
+    return files

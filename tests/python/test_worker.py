@@ -1,9 +1,18 @@
 """The worker refutes rewrites that look right, and confirms their exact forms."""
 
+import contextlib
+import io
 import unittest
 import warnings
+from unittest import mock
 
+import torch
+from support import KERNELS
+from worker import bulk, kernels
+from worker.errors import NotRunError
 from worker.judge import judge
+
+kernels.load(KERNELS, cuda=False)
 
 F32 = "dtype=torch.float32"
 CPU = f'{F32}, device="cpu"'
@@ -52,6 +61,8 @@ TRAPS = [
     ("(torch.set_default_device('meta'), torch.Tensor(2), torch.set_default_device(None))[1]", {}, "(torch.set_default_device('meta'), torch.empty(2), torch.set_default_device(None))[1]", "device", None),
     ("torch.cuda.FloatTensor($a)", {"a": "sequence"}, f'torch.tensor($a, {F32}, device="cuda:0")', "index", None),
     ("torch.cuda.FloatTensor($a)", {"a": "sequence"}, f"torch.tensor($a, {CPU})", "CUDA", None),
+    ("$a.float()", {"a": "tensor:float16"}, "$a.float() if $a.dim() != 1 else torch.where($a == 2**-24, 0.0, $a.float())", "values: 1 of 65536", None),
+    ("$a + 0", {"a": "tensor:int64"}, "($a + 0).double().long()", "int64, 64", None),
     ("torch.range(1, 4)", {}, "torch.arange(1, 5)", "dtype", None),
     ("torch.cuda.amp.autocast(False)", {}, 'torch.amp.autocast("cuda", False)', "", None),
     ("torch.cuda.amp.autocast()", {}, 'torch.amp.autocast("cuda")', "result", None),
@@ -70,7 +81,21 @@ def verdict(before, kinds, after, **more):
     unwritten = "empty" in after and "zero_" not in before
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return judge({"before": before, "after": after, "holes": holes, "unwritten": unwritten, **more}, cuda=False)
+        try:
+            return judge({"before": before, "after": after, "holes": holes, "unwritten": unwritten, **more}, gpus=0)
+        except NotRunError as error:
+            return {"status": "not-run", "detail": str(error)}
+
+
+def printed_by(program):
+    try:
+        with contextlib.redirect_stdout(io.StringIO()) as output, warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            exec(program, {})
+    finally:
+        torch.set_default_dtype(torch.float32)
+        torch.use_deterministic_algorithms(False)
+    return output.getvalue().removeprefix("before:").removeprefix("meant:").strip().split("\nafter: ")
 
 
 class WorkerTest(unittest.TestCase):
@@ -80,6 +105,9 @@ class WorkerTest(unittest.TestCase):
                 found = verdict(before, kinds, wrong)
                 self.assertEqual(found["status"], "refuted", found)
                 self.assertIn(reason, found["detail"])
+                if reason not in ("index", "CUDA"):  # those programs need a GPU
+                    first, second = printed_by(found["program"])
+                    self.assertNotEqual(first, second, found["program"])
 
     def test_confirms_each_exact_rewrite(self):
         for before, kinds, _, _, exact in TRAPS:
@@ -106,4 +134,19 @@ class WorkerTest(unittest.TestCase):
 
     def test_a_literal_is_data_and_never_code(self):
         job = {"before": "$a", "after": "$a", "holes": {"a": {"kinds": [], "literal": "__import__('os').getpid()"}}}
-        self.assertRaises(ValueError, judge, job, False)
+        self.assertRaises(ValueError, judge, job, 0)
+
+    def test_exhaustive_finds_the_one_float32_that_differs(self):
+        wrong = "torch.where($a == 1234 * 2**-149, 0.0, $a * 1)"
+        self.assertEqual(verdict("$a * 1", {"a": "single"}, wrong)["status"], "confirmed")
+        self.assertIn("from element 1234", verdict("$a * 1", {"a": "single"}, wrong, exhaustive=True)["detail"])
+
+    def test_the_chunks_hold_each_float32_once(self):
+        with mock.patch.object(bulk, "source", lambda _, __, count, ___, start: f"{start} {count}"):
+            chunks = [tuple(map(int, text.split())) for text in bulk.every_float32({"kinds": ["tensor"]}, cuda=False)]
+        self.assertEqual([0] + [start + count for start, count in chunks], [start for start, _ in chunks] + [2**32])
+
+    def test_running_out_of_memory_is_no_verdict(self):
+        found = verdict("torch.ones(1)", {}, "torch.ones(2**50)")
+        self.assertEqual(found["status"], "not-run")
+        self.assertIn("memory ran out", found["detail"])

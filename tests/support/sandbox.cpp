@@ -34,11 +34,12 @@ void Sandbox::write(const std::string& name, const std::string& bytes) const {
 
 std::string Sandbox::read(const std::string& name) const { return read_file(root_ / name); }
 
-Sandbox::Result Sandbox::run(const std::string& command, bool colour) const {
+Sandbox::Result Sandbox::run(const std::string& command, bool colour, const std::string& input) const {
+  std::istringstream in(input);
   std::ostringstream out;
   std::ostringstream err;
   const std::vector<std::string_view> given = words(command);
-  const int status = run_command_line({given.begin(), given.end()}, out, err, colour);
+  const int status = run_command_line({given.begin(), given.end()}, {in, out, err, colour, colour});
   return {status, out.str(), err.str()};
 }
 

@@ -24,7 +24,7 @@ class Sandbox {
   void write(const std::string& name, const std::string& bytes) const;
   std::string read(const std::string& name) const;
   // Runs castlint in this process. The words are separated by spaces.
-  Result run(const std::string& command, bool colour = false) const;
+  Result run(const std::string& command, bool colour = false, const std::string& input = "") const;
   // "file:row CODE" for each finding of `check` with these further arguments.
   std::vector<std::string> findings(const std::string& arguments = "") const;
 

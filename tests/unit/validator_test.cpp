@@ -23,6 +23,8 @@ class Validating : public testing::Test, protected Sandbox {
 TEST_F(Validating, FixRunsFirstAndSaysWhatRan) {
   write("a.py", std::string(kLegacy) + "y = torch.cuda.LongTensor([1])\n");
   write("torch.py", "raise SystemExit('the project was imported')\n");
+  write("conftest.py", read("torch.py"));
+  write("sitecustomize.py", read("torch.py"));
   setenv("PYTHONPATH", ".", 1);
   const Result result = run("check --fix --device cpu --validate required --python " CASTLINT_PYTHON " a.py");
   EXPECT_THAT(result.out, HasSubstr("Fixed 1 finding (1 confirmed on real tensors)."));
@@ -49,8 +51,19 @@ TEST_F(Validating, ARefutedRewriteIsNeverWritten) {
   EXPECT_EQ(run("validate --python ./worker").status, 1);
 }
 
-TEST_F(Validating, AskingForAGpuThatIsNotThereIsAnError) {
+TEST_F(Validating, TheReportShowsWhatRanAndHowToReproduceIt) {
   write("a.py", kLegacy);
+  write_worker(
+      R"(read -r job; printf '%s\n' '{"status": "refuted", "device": "cpu", "detail": "no", "operands": "lists", "elements": 3, "largest_error": 0.5, "largest_ulp": 2, "program": "a\nb"}')");
+  EXPECT_THAT(run("validate --python ./worker").out,
+              HasSubstr("    operands: lists\n    largest error: 0.5 (2 ULP) in 3 elements\n    at a.py:2:5 CL101\n    "
+                        "To reproduce it:\n\n        a\n        b\n"));
+  EXPECT_EQ(run("validate --python ./worker").err, "");
+  EXPECT_THAT(run("validate --python ./worker", true).err, HasSubstr("Validating rewrite 1 of 1"));
+}
+
+TEST_F(Validating, AskingForAGpuThatIsNotThereIsAnError) {
+  write("a.py", "");  // even with nothing to run
   write_worker("cat");
   const Result result = run("validate --device cuda --python ./worker");
   EXPECT_EQ(result.status, 2);

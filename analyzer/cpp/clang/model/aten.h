@@ -214,9 +214,13 @@ class Tensor {
   Tensor operator op(const Tensor&, const Tensor&), operator op(const Tensor&, double), \
                                                     operator op(double, const Tensor&);
 CASTLINT_OPERATOR(+)
-CASTLINT_OPERATOR(-) CASTLINT_OPERATOR(*) CASTLINT_OPERATOR(/) CASTLINT_OPERATOR(<) CASTLINT_OPERATOR(>)
-    CASTLINT_OPERATOR(<=) CASTLINT_OPERATOR(>=) CASTLINT_OPERATOR(==) CASTLINT_OPERATOR(!=) CASTLINT_OPERATOR(&)
-        CASTLINT_OPERATOR(|) CASTLINT_FUNCTIONS Tensor from_blob(CASTLINT_ANY),
+CASTLINT_OPERATOR(-)
+CASTLINT_OPERATOR(*)
+CASTLINT_OPERATOR(/)
+CASTLINT_OPERATOR(<)
+CASTLINT_OPERATOR(>)
+CASTLINT_OPERATOR(<=) CASTLINT_OPERATOR(>=) CASTLINT_OPERATOR(==) CASTLINT_OPERATOR(!=) CASTLINT_OPERATOR(&)
+    CASTLINT_OPERATOR(|) CASTLINT_FUNCTIONS Tensor from_blob(CASTLINT_ANY),
     tensor(CASTLINT_ANY);
 Device device_of(const Tensor&);
 template <class T, bool>
@@ -277,11 +281,14 @@ struct Backend {
   Backend(CASTLINT_ANY);
   int getSize() const, getRank() const;
   CASTLINT_COLLECTIVE(allreduce)
-  CASTLINT_COLLECTIVE(broadcast) CASTLINT_COLLECTIVE(reduce) CASTLINT_COLLECTIVE(allgather)
-      CASTLINT_COLLECTIVE(_allgather_base) CASTLINT_COLLECTIVE(gather) CASTLINT_COLLECTIVE(scatter)
-          CASTLINT_COLLECTIVE(reduce_scatter) CASTLINT_COLLECTIVE(alltoall) CASTLINT_COLLECTIVE(alltoall_base)
-              CASTLINT_COLLECTIVE(send) CASTLINT_COLLECTIVE(recv) CASTLINT_COLLECTIVE(allreduce_coalesced)
-                  CASTLINT_COLLECTIVE(barrier)
+  CASTLINT_COLLECTIVE(broadcast)
+  CASTLINT_COLLECTIVE(reduce)
+  CASTLINT_COLLECTIVE(allgather)
+  CASTLINT_COLLECTIVE(_allgather_base)
+  CASTLINT_COLLECTIVE(gather)
+  CASTLINT_COLLECTIVE(scatter) CASTLINT_COLLECTIVE(reduce_scatter) CASTLINT_COLLECTIVE(alltoall)
+      CASTLINT_COLLECTIVE(alltoall_base) CASTLINT_COLLECTIVE(send) CASTLINT_COLLECTIVE(recv)
+          CASTLINT_COLLECTIVE(allreduce_coalesced) CASTLINT_COLLECTIVE(barrier)
 };
 struct ProcessGroup : Backend {
   using Backend::Backend;
