@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <fstream>
+#include <sstream>
 #include "analyzer/source/error.h"
 #include "analyzer/source/text.h"
 #include "cli/commands/commands.h"
@@ -46,6 +48,8 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* help, Invocat
   CLI::Option* config = command.add_option("--config", invocation.config, "The settings file to use for every path");
   command.add_flag("--isolated", invocation.isolated, "Ignore all settings files")->excludes(config);
   command.add_flag("--no-cache", invocation.no_cache, "Neither read nor write a cache");
+  command.add_option("--stdin-filename", invocation.stdin_filename, "Read standard input as if it were this file");
+  command.add_option("-o,--output-file", invocation.output_file, "Write the report to this file");
   command.add_flag("--every-root", invocation.every_root, "")->group("");
   return command;
 }
@@ -62,12 +66,27 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
   check.add_flag("--statistics", invocation.statistics, "Count the findings of each rule");
   check.add_flag("--exit-zero", invocation.exit_zero, "Exit with 0 even when findings remain");
   check.add_flag("--exit-non-zero-on-fix", invocation.exit_non_zero_on_fix, "Exit with 1 when anything was fixed");
+  CLI::Option_group& modes = *check.add_option_group("Adopting castlint");
+  modes.add_flag("--write-baseline", invocation.write_baseline, "Accept every present finding, in the baseline file");
+  modes.add_flag("--prune-baseline", invocation.prune_baseline,
+                 "Take what is no longer found out of the baseline file");
+  modes.add_flag("--add-ignores", invocation.add_ignores, "Add a suppression comment to each finding");
+  for (CLI::Option* mode : modes.require_option(0, 1)->get_options()) {
+    if (mode != modes.get_help_ptr())
+      mode->excludes(check.get_option("--diff"), check.get_option("--fix"), check.get_option("--stdin-filename"));
+  }
   CLI::App& validate =
       add_command(app, "validate", "Run every suggested rewrite on real tensors, and write nothing", invocation, "fix");
   validate.add_flag("--exhaustive", invocation.exhaustive, "Run elementwise rewrites on every float32");
-  CLI::App& reveal = add_command(
-      app, "reveal", "Show the dtype and device inferred for each assignment in a file", invocation,
-      "select extend-select ignore exclude extend-exclude fix unsafe-fixes validate python device build-dir");
+  for (CLI::App* command : {&check, &validate}) {
+    command->add_option("--changed-since", invocation.changed_since,
+                        "Report only what touches a line changed since this git revision");
+    command->add_flag("--ignore-baseline", invocation.ignore_baseline, "Report what the baseline accepts too");
+  }
+  CLI::App& reveal =
+      add_command(app, "reveal", "Show the dtype and device inferred for each assignment in a file", invocation,
+                  "select extend-select ignore exclude extend-exclude fix unsafe-fixes validate python device "
+                  "build-dir baseline per-file-ignores force-exclude");
   reveal.get_option("PATH")->required()->expected(1)->check(CLI::ExistingFile)->description("A Python file");
   std::string rule_key;
   bool all_rules = false;
@@ -80,12 +99,19 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
   } catch (const CLI::ParseError& error) {
     return app.exit(error, streams.out, streams.err) == 0 ? 0 : 2;
   }
-  Console console(streams);
+  std::ostringstream report;
+  const bool to_file = !invocation.output_file.empty();
+  Console console(to_file ? Streams{streams.in, report, streams.err, false, streams.live} : streams);
   try {
     if (rule.parsed()) return rule_command(rule_key, all_rules, console);
-    return (validate.parsed() ? validate_command
-            : reveal.parsed() ? reveal_command
-                              : check_command)(invocation, console);
+    const bool adopting = invocation.write_baseline || invocation.prune_baseline || invocation.add_ignores;
+    const int status = (validate.parsed() ? validate_command
+                        : reveal.parsed() ? reveal_command
+                        : adopting        ? adopt_command
+                                          : check_command)(invocation, console);
+    if (to_file && !(std::ofstream(invocation.output_file, std::ios::binary) << report.str() << std::flush))
+      throw Error(invocation.output_file + " could not be written");
+    return status;
   } catch (const Error& error) {
     console.fail(error.what());
   } catch (const std::exception& error) {

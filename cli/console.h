@@ -23,6 +23,9 @@ class Console {
   explicit Console(const Streams& streams);
 
   void print(std::string_view text);
+  std::string read_input();
+  // The same console, with its report on standard error.
+  Console aside() const { return Console({streams_.in, streams_.err, streams_.err, streams_.colour, streams_.live}); }
   // These go to standard error, so that they never mix with a report.
   void remark(std::string_view line);
   void warn(std::string_view message);

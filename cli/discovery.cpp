@@ -41,6 +41,15 @@ Root root_of(const fs::path& start, bool is_folder) {
   return {folder, is_folder || holds(folder, "__init__.py")};
 }
 
+// Whether a named path is excluded all the same, itself or through a folder above it.
+bool is_forced_out(const fs::path& path, const std::string& root, SettingsResolver& settings) {
+  if (settings.in(path.parent_path()).options.force_exclude != true) return false;
+  for (fs::path level = path; level.native().size() > root.size(); level = level.parent_path()) {
+    if (settings.in(level.parent_path()).excludes(level)) return true;
+  }
+  return false;
+}
+
 class Walker {
  public:
   Walker(SettingsResolver& settings, Discovery& discovery) : settings_(settings), discovery_(discovery) {}
@@ -60,7 +69,10 @@ class Walker {
       }
     }
     FoundProject& project = discovery_.projects.emplace_back(FoundProject{root.folder, {}});
-    for (auto& [path, file] : files_) project.files.push_back(std::move(file));
+    for (auto& [path, file] : files_) {
+      file.settings = &settings_.of_file(path, *file.settings);
+      project.files.push_back(std::move(file));
+    }
   }
 
  private:
@@ -100,7 +112,7 @@ class Walker {
 
 }  // namespace
 
-Discovery discover(const std::vector<std::string>& paths, SettingsResolver& settings) {
+Discovery discover(const std::vector<std::string>& paths, SettingsResolver& settings, const std::string* content) {
   Discovery discovery;
   std::map<std::string, std::pair<Root, std::vector<std::string>>> projects;
   for (const std::string& given : paths.empty() ? std::vector<std::string>{"."} : paths) {
@@ -108,7 +120,7 @@ Discovery discover(const std::vector<std::string>& paths, SettingsResolver& sett
     fs::path path = fs::absolute(given, error).lexically_normal();
     if (!path.has_filename()) path = path.parent_path();
     const fs::file_status status = fs::status(path, error);
-    if (error) {
+    if (error && content == nullptr) {
       discovery.unreadable.emplace_back(path, error.message());
       continue;
     }
@@ -116,6 +128,7 @@ Discovery discover(const std::vector<std::string>& paths, SettingsResolver& sett
     // A hook may pass any file; a script with no extension is taken at its word.
     if (!is_folder && path.has_extension() && language_of(path.native()) == Language::Other) continue;
     Root root = root_of(is_folder ? path : path.parent_path(), is_folder);
+    if (is_forced_out(path, root.folder, settings)) continue;
     auto& [known, targets] = projects.try_emplace(root.folder, root, std::vector<std::string>()).first->second;
     known.bounded = known.bounded || root.bounded;
     targets.push_back(path);
@@ -130,6 +143,7 @@ Discovery discover(const std::vector<std::string>& paths, SettingsResolver& sett
       for (FoundFile& file : project.files) {
         std::error_code ignored;
         if (!file.checked || file.link != links) continue;
+        file.content = content;
         file.checked = seen.insert(links ? fs::weakly_canonical(file.path, ignored).string() : file.path).second;
       }
     }

@@ -12,6 +12,7 @@ struct FoundFile {
   bool checked = false;  // else it is only read, for what the checked files import
   const Settings* settings = nullptr;
   bool link = false;
+  const std::string* content = nullptr;  // given in the place of what is on disk
 };
 
 struct FoundProject {
@@ -25,6 +26,7 @@ struct Discovery {
 };
 
 // The files to check under `paths`, with the projects around them.
-Discovery discover(const std::vector<std::string>& paths, SettingsResolver& settings);
+// With `content` there is one path, which need not exist.
+Discovery discover(const std::vector<std::string>& paths, SettingsResolver& settings, const std::string* content);
 
 }  // namespace castlint

@@ -29,8 +29,8 @@ bool accepts(const FixPolicy& policy, const Fix& fix) {
 
 }  // namespace
 
-std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, const FixPolicy& policy,
-                                      bool every_root, Console& console) {
+std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, const FixPolicy& policy, Run& run,
+                                      Console& console) {
   std::map<std::string, FileChange> changes;
   std::set<std::string> abandoned;
   for (int pass = 0; pass < kMaxPasses; ++pass) {
@@ -66,7 +66,7 @@ std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, 
     if (changed.empty()) break;
     analysis.findings.clear();
     workspace.replace(changed);
-    analysis = analyze(workspace, every_root);
+    analysis = run.analyze(workspace);
   }
   std::vector<FileChange> list;
   list.reserve(changes.size());
@@ -74,11 +74,9 @@ std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, 
   return list;
 }
 
-void write_change(const FileChange& change) {
+void write_change(const SourceFile& before, const SourceFile& after) {
   // An encoding that does not give the same bytes back shows up as a changed file, which is left alone.
-  const SourceFile& before = *change.before;
-  replace_file(before.path(), encode(before.text(), before.encoding()),
-               encode(change.after->text(), before.encoding()));
+  replace_file(before.path(), before.bytes(), after.bytes());
 }
 
 }  // namespace castlint

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cli/pipeline.h"
+#include "cli/run.h"
 #include "gpu_validate/validator.h"
 
 namespace castlint {
@@ -23,10 +24,10 @@ struct FileChange {
 };
 
 // Fixes a workspace in memory, pass after pass until nothing more can be fixed, and leaves in `analysis` what remains.
-std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, const FixPolicy& policy,
-                                      bool every_root, Console& console);
+std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, const FixPolicy& policy, Run& run,
+                                      Console& console);
 
 // Writes one change to disk. Throws Error, with the file untouched, when that cannot be done exactly.
-void write_change(const FileChange& change);
+void write_change(const SourceFile& before, const SourceFile& after);
 
 }  // namespace castlint

@@ -16,6 +16,8 @@ struct Options {
   std::optional<Words> exclude;
   std::optional<Words> extend_exclude;
   std::optional<Words> assume_half;
+  std::optional<Words> per_file_ignores;  // each is "glob:selector"
+  std::optional<bool> force_exclude;
   std::optional<bool> fix;
   std::optional<bool> unsafe_fixes;
   std::optional<bool> respect_gitignore;
@@ -26,6 +28,7 @@ struct Options {
   std::optional<std::string> python;
   std::optional<std::string> device;
   std::optional<std::string> build_dir;
+  std::optional<std::string> baseline;
 };
 
 // One option: its name as a flag and as a key, where it is kept, and what it may be.
@@ -43,6 +46,7 @@ inline constexpr OptionInfo<Words> kListOptions[] = {
     {"ignore", &Options::ignore, "Rules not to run"},
     {"exclude", &Options::exclude, "Paths not to check, in place of the default list"},
     {"extend-exclude", &Options::extend_exclude, "Paths not to check, as well as those excluded"},
+    {"per-file-ignores", &Options::per_file_ignores, "Rules not to run in some files, as GLOB:CODE"},
     {"assume-half", &Options::assume_half,
      "For libraries: check modules as if their users had cast them to fp16, bf16 or both"},
 };
@@ -50,11 +54,12 @@ inline constexpr OptionInfo<Words> kListOptions[] = {
 inline constexpr OptionInfo<bool> kFlagOptions[] = {
     {"fix", &Options::fix, "Apply safe fixes"},
     {"unsafe-fixes", &Options::unsafe_fixes, "Include fixes that change behaviour or rest on an assumption"},
+    {"force-exclude", &Options::force_exclude, "Leave out excluded files even when they are named"},
     {"respect-gitignore", &Options::respect_gitignore, "Leave out what ignore files name (the default)"},
 };
 
 inline constexpr OptionInfo<std::string> kTextOptions[] = {
-    {"output-format", &Options::output_format, "How to print findings", "full concise json"},
+    {"output-format", &Options::output_format, "How to print findings", "full concise json github sarif gitlab rdjson"},
     {"torch-version", &Options::torch_version,
      "The PyTorch release to check for; by default the project's pin, else the current one"},
     {"deepspeed-version", &Options::deepspeed_version, "Likewise for DeepSpeed"},
@@ -62,6 +67,8 @@ inline constexpr OptionInfo<std::string> kTextOptions[] = {
      "auto required off"},
     {"python", &Options::python, "The Python with PyTorch that runs them"},
     {"device", &Options::device, "Where it runs them", "auto cuda cpu"},
+    {"baseline", &Options::baseline,
+     "The file of accepted findings; by default .castlint-baseline.json in the project"},
     {"build-dir", &Options::build_dir,
      "A folder with compile_commands.json: read C++ with its flags and the real headers"},
 };
@@ -79,6 +86,13 @@ struct Invocation {
   std::vector<std::string> paths;
   Options options;
   std::string config;
+  std::string stdin_filename;
+  std::string changed_since;
+  std::string output_file;
+  bool ignore_baseline = false;
+  bool write_baseline = false;
+  bool prune_baseline = false;
+  bool add_ignores = false;
   bool isolated = false;
   bool no_cache = false;
   bool exhaustive = false;

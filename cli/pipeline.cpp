@@ -4,17 +4,36 @@
 
 #include <set>
 
+#include "analyzer/cpp/client.h"
 #include "analyzer/source/parallel.h"
 #include "analyzer/source/text.h"
 #include "cli/cpp_pass.h"
+#include "cli/report/report.h"
 #include "cli/suppression.h"
 #include "rules/collector.h"
 #include "rules/config_maps.h"
 #include "rules/merge.h"
 #include "rules/registry.h"
+#include "rules/unused_suppression.h"
 
 namespace castlint {
 namespace {
+
+SyntaxProblem problem_of(const Module& module, const Unit& unit) {
+  return unit.problem || unit.suspect || module.is_parsed(unit) ? module.tree(unit).problem : SyntaxProblem();
+}
+
+// A comment can be called unused only where its rules ran, on the whole file.
+void add_unused_suppressions(const Workspace& workspace, Suppressions& suppressions, Analysis& analysis) {
+  for (const FoundFile* file : workspace.checked_files()) {
+    if (!file->settings->enables(kUnusedSuppression) || !was_read_whole(workspace, analysis, file->path)) continue;
+    const SourceFile* source = workspace.source(file->path);
+    if (source != nullptr)
+      std::ranges::move(suppressions.unused(*source, file->settings->rules), std::back_inserter(analysis.findings));
+  }
+  std::ranges::stable_sort(analysis.findings, {},
+                           [](const Finding& one) { return std::tie(one.location.file->path(), one.location.span); });
+}
 
 void check_configs(const Workspace& workspace, std::vector<Report>& all) {
   const std::vector<const FoundFile*> files = workspace.checked_files(Language::Config);
@@ -47,9 +66,11 @@ Analysis analyze(const Workspace& workspace, bool every_root) {
     for (const std::string_view word : words(rule->triggers)) triggers.push_back(word);
   }
   const Relevance relevance = every_root ? Relevance() : Relevance(project, triggers);
+  // A comment in a checked file may be there for a finding in another.
+  const bool counts_comments = std::ranges::count(rules, &kUnusedSuppression) > 0;
   const Collector::Selection selected = [&](const SourceFile& source, const Rule& rule) {
     const FoundFile* file = workspace.find(source.path());
-    return file != nullptr && file->checked && file->settings->enables(rule);
+    return file != nullptr && (file->checked || counts_comments) && file->settings->enables(rule);
   };
 
   const std::vector<const Module*> roots = project.with_dependents(checked);
@@ -73,7 +94,21 @@ Analysis analyze(const Workspace& workspace, bool every_root) {
   Suppressions suppressions;
   analysis.findings =
       merge_reports(std::move(all), [&](const Finding& finding) { return suppressions.suppresses(finding); });
+  std::erase_if(analysis.findings, [&](const Finding& finding) {
+    const FoundFile* file = workspace.find(finding.location.file->path());
+    return file != nullptr && !file->checked;
+  });
+  add_unused_suppressions(workspace, suppressions, analysis);
   return analysis;
+}
+
+bool was_read_whole(const Workspace& workspace, const Analysis& analysis, const std::string& path) {
+  if (language_of(path) == Language::Config) return true;
+  if (language_of(path) == Language::Cpp) return !analysis.failures.contains(path) && !find_clang_helper().empty();
+  const Module* module = workspace.project().find(path);
+  return module != nullptr && std::ranges::none_of(module->units(), [&](const Unit& unit) {
+           return static_cast<bool>(problem_of(*module, unit));
+         });
 }
 
 Skipped report_skipped(const Workspace& workspace, const Analysis& analysis, Console& console) {
@@ -82,13 +117,11 @@ Skipped report_skipped(const Workspace& workspace, const Analysis& analysis, Con
   for (const Module* module : workspace.checked_modules()) {
     int shown = 0;
     for (const Unit& unit : module->units()) {
-      const SyntaxProblem problem =
-          unit.problem || unit.suspect || module->is_parsed(unit) ? module->tree(unit).problem : SyntaxProblem();
+      const SyntaxProblem problem = problem_of(*module, unit);
       if (!problem || ++shown > kMostPerFile) continue;
-      const Position at = module->source().position(problem.offset);
-      console.warn(fmt::format("{}:{}:{}: {} was not checked: {}", console.shown_path(module->source().path()), at.row,
-                               at.column, unit.name.empty() ? "a statement" : fmt::format("`{}`", unit.name),
-                               problem.message));
+      console.warn(fmt::format("{}: {} was not checked: {}",
+                               place_text({&module->source(), {problem.offset, problem.offset}}, console),
+                               unit.name.empty() ? "a statement" : fmt::format("`{}`", unit.name), problem.message));
     }
     if (shown > kMostPerFile)
       console.warn(fmt::format("{}: {} more parts do not parse", console.shown_path(module->source().path()),

@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "cli/adoption/baseline.h"
+#include "cli/adoption/changed_lines.h"
 #include "cli/pipeline.h"
 #include "gpu_validate/validator.h"
 
@@ -18,6 +20,11 @@ class Run {
   // The files that should have been checked and could not be read.
   size_t unreadable() const { return unreadable_; }
   ValidatorOptions validator_options() const;
+  // The findings to report: without those that the baseline accepts, or that touch no changed line.
+  Analysis analyze(const Workspace& workspace);
+  std::string baseline_path(const Workspace& workspace) const;
+  // What was given on standard input, if that is what is checked.
+  const std::optional<std::string>& input() const { return input_; }
 
  private:
   // Empty when none is to be used.
@@ -25,10 +32,13 @@ class Run {
 
   const Invocation& invocation_;
   Console& console_;
+  std::optional<std::string> input_;
+  std::vector<std::string> paths_;
   SettingsResolver settings_;
   Discovery discovery_;
   Options options_;
   std::deque<Workspace> workspaces_;
+  std::map<std::string, ChangedLines> changes_;
   size_t unreadable_ = 0;
 };
 

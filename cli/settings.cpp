@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include <utility>
 #include "analyzer/config/pins.h"
 #include "analyzer/source/error.h"
 #include "analyzer/source/text.h"
@@ -29,15 +30,15 @@ size_t specificity(std::string_view selector, const Rule& rule, bool selecting) 
 }
 
 void check_values(const Options& options, const std::string& where) {
-  std::vector<std::string_view> known{"ALL"};
-  for (const Rule* rule : all_rules()) known.insert(known.end(), {rule->code, rule->name});
-  for (const auto* list : {&options.select, &options.extend_select, &options.ignore}) {
+  std::optional<Words> per_file = Words();
+  for (const std::string& entry : options.per_file_ignores.value_or(Words())) {
+    if (!contains(entry, ":")) throw Error(fmt::format("{}per-file-ignores takes GLOB:CODE, not `{}`", where, entry));
+    per_file->push_back(entry.substr(entry.rfind(':') + 1));
+  }
+  for (const auto* list : {&options.select, &options.extend_select, &options.ignore, &std::as_const(per_file)}) {
     for (const std::string& selector : list->value_or(Words())) {
       const auto named = [&](const Rule* rule) { return specificity(selector, *rule, false) > 0; };
-      if (std::any_of(all_rules().begin(), all_rules().end(), named)) continue;
-      const std::string_view near = closest(selector, known);
-      throw Error(fmt::format("{}unknown rule `{}`{}", where, selector,
-                              near.empty() ? "" : fmt::format("; did you mean `{}`?", near)));
+      if (std::ranges::none_of(all_rules(), named)) throw Error(where + unknown_rule(selector));
     }
   }
   for (const std::string& precision : options.assume_half.value_or(Words())) {
@@ -113,6 +114,9 @@ Settings SettingsResolver::resolve(const Source& source) const {
   for_each_option([&](const auto& option) {
     if (flags.*option.field) options.*option.field = flags.*option.field;
   });
+  if (options.baseline)
+    options.baseline =
+        (fs::path(flags.baseline ? working_folder_ : source.folder) / *options.baseline).lexically_normal();
   if (options.build_dir) {
     options.build_dir = fs::path(flags.build_dir ? working_folder_ : source.folder) / *options.build_dir;
     if (access((*options.build_dir + "/compile_commands.json").c_str(), R_OK) != 0)
@@ -130,6 +134,11 @@ Settings SettingsResolver::resolve(const Source& source) const {
   exclude(options.exclude, flags.exclude ? working_folder_ : source.folder);
   exclude(source.options.extend_exclude, source.folder);
   exclude(flags.extend_exclude, working_folder_);
+  for (const std::string& entry : options.per_file_ignores.value_or(Words())) {
+    const size_t colon = entry.rfind(':');
+    settings.ignored_in.push_back(
+        {{entry.substr(0, colon), flags.per_file_ignores ? working_folder_ : source.folder}, entry.substr(colon + 1)});
+  }
   for (const std::string& precision : options.assume_half.value_or(Words())) {
     settings.analysis.assume_half.push_back(precision == "fp16" ? Dtype::Float16 : Dtype::BFloat16);
   }
@@ -137,6 +146,20 @@ Settings SettingsResolver::resolve(const Source& source) const {
   versions.torch = VersionRange::exactly(options.torch_version.value_or("")).value_or(versions.torch);
   versions.deepspeed = VersionRange::exactly(options.deepspeed_version.value_or("")).value_or(versions.deepspeed);
   return settings;
+}
+
+const Settings& SettingsResolver::of_file(const std::string& path, const Settings& folder) {
+  if (folder.ignored_in.empty()) return folder;
+  std::vector<const Rule*> rules = folder.rules;
+  for (const auto& entry : folder.ignored_in) {
+    const std::string_view glob = entry.first.pattern;
+    const bool negated = glob.starts_with('!');
+    if (pattern_covers(glob.substr(negated ? 1 : 0), entry.first.base, path) != negated)
+      std::erase_if(rules, [&](const Rule* rule) { return specificity(entry.second, *rule, false) > 0; });
+  }
+  Settings& narrowed = narrowed_.try_emplace({&folder, rules}, folder).first->second;
+  narrowed.rules = rules;
+  return narrowed;
 }
 
 const Settings& SettingsResolver::in(const std::string& folder) {

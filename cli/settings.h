@@ -21,6 +21,7 @@ struct Settings {
   Options options;
   std::vector<const Rule*> rules;
   std::vector<Exclusion> exclusions;
+  std::vector<std::pair<Exclusion, std::string>> ignored_in;  // with a selector
   AnalysisSettings analysis;
 
   bool enables(const Rule& rule) const { return std::find(rules.begin(), rules.end(), &rule) != rules.end(); }
@@ -34,6 +35,8 @@ class SettingsResolver {
   explicit SettingsResolver(const Invocation& invocation);
 
   const Settings& in(const std::string& folder);
+  // Those of its folder, without the rules that are ignored in this file.
+  const Settings& of_file(const std::string& path, const Settings& folder);
 
  private:
   struct Source {
@@ -50,6 +53,7 @@ class SettingsResolver {
   std::string working_folder_;
   std::map<std::string, std::shared_ptr<const Source>> sources_;
   std::map<const Source*, Settings> resolved_;
+  std::map<std::pair<const Settings*, std::vector<const Rule*>>, Settings> narrowed_;
 };
 
 }  // namespace castlint

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <toml++/toml.h>
 
+#include "analyzer/source/encoding.h"
 #include "analyzer/source/error.h"
 #include "analyzer/source/file_io.h"
 #include "analyzer/source/text.h"
@@ -26,6 +27,17 @@ std::string read_value(const toml::node& node, const OptionInfo<std::string>& op
 }
 
 std::string read_value(const toml::node& node, const OptionInfo<Words>& option, Options& options) {
+  if (option.field == &Options::per_file_ignores) {
+    constexpr const char* kWanted = "a table of globs, each with a list of rules";
+    if (!node.is_table()) return kWanted;
+    Words& list = options.per_file_ignores.emplace();
+    for (const auto& [glob, rules] : *node.as_table()) {
+      if (!rules.is_array()) return kWanted;
+      for (const toml::node& rule : *rules.as_array())
+        list.push_back(fmt::format("{}:{}", glob.str(), rule.value_or("")));
+    }
+    return "";
+  }
   const toml::array* array = node.as_array();
   if (array == nullptr || (!array->empty() && !array->is_homogeneous<std::string>())) return "a list of strings";
   Words& list = (options.*option.field).emplace();
@@ -57,7 +69,8 @@ Options read_table(const toml::table& table) {
 std::optional<Options> read_settings_file(const std::string& path) {
   const bool shared = path.ends_with("/pyproject.toml");
   try {
-    const std::string text = read_file(path);
+    const std::string bytes = read_file(path);
+    const std::string text = replace_all(replace_all(decode(bytes, guess_encoding(bytes)), "\r\n", "\n"), "\r", "\n");
     if (shared && !contains(text, "castlint")) return std::nullopt;
     const toml::table whole = toml::parse(text);
     const toml::table* table = whole["tool"]["castlint"].as_table();

@@ -3,9 +3,12 @@
 #include <optional>
 #include <utility>
 
+#include <fmt/core.h>
 #include "analyzer/python/lexer.h"
 #include "analyzer/source/language.h"
 #include "analyzer/source/text.h"
+#include "rules/registry.h"
+#include "rules/unused_suppression.h"
 
 namespace castlint {
 namespace {
@@ -37,6 +40,10 @@ std::optional<std::vector<std::string>> parse_comment(std::string_view comment) 
   std::vector<std::string> named =
       at == std::string::npos ? std::vector<std::string>() : selectors_in(comment.substr(at + 5), true);
   return named.empty() ? std::nullopt : std::optional(std::move(named));
+}
+
+bool names_rule(const std::string& selector, const Rule& rule) {
+  return selector == rule.name || (selector.size() > 2 && rule.code.starts_with(selector));
 }
 
 // The end of the statement that follows `offset`, with the block that it opens.
@@ -77,9 +84,10 @@ std::vector<Suppressions::Directive> Suppressions::read_by_line(const SourceFile
     if (start == std::string_view::npos) continue;
     const std::string_view comment = line.substr(start, line.find("*/", start) - start);
     const Span next = file.line(std::min(row + 1, file.row_count()));
+    const Span written{covered.begin + static_cast<uint32_t>(start), covered.end};
     if (std::optional<std::vector<std::string>> selectors = parse_comment(comment)) {
       if (trim(line.substr(0, start)).empty()) covered.end = next.end;
-      directives.push_back({covered, std::move(*selectors)});
+      directives.push_back({covered, std::move(*selectors), written});
     }
     const size_t tidy = comment.find("NOLINT");
     const size_t bracket = comment.find('(', tidy);
@@ -88,8 +96,9 @@ std::vector<Suppressions::Directive> Suppressions::read_by_line(const SourceFile
     const std::vector<std::string> codes =
         selectors_in(comment.substr(bracket + 1, comment.find(')', bracket) - bracket - 1), true);
     if (codes.empty()) continue;
-    if (form == "NOLINT" || form == "NOLINTNEXTLINE") directives.push_back({form == "NOLINT" ? covered : next, codes});
-    if (form == "NOLINTBEGIN") open.push_back({covered, codes});
+    if (form == "NOLINT" || form == "NOLINTNEXTLINE")
+      directives.push_back({form == "NOLINT" ? covered : next, codes, written});
+    if (form == "NOLINTBEGIN") open.push_back({covered, codes, written});
     if (form == "NOLINTEND" && !open.empty()) {
       open.back().covers.end = covered.end;
       directives.push_back(open.back());
@@ -113,29 +122,55 @@ std::vector<Suppressions::Directive> Suppressions::read(const SourceFile& file) 
     const bool own_line = trim(file.text({covered.begin, token.span.begin})).empty();
     if (own_line && contains(lexer.text(token), "castlint:"))
       covered.end = end_of_next_statement(file, lexer, covered.end);
-    directives.push_back({covered, std::move(*selectors)});
+    directives.push_back({covered, std::move(*selectors), token.span});
   }
   return directives;
 }
 
+std::vector<Suppressions::Directive>& Suppressions::directives_in(const SourceFile& file) {
+  const auto known = files_.find(&file);
+  return known != files_.end() ? known->second : files_[&file] = read(file);
+}
+
 bool Suppressions::covers(const Location& location, const Rule& rule) {
-  auto known = files_.find(location.file);
-  if (known == files_.end()) known = files_.emplace(location.file, read(*location.file)).first;
-  return std::any_of(known->second.begin(), known->second.end(), [&](const Directive& directive) {
-    const auto names_rule = [&](const std::string& selector) {
-      return selector == rule.name || (selector.size() > 2 && rule.code.starts_with(selector));
-    };
+  bool covered = false;
+  for (Directive& directive : directives_in(*location.file)) {
     const bool here = directive.covers.contains({location.span.begin, location.span.begin}) ||
                       directive.covers.contains({location.span.end, location.span.end});
-    return here && (directive.selectors.empty() ||
-                    std::any_of(directive.selectors.begin(), directive.selectors.end(), names_rule));
-  });
+    const auto named = [&](const std::string& selector) { return names_rule(selector, rule); };
+    if (!here || !(directive.selectors.empty() || std::ranges::any_of(directive.selectors, named))) continue;
+    directive.suppressed.insert(&rule);
+    covered = true;
+  }
+  return covered;
 }
 
 bool Suppressions::suppresses(const Finding& finding) {
-  return covers(finding.location, *finding.rule) ||
-         std::any_of(finding.related.begin(), finding.related.end(),
-                     [&](const Note& note) { return covers(note.location, *finding.rule); });
+  bool covered = covers(finding.location, *finding.rule);
+  for (const Note& note : finding.related) covered = covers(note.location, *finding.rule) || covered;
+  return covered;
+}
+
+std::vector<Finding> Suppressions::unused(const SourceFile& file, std::span<const Rule* const> enabled) {
+  std::vector<Finding> findings;
+  for (const Directive& directive : directives_in(file)) {
+    for (const std::string& selector :
+         directive.selectors.empty() ? std::vector<std::string>{""} : directive.selectors) {
+      const auto named = [&](const Rule* rule) {
+        return selector.empty() ? !rule->opt_in : names_rule(selector, *rule);
+      };
+      const auto meant = std::ranges::count_if(all_rules(), named);
+      const bool used =
+          selector.empty() ? !directive.suppressed.empty() : std::ranges::any_of(directive.suppressed, named);
+      if (used || std::ranges::count_if(enabled, named) < meant) continue;
+      const std::string message = meant == 0         ? unknown_rule(selector)
+                                  : selector.empty() ? "this comment suppresses nothing"
+                                                     : fmt::format("nothing here gives {}", selector);
+      findings.push_back(
+          {&kUnusedSuppression, Severity::Warning, {&file, directive.comment}, message, {}, "take it out"});
+    }
+  }
+  return findings;
 }
 
 }  // namespace castlint

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <set>
+#include <span>
 #include "rules/finding.h"
 
 namespace castlint {
@@ -13,15 +15,20 @@ class Suppressions {
  public:
   // Whether a comment at the finding, or at a step of its derivation, names its rule.
   bool suppresses(const Finding& finding);
+  // After all findings have been asked about: one for each comment in `file` that has a needless part.
+  std::vector<Finding> unused(const SourceFile& file, std::span<const Rule* const> enabled);
 
  private:
   struct Directive {
     Span covers;
     std::vector<std::string> selectors;  // none for every rule
+    Span comment;
+    std::set<const Rule*> suppressed{};
   };
 
   static std::vector<Directive> read(const SourceFile& file);
   static std::vector<Directive> read_by_line(const SourceFile& file);
+  std::vector<Directive>& directives_in(const SourceFile& file);
   bool covers(const Location& location, const Rule& rule);
 
   std::map<const SourceFile*, std::vector<Directive>> files_;

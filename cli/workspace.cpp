@@ -14,9 +14,14 @@ Workspace::Workspace(const FoundProject& found, Console& console) : configs_(fou
   std::vector<std::shared_ptr<const Module>> modules(found.files.size());
   std::vector<std::string> failures(found.files.size());
   parallel_for(modules.size(), default_thread_count(), [&](size_t index) {
-    if (one_of(language_of(found.files[index].path), {Language::Config, Language::Cpp})) return;
+    const FoundFile& file = found.files[index];
+    const Language language = language_of(file.path);
+    // Nothing imports a notebook.
+    if (one_of(language, {Language::Config, Language::Cpp}) || (language == Language::Notebook && !file.checked))
+      return;
     try {
-      modules[index] = std::make_shared<Module>(SourceFile::load(found.files[index].path));
+      modules[index] = std::make_shared<Module>(
+          file.content != nullptr ? SourceFile::from_bytes(file.path, *file.content) : SourceFile::load(file.path));
     } catch (const Error& error) {
       failures[index] = error.what();
     }
@@ -31,6 +36,10 @@ Workspace::Workspace(const FoundProject& found, Console& console) : configs_(fou
   }
   std::erase(modules, nullptr);
   this->index(found.root, std::move(modules));
+  for (const FoundFile& file : found.files) {
+    if (file.content != nullptr && one_of(language_of(file.path), {Language::Config, Language::Cpp}))
+      replace({SourceFile::from_bytes(file.path, *file.content)});
+  }
 }
 
 void Workspace::index(std::string root, std::vector<std::shared_ptr<const Module>> modules) {
@@ -43,10 +52,16 @@ const FoundFile* Workspace::find(const std::string& path) const {
   return found == files_.end() ? nullptr : found->second;
 }
 
-std::vector<const FoundFile*> Workspace::checked_files(Language language) const {
+const SourceFile* Workspace::source(const std::string& path) const {
+  if (const Module* module = project_->find(path)) return &module->source();
+  const ConfigFile* config = language_of(path) == Language::Config ? configs_.candidate(path) : nullptr;
+  return config != nullptr ? config->source.get() : cpp_.source(path);
+}
+
+std::vector<const FoundFile*> Workspace::checked_files(std::optional<Language> language) const {
   std::vector<const FoundFile*> checked;
   for (const auto& [path, file] : files_) {
-    if (file->checked && language_of(path) == language) checked.push_back(file);
+    if (file->checked && (!language || language_of(path) == language)) checked.push_back(file);
   }
   return checked;
 }

@@ -26,7 +26,9 @@ class Workspace {
   // Null for a file that only a config names.
   const FoundFile* find(const std::string& path) const;
   const FoundFile& file(const Module& module) const { return *find(module.source().path()); }
-  std::vector<const FoundFile*> checked_files(Language language) const;
+  std::vector<const FoundFile*> checked_files(std::optional<Language> language = std::nullopt) const;
+  // Null for a file that cannot be read, and for JSON or YAML that is no config.
+  const SourceFile* source(const std::string& path) const;
   World world_of(const Module& module) const {
     return {project(), defaults(), configs_, file(module).settings->analysis, module};
   }

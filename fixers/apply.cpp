@@ -16,7 +16,9 @@ namespace {
 void require_syntax(const Module& module, std::string_view complaint) {
   for (const Unit& unit : module.units()) {
     if (const SyntaxProblem problem = module.tree(unit).problem) {
-      throw Error(fmt::format("{} at line {}", complaint, module.source().position(problem.offset).row));
+      const Position at = module.source().shown_position(problem.offset);
+      throw Error(
+          fmt::format("{} at line {}{}", complaint, at.row, at.cell > 0 ? fmt::format(" of cell {}", at.cell) : ""));
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "analyzer/source/process.h"
 #include "analyzer/source/text.h"
 
 namespace castlint {
@@ -12,15 +13,23 @@ namespace castlint {
 namespace fs = std::filesystem;
 
 std::vector<std::string> candidate_pythons(const std::string& project) {
+  std::vector<fs::path> on_path;
+  const char* search_path = std::getenv("PATH");
+  for (const std::string_view folder : split(search_path != nullptr ? search_path : "", ':')) {
+    if (folder.starts_with('/')) on_path.emplace_back(folder);
+  }
   std::vector<fs::path> folders;
+  // pre-commit puts its own environment in VIRTUAL_ENV, but the one that the user activated is still on the path.
+  if (std::getenv("PRE_COMMIT") != nullptr) {
+    std::ranges::copy_if(on_path, std::back_inserter(folders),
+                         [](const fs::path& folder) { return access((folder / "../pyvenv.cfg").c_str(), F_OK) == 0; });
+  }
   for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
     if (const char* prefix = std::getenv(variable)) folders.push_back(fs::path(prefix) / "bin");
   }
   for (const char* name : {".venv", "venv"}) folders.push_back(fs::path(project) / name / "bin");
-  const char* search_path = std::getenv("PATH");
-  for (const std::string_view folder : split(search_path != nullptr ? search_path : "", ':')) {
-    if (folder.starts_with('/')) folders.emplace_back(folder);
-  }
+  folders.emplace_back(own_folder());
+  folders.insert(folders.end(), on_path.begin(), on_path.end());
   std::vector<std::string> found;
   for (const fs::path& folder : folders) {
     std::error_code ignored;
@@ -36,8 +45,8 @@ std::vector<std::string> candidate_pythons(const std::string& project) {
 std::vector<std::string> worker_environment(const std::string& project) {
   constexpr std::string_view kPythonPath = "PYTHONPATH=";
   std::vector<std::string> environment{"PYTHONDONTWRITEBYTECODE=1"};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view setting = *entry;
+  for (const std::string& entry : own_environment()) {
+    const std::string_view setting = entry;
     if (!setting.starts_with(kPythonPath)) {
       environment.emplace_back(setting);
       continue;

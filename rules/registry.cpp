@@ -1,5 +1,9 @@
 #include "rules/registry.h"
 
+#include <fmt/core.h>
+
+#include "analyzer/source/text.h"
+
 namespace castlint {
 
 #define CASTLINT_RULE(rule) extern const Rule rule;
@@ -13,6 +17,13 @@ std::span<const Rule* const> all_rules() {
 #undef CASTLINT_RULE
   };
   return kRules;
+}
+
+std::string unknown_rule(std::string_view key) {
+  std::vector<std::string_view> known{"ALL"};
+  for (const Rule* rule : all_rules()) known.insert(known.end(), {rule->code, rule->name});
+  const std::string_view near = closest(key, known);
+  return fmt::format("unknown rule `{}`{}", key, near.empty() ? "" : fmt::format("; did you mean `{}`?", near));
 }
 
 const Rule* find_rule(std::string_view key) {

@@ -3,6 +3,7 @@
 #include <span>
 #include <string_view>
 
+#include <string>
 #include "rules/rule.h"
 
 namespace castlint {
@@ -12,5 +13,7 @@ std::span<const Rule* const> all_rules();
 
 // By code or by name.
 const Rule* find_rule(std::string_view key);
+// The complaint about a code or name that no rule has, with the nearest that one has.
+std::string unknown_rule(std::string_view key);
 
 }  // namespace castlint

@@ -20,7 +20,7 @@ need_packages() {
 
 need_build_tools() {
   need_packages ca-certificates g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libcli11-dev \
-    libyaml-dev
+    libyaml-dev libxxhash-dev
   need_packages libclang-19-dev llvm-19-dev zlib1g-dev libzstd-dev ||
     echo "Clang 19 could not be installed, so C++ and CUDA files will not be checked" >&2
 }
@@ -89,4 +89,22 @@ config_loaders() {
 old_torch_python() {
   [[ $(apt-cache policy python3-torch 2>/dev/null) =~ Candidate:\ (1\.|2\.0) ]] || return 0
   need_packages python3-torch python3-numpy && echo /usr/bin/python3
+}
+
+# Prints an environment that holds the given requirements, and makes it the first time.
+cached_environment() {
+  local folder
+  folder=$cache/tools-$(cksum <<<"$*" | cut -d' ' -f1)
+  [[ -f $folder/ready ]] || { make_environment "$folder" "$@" && touch "$folder/ready"; }
+  echo "$folder"
+}
+
+test_tools() { cached_environment pre-commit==4.7.0; }
+
+# Prints the path of actionlint, where it is installed or conda-forge can be reached.
+find_actionlint() {
+  command -v actionlint && return
+  command -v micromamba >/dev/null || return 0
+  [[ -x $cache/actionlint/bin/actionlint ]] || micromamba create -q -y -p "$cache/actionlint" -c conda-forge actionlint=1.7 >&2
+  echo "$cache/actionlint/bin/actionlint"
 }

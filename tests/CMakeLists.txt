@@ -1,6 +1,7 @@
 set(CASTLINT_PYTHON "python3" CACHE STRING "A Python with PyTorch and NumPy")
 set(CASTLINT_LOADERS "" CACHE PATH "A folder with DeepSpeed and Accelerate for that Python")
 set(CASTLINT_OLD_PYTHON "" CACHE STRING "A Python with a PyTorch from before 2.1")
+set(CASTLINT_PRE_COMMIT "pre-commit" CACHE STRING "The pre-commit that runs the hooks")
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
@@ -16,7 +17,7 @@ set(cache "CASTLINT_CACHE_DIR=${PROJECT_BINARY_DIR}/cache")
 gtest_discover_tests(castlint_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES ENVIRONMENT "${cache}")
 
 set(environment "${cache}" "CASTLINT=$<TARGET_FILE:castlint>" "CASTLINT_LOADERS=${CASTLINT_LOADERS}"
-    "CASTLINT_OLD_PYTHON=${CASTLINT_OLD_PYTHON}"
+    "CASTLINT_OLD_PYTHON=${CASTLINT_OLD_PYTHON}" "CASTLINT_PRE_COMMIT=${CASTLINT_PRE_COMMIT}"
     "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/python:${PROJECT_SOURCE_DIR}/gpu_validate:${PROJECT_SOURCE_DIR}/scripts")
 file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
 foreach(test IN LISTS python_tests)
@@ -24,3 +25,9 @@ foreach(test IN LISTS python_tests)
   add_test(NAME python.${name} COMMAND "${CASTLINT_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/python/run.py" ${name})
   set_tests_properties(python.${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 endforeach()
+
+if(TARGET castlint-clang)
+  add_test(NAME installed COMMAND sh -ec [[rm -rf "$2"; "$0" --install "$1" --prefix "$2"; "$3" "$2/bin/castlint" "$4"]]
+           "${CMAKE_COMMAND}" "${PROJECT_BINARY_DIR}" "${PROJECT_BINARY_DIR}/installed"
+           "${CMAKE_CURRENT_SOURCE_DIR}/try_installed.sh" "${CASTLINT_PYTHON}")
+endif()

@@ -35,6 +35,8 @@ const ConfigFile& ConfigFiles::load(const std::string& path, std::shared_ptr<con
 }
 
 const ConfigFile* ConfigFiles::candidate(const std::string& path) const {
+  if (const std::lock_guard lock(mutex_); replaced_.contains(path))
+    return files_[path].problem.empty() ? &files_[path] : nullptr;
   std::error_code error;
   if (fs::file_size(path, error) > kMaxCandidateBytes) return nullptr;
   try {
@@ -74,6 +76,7 @@ std::map<std::string, std::string> ConfigFiles::broken(const std::function<bool(
 void ConfigFiles::replace(std::shared_ptr<const SourceFile> source) {
   const std::string path = source->path();
   files_.erase(path);
+  replaced_.insert(path);
   load(path, std::move(source));
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include <set>
 #include "analyzer/config/config_node.h"
 
 namespace castlint {
@@ -33,6 +34,7 @@ class ConfigFiles {
   const ConfigFile& load(const std::string& path, std::shared_ptr<const SourceFile> source) const;
 
   std::string root_;
+  std::set<std::string> replaced_;
   mutable std::mutex mutex_;
   mutable std::map<std::string, ConfigFile> files_;
   mutable std::multimap<std::string, std::string> named_by_;

@@ -39,6 +39,14 @@ std::optional<CppProject::Include> CppProject::resolve(std::string_view name, co
   return best;
 }
 
+void CppProject::scan(File& file) const {
+  file.of_torch = speaks_of_torch(file.source->text());
+  file.includes.clear();
+  for (const std::string_view name : included_names(file.source->text())) {
+    if (std::optional<Include> found = resolve(name, file.source->path())) file.includes.push_back(std::move(*found));
+  }
+}
+
 const CppProject::File& CppProject::file(const std::string& path) const {
   File& file = files_.at(path);
   std::call_once(file.once, [&] {
@@ -48,10 +56,7 @@ const CppProject::File& CppProject::file(const std::string& path) const {
       file.problem = error.what();
       return;
     }
-    file.of_torch = speaks_of_torch(file.source->text());
-    for (const std::string_view name : included_names(file.source->text())) {
-      if (std::optional<Include> found = resolve(name, path)) file.includes.push_back(std::move(*found));
-    }
+    scan(file);
   });
   return file;
 }
@@ -66,7 +71,9 @@ void CppProject::replace(std::shared_ptr<const SourceFile> source) {
   file(source->path());
   File& known = files_.at(source->path());
   known.source = std::move(source);
+  known.problem.clear();
   known.edited = true;
+  scan(known);
 }
 
 CppRequest CppProject::request_for(const std::string& path) const {

@@ -38,6 +38,7 @@ class CppProject {
     bool edited = false;
   };
 
+  void scan(File& file) const;
   const File& file(const std::string& path) const;
   std::optional<Include> resolve(std::string_view name, const std::string& from) const;
   CppRequest request_for(const std::string& path) const;

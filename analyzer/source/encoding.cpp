@@ -21,6 +21,8 @@ constexpr std::pair<std::string_view, std::string_view> kCharsetAliases[] = {
     {"shiftjis", "shift-jis"}, {"mbcs", "cp1252"},  {"latin-9", "iso-8859-15"}, {"gb-2312", "gb2312"},
 };
 
+bool is_utf16(std::string_view bytes) { return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"); }
+
 std::string_view declared_charset(std::string_view line) {
   for (size_t at = line.find("coding"); at != std::string_view::npos; at = line.find("coding", at + 1)) {
     std::string_view rest = line.substr(at + 6);
@@ -105,8 +107,14 @@ Encoding detect_encoding(std::string_view bytes) {
   return {};
 }
 
+Encoding guess_encoding(std::string_view bytes) {
+  if (is_utf16(bytes)) return {bytes[0] == '\xFF' ? "UTF-16LE" : "UTF-16BE", true};
+  return {is_utf8(bytes) || bytes.starts_with(kBom) ? "" : "latin1", bytes.starts_with(kBom)};
+}
+
 std::string decode(std::string bytes, const Encoding& encoding) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) throw Error("it is UTF-16; save it as UTF-8");
+  if (is_utf16(bytes) && !encoding.bom) throw Error("it is UTF-16; save it as UTF-8");
+  if (is_utf16(bytes)) return decode(convert(bytes, encoding.charset, "UTF-8"), {"", true});
   if (bytes.find('\0') != std::string::npos) throw Error("it is not text: it holds NUL bytes");
   if (!encoding.charset.empty()) return convert(bytes, encoding.charset, "UTF-8");
   if (encoding.bom) bytes.erase(0, kBom.size());
@@ -117,8 +125,8 @@ std::string decode(std::string bytes, const Encoding& encoding) {
 }
 
 std::string encode(std::string_view text, const Encoding& encoding) {
-  if (!encoding.charset.empty()) return convert(text, "UTF-8", encoding.charset);
-  return std::string(encoding.bom ? kBom : "").append(text);
+  const std::string marked = std::string(encoding.bom ? kBom : "").append(text);
+  return encoding.charset.empty() ? marked : convert(marked, "UTF-8", encoding.charset);
 }
 
 }  // namespace castlint

@@ -13,6 +13,8 @@ struct Encoding {
 
 // Reads the byte-order mark and the `coding:` comment of PEP 263.
 Encoding detect_encoding(std::string_view bytes);
+// For text that cannot declare one: UTF-8, UTF-16 by its mark, or else Latin-1, which keeps any bytes as they are.
+Encoding guess_encoding(std::string_view bytes);
 bool is_utf8(std::string_view bytes);
 // Both throw Error for text that the encoding cannot hold.
 std::string decode(std::string bytes, const Encoding& encoding);

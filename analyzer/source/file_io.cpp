@@ -10,6 +10,8 @@
 #include <filesystem>
 #include <system_error>
 
+#include <fmt/core.h>
+#include <atomic>
 #include "analyzer/source/error.h"
 
 namespace castlint {
@@ -58,6 +60,17 @@ std::string read_file(const std::string& path) {
   }
   bytes.resize(filled);
   return bytes;
+}
+
+void write_file(const std::string& path, std::string_view content) {
+  static std::atomic<int> count = 0;
+  const std::string temporary = fmt::format("{}.{}-{}.tmp", path, getpid(), count++);
+  const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (file.get() < 0) fail();
+  if (write_all(file.get(), content) && rename(temporary.c_str(), path.c_str()) == 0) return;
+  const int cause = errno;
+  unlink(temporary.c_str());
+  throw Error(std::generic_category().message(cause));
 }
 
 void replace_file(const std::string& path, std::string_view expected, std::string_view content) {

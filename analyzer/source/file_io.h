@@ -13,6 +13,8 @@ std::string read_file(const std::string& path);
 // Replaces the content of `path`, or of the file that it links to, in one step, keeping owner and permissions.
 // Throws Error and leaves the file as it is when it no longer holds `expected` or cannot be written.
 void replace_file(const std::string& path, std::string_view expected, std::string_view content);
+// Writes a file of castlint's own in one step, in the place of any that is there. Throws Error.
+void write_file(const std::string& path, std::string_view content);
 
 // Writes everything, or returns false with errno set.
 bool write_all(int descriptor, std::string_view bytes);

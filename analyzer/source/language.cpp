@@ -9,6 +9,7 @@ Language language_of(std::string_view path) {
   if (dot == std::string_view::npos || path[dot] == '/') return Language::Other;
   const std::string extension = lowercase(path.substr(dot + 1));
   if (one_of(extension, {"py", "pyw"})) return Language::Python;
+  if (extension == "ipynb") return Language::Notebook;
   if (one_of(extension, {"json", "jsonc", "hjson", "yaml", "yml"})) return Language::Config;
   return one_of(extension, {"cpp", "cc", "cxx", "cu", "h", "hh", "hpp", "cuh"}) ? Language::Cpp : Language::Other;
 }

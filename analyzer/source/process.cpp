@@ -91,6 +91,22 @@ std::string Process::receive(std::chrono::seconds patience) {
   return line;
 }
 
+std::optional<std::string> Process::finish() {
+  shutdown(socket_.get(), SHUT_WR);
+  std::array<char, 65536> buffer{};
+  for (ssize_t count = 0; (count = read(socket_.get(), buffer.data(), buffer.size())) > 0;)
+    pending_.append(buffer.data(), count);
+  int status = 0;
+  waitpid(std::exchange(pid_, -1), &status, 0);
+  return status == 0 ? std::optional(std::move(pending_)) : std::nullopt;
+}
+
+std::vector<std::string> own_environment() {
+  std::vector<std::string> settings;
+  for (char** entry = environ; *entry != nullptr; ++entry) settings.emplace_back(*entry);
+  return settings;
+}
+
 std::string own_folder() {
   std::error_code ignored;
   return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();

@@ -24,6 +24,8 @@ class Process {
   void send(const std::string& line);
   // Throws Error, with the cause, when the child ends or stays silent for `patience`.
   std::string receive(std::chrono::seconds patience);
+  // Waits for the child to end, and returns all that it printed; nothing when it failed.
+  std::optional<std::string> finish();
 
  private:
   std::string stop();
@@ -35,5 +37,6 @@ class Process {
 
 // The folder of the running executable.
 std::string own_folder();
+std::vector<std::string> own_environment();
 
 }  // namespace castlint

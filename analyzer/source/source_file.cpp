@@ -10,19 +10,39 @@
 namespace castlint {
 
 SourceFile::SourceFile(std::string path, std::string text, Encoding encoding)
-    : path_(std::move(path)), text_(std::move(text)), encoding_(std::move(encoding)) {}
+    : path_(std::move(path)), text_(std::move(text)), encoding_(std::move(encoding)) {
+  if (language_of(path_) != Language::Notebook) return;
+  notebook_ = std::make_unique<Notebook>(std::move(text_));
+  text_ = notebook_->python();
+}
 
 std::shared_ptr<const SourceFile> SourceFile::load(const std::string& path) {
-  std::string bytes = read_file(path);
-  Encoding encoding = detect_encoding(bytes);
-  // Only Python declares its encoding. Any other text keeps its bytes when it is read as Latin-1.
-  if (one_of(language_of(path), {Language::Config, Language::Cpp}))
-    encoding.charset = encoding.bom || is_utf8(bytes) ? "" : "latin1";
+  return from_bytes(path, read_file(path));
+}
+
+std::shared_ptr<const SourceFile> SourceFile::from_bytes(const std::string& path, std::string bytes) {
+  const bool python = one_of(language_of(path), {Language::Python, Language::Other});
+  const Encoding encoding = python ? detect_encoding(bytes) : guess_encoding(bytes);
   return std::make_shared<SourceFile>(path, decode(std::move(bytes), encoding), encoding);
 }
 
 std::shared_ptr<const SourceFile> SourceFile::with_text(std::string text) const {
-  return std::make_shared<SourceFile>(path_, std::move(text), encoding_);
+  return std::make_shared<SourceFile>(path_, notebook_ ? notebook_->with_python(text) : std::move(text), encoding_);
+}
+
+std::string SourceFile::bytes() const { return encode(notebook_ ? notebook_->json() : text_, encoding_); }
+
+Position SourceFile::shown_position(uint32_t offset) const {
+  const Position at = position(offset);
+  if (!notebook_) return at;
+  const Notebook::Place place = notebook_->place(offset);
+  return {at.row - position(place.begin).row + 1, at.column, place.cell};
+}
+
+uint32_t SourceFile::stored_row(uint32_t offset) const {
+  const std::string_view before =
+      notebook_ ? std::string_view(notebook_->json()).substr(0, notebook_->place(offset).stored) : text({0, offset});
+  return 1 + static_cast<uint32_t>(std::ranges::count(before, '\n'));
 }
 
 const std::vector<uint32_t>& SourceFile::line_starts() const {

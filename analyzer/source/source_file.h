@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analyzer/source/encoding.h"
+#include "analyzer/source/notebook.h"
 #include "analyzer/source/span.h"
 
 namespace castlint {
@@ -15,23 +16,32 @@ namespace castlint {
 struct Position {
   uint32_t row = 1;
   uint32_t column = 1;
+  uint32_t cell = 0;  // from 1 in a notebook, when the row counts from the start of that cell
 };
 
 // The immutable text of one file, as UTF-8 with its own line endings.
 class SourceFile {
  public:
+  // For a notebook, `text` is its JSON, and Error is thrown when that is broken.
   SourceFile(std::string path, std::string text, Encoding encoding = {});
   // Throws Error when the file cannot be read or decoded.
   static std::shared_ptr<const SourceFile> load(const std::string& path);
+  static std::shared_ptr<const SourceFile> from_bytes(const std::string& path, std::string bytes);
   // The same file after an edit.
   std::shared_ptr<const SourceFile> with_text(std::string text) const;
 
   const std::string& path() const { return path_; }
   std::string_view text() const { return text_; }
   std::string_view text(Span span) const { return text().substr(span.begin, span.size()); }
-  const Encoding& encoding() const { return encoding_; }
+  // What is to be stored on disk. Throws Error for text that its encoding cannot hold.
+  std::string bytes() const;
+  bool is_notebook() const { return notebook_ != nullptr; }
 
   Position position(uint32_t offset) const;
+  // As people see it: by cell in a notebook.
+  Position shown_position(uint32_t offset) const;
+  // The line of the file on disk, as git counts them.
+  uint32_t stored_row(uint32_t offset) const;
   uint32_t row_count() const { return static_cast<uint32_t>(line_starts().size()); }
   // A line without, and with, its line break.
   Span line(uint32_t row) const;
@@ -47,6 +57,7 @@ class SourceFile {
   std::string path_;
   std::string text_;
   Encoding encoding_;
+  std::unique_ptr<const Notebook> notebook_;
   mutable std::once_flag lines_once_;
   mutable std::vector<uint32_t> line_starts_;
 };

@@ -1,5 +1,6 @@
 #include "analyzer/source/text.h"
 
+#include <fmt/core.h>
 #include <numeric>
 
 namespace castlint {
@@ -41,6 +42,24 @@ std::vector<std::string_view> words(std::string_view text) {
     at = text.find_first_not_of(kSpace, end);
   }
   return found;
+}
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
+    text.remove_prefix(lines.back().size());
+  }
+  return lines;
+}
+
+std::string percent_encoded(std::string_view path) {
+  std::string encoded;
+  for (const char c : path) {
+    const bool plain = (is_name_char(c) && (c & 0x80) == 0) || contains("/.-~", {&c, 1});
+    encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return encoded;
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {

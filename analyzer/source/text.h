@@ -29,6 +29,8 @@ inline bool is_name_char(char c) {
 
 // Empty pieces are kept.
 std::vector<std::string_view> split(std::string_view text, char separator);
+// Split as git and `patch` do, after each line feed.
+std::vector<std::string_view> lines_of(std::string_view text);
 // The runs of characters between white space.
 std::vector<std::string_view> words(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
@@ -38,6 +40,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 // What follows the last dot, or all of a text without one.
 std::string_view last_component(std::string_view dotted);
 size_t count_code_points(std::string_view text);
+// Every byte but letters, digits and `/._-~` as `%XX`.
+std::string percent_encoded(std::string_view path);
 // The text with control characters made visible, so that it cannot drive a terminal.
 std::string printable(std::string_view text);
 // The candidate that `word` is most likely a misspelling of, or nothing.

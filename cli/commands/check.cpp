@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "analyzer/source/error.h"
+#include "analyzer/source/text.h"
 #include "cli/commands/commands.h"
 #include "cli/report/report.h"
 #include "cli/run.h"
@@ -23,12 +24,13 @@ class Check {
   int run() {
     if (fixing_ && policy_.validator != nullptr) validator_.require_device();
     for (Workspace& workspace : run_.workspaces()) {
-      Analysis& analysis = analyses_.emplace_back(analyze(workspace, invocation_.every_root));
+      Analysis& analysis = analyses_.emplace_back(run_.analyze(workspace));
       const Skipped skipped = report_skipped(workspace, analysis, console_);
       totals_.unreadable += skipped.files;
       totals_.unparsed += skipped.definitions;
       if (fixing_) fix(workspace, analysis);
       caps_ += analysis.caps;
+      totals_.accepted += analysis.accepted;
       for (const Finding& finding : analysis.findings) entries_.push_back({&finding, &workspace.project()});
     }
     if (!validator_.unavailable().empty()) {
@@ -38,8 +40,12 @@ class Check {
     }
     if (invocation_.diff) {
       console_.remark(fmt::format("Would fix {}.", counted(totals_.fixed, "finding", "findings")));
+    } else if (fixing_ && run_.input()) {
+      console_.print(fixed_input_.value_or(*run_.input()));
+      Console aside = console_.aside();
+      report(aside);
     } else {
-      report();
+      report(console_);
     }
     if (write_failed_) return 2;
     const bool fixes_fail = totals_.fixed > 0 && (invocation_.diff || invocation_.exit_non_zero_on_fix);
@@ -50,9 +56,15 @@ class Check {
  private:
   void fix(Workspace& workspace, Analysis& analysis) {
     std::vector<std::shared_ptr<const SourceFile>> restored;
-    for (const FileChange& change : fix_workspace(workspace, analysis, policy_, invocation_.every_root, console_)) {
+    for (const FileChange& change : fix_workspace(workspace, analysis, policy_, run_, console_)) {
       try {
-        invocation_.diff ? print_diff(change, console_) : write_change(change);
+        if (invocation_.diff) {
+          print_diff(change, console_);
+        } else if (run_.input()) {
+          fixed_input_ = change.after->bytes();
+        } else {
+          write_change(*change.before, *change.after);
+        }
         totals_.fixed += change.fixed;
         totals_.without_numbers += change.without_numbers;
         for (const auto& [status, count] : change.verdicts) totals_.verdicts[status] += count;
@@ -65,19 +77,21 @@ class Check {
     write_failed_ = true;
     analysis.findings.clear();
     workspace.replace(restored);
-    analysis = analyze(workspace, invocation_.every_root);
+    analysis = run_.analyze(workspace);
   }
 
-  void report() {
+  void report(Console& console) {
     const std::string format = run_.options().output_format.value_or("full");
+    const bool for_people = one_of(format, {"full", "concise"});
     if (invocation_.statistics) {
-      print_statistics(entries_, policy_.unsafe, caps_, format == "json", console_);
-    } else if (format == "json") {
-      print_json(entries_, console_);
+      if (!for_people && format != "json") throw Error("--statistics has only the formats full, concise and json");
+      print_statistics(entries_, policy_.unsafe, caps_, format == "json", console);
+    } else if (for_people) {
+      (format == "full" ? print_full : print_concise)(entries_, policy_.unsafe, console);
     } else {
-      (format == "full" ? print_full : print_concise)(entries_, policy_.unsafe, console_);
+      print_for_programs(format, entries_, console);
     }
-    if (format != "json") console_.print(summary(entries_, totals_, policy_.unsafe, fixing_));
+    if (for_people) console.print(summary(entries_, totals_, policy_.unsafe, fixing_));
   }
 
   const Invocation& invocation_;
@@ -87,6 +101,7 @@ class Check {
   FixPolicy policy_;
   bool fixing_ = false;
   bool write_failed_ = false;
+  std::optional<std::string> fixed_input_;
   std::deque<Analysis> analyses_;
   std::vector<Entry> entries_;
   Totals totals_;

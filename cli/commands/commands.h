@@ -9,6 +9,8 @@
 namespace castlint {
 
 int check_command(const Invocation& invocation, Console& console);
+// `check` with `--write-baseline`, `--prune-baseline` or `--add-ignores`.
+int adopt_command(const Invocation& invocation, Console& console);
 int validate_command(const Invocation& invocation, Console& console);
 int reveal_command(const Invocation& invocation, Console& console);
 // The page of one rule, or the list of them; `all` gives the whole reference.

@@ -67,11 +67,13 @@ void print_as_json(const Revealer& found, const SourceFile& source, Console& con
   Json rows = Json::array();
   for (const auto& [span, assignment] : found.assignments) {
     const uint32_t row = source.position(span.begin).row;
-    rows.push_back({{"row", row},
+    const Position shown = source.shown_position(span.begin);
+    rows.push_back({{"row", shown.row},
                     {"name", source.text(span)},
                     {"dtype", or_null(assignment.dtype)},
                     {"device", or_null(assignment.device)},
                     {"refused", found.refused_rows.contains(row)}});
+    if (shown.cell > 0) rows.back()["cell"] = shown.cell;
   }
   console.print(rows.dump(2) + "\n");
 }

@@ -43,19 +43,15 @@ void print_reference(Console& console) {
 
 int rule_command(const std::string& key, bool all, Console& console) {
   if (all) return print_reference(console), 0;
-  std::vector<std::string_view> known;
+
   for (const Rule* rule : all_rules()) {
-    known.insert(known.end(), {rule->code, rule->name});
     if (key.empty())
       console.print(
           fmt::format("{}  {:<7}  {:<28}  {}\n", rule->code, severity_name(rule->severity), rule->name, rule->summary));
   }
   if (key.empty()) return 0;
   const Rule* rule = find_rule(key);
-  if (rule == nullptr) {
-    const std::string_view near = closest(key, known);
-    throw Error(fmt::format("unknown rule `{}`{}", key, near.empty() ? "" : fmt::format("; did you mean `{}`?", near)));
-  }
+  if (rule == nullptr) throw Error(unknown_rule(key));
   console.print(page(*rule, "#"));
   return 0;
 }

@@ -54,7 +54,7 @@ int validate_command(const Invocation& invocation, Console& console) {
   std::vector<Fix*> fixes;
   std::set<const Fix*> seen;
   for (const Workspace& workspace : run.workspaces()) {
-    const Analysis& analysis = analyses.emplace_back(analyze(workspace, invocation.every_root));
+    const Analysis& analysis = analyses.emplace_back(run.analyze(workspace));
     report_skipped(workspace, analysis, console);
     for (const Finding& finding : analysis.findings) {
       entries.push_back({&finding, &workspace.project()});
@@ -78,8 +78,8 @@ int validate_command(const Invocation& invocation, Console& console) {
                    [](const Job& a, const Job& b) { return a.verdict->status < b.verdict->status; });
   std::map<Status, size_t> counts;
   for (const Job& job : jobs) ++counts[job.verdict->status];
-  if (run.options().output_format == "json") {
-    print_json(entries, console);
+  if (const std::string format = run.options().output_format.value_or("full"); !one_of(format, {"full", "concise"})) {
+    print_for_programs(format, entries, console);
   } else {
     for (const Job& job : jobs) print_job(job, console);
     for (const Finding* finding : fixable) {

@@ -6,8 +6,9 @@
 namespace castlint {
 
 std::string place_text(const Location& location, const Console& console) {
-  const Position at = location.file->position(location.span.begin);
-  return fmt::format("{}:{}:{}", console.shown_path(location.file->path()), at.row, at.column);
+  const Position at = location.file->shown_position(location.span.begin);
+  return fmt::format("{}:{}{}:{}", console.shown_path(location.file->path()),
+                     at.cell > 0 ? fmt::format("cell {}:", at.cell) : "", at.row, at.column);
 }
 
 std::string severity_name(Severity severity) { return severity == Severity::Error ? "error" : "warning"; }

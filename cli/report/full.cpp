@@ -70,7 +70,7 @@ class Printer {
     const Span line = window(file, file.line(row), location.span.begin);
     console_.print(
         fmt::format("{:{}}{} {}\n", "", width_, console_.styled(Style::Gutter, arrow), place_text(location, console_)));
-    gutter(std::to_string(row), expanded(file.text(line)));
+    gutter(std::to_string(file.shown_position(location.span.begin).row), expanded(file.text(line)));
     const size_t marked =
         columns(file.text({location.span.begin, std::clamp(location.span.end, location.span.begin, line.end)}));
     gutter("", std::string(columns(file.text({line.begin, location.span.begin})), ' ') +
@@ -103,12 +103,7 @@ class Printer {
 }  // namespace
 
 void print_full(Entries entries, bool unsafe, Console& console) {
-  // What breaks comes before what is merely old.
-  for (const Severity severity : {Severity::Error, Severity::Warning}) {
-    for (const Entry& entry : entries) {
-      if (entry.finding->severity == severity) Printer(*entry.finding, console).print(entry, unsafe);
-    }
-  }
+  for (const Entry& entry : errors_first(entries)) Printer(*entry.finding, console).print(entry, unsafe);
 }
 
 }  // namespace castlint

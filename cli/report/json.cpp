@@ -1,15 +1,16 @@
 #include <nlohmann/json.hpp>
 
-#include "cli/report/report.h"
-#include "fixers/imports.h"
+#include "cli/report/interchange.h"
 
 namespace castlint {
 namespace {
 
-using Json = nlohmann::ordered_json;
+Json cell_json(const SourceFile& file, uint32_t offset) {
+  return file.is_notebook() ? Json(file.shown_position(offset).cell) : Json();
+}
 
 Json position_json(const SourceFile& file, uint32_t offset) {
-  const Position at = file.position(offset);
+  const Position at = file.shown_position(offset);
   return {{"row", at.row}, {"column", at.column}};
 }
 
@@ -20,26 +21,20 @@ Json fix_json(const Entry& entry) {
   if (!finding.fix) return nullptr;
   const Fix& fix = *finding.fix;
   const SourceFile& file = *finding.location.file;
-  std::vector<Edit> edits = fix.edits;
-  if (const Module* module = entry.project->find(file.path()))
-    edits = with_orphaned_imports_removed(*entry.project, *module, edits);
   Json listed = Json::array();
-  for (const Edit& edit : edits) {
+  for (const Edit& edit : edits_of(entry)) {
     listed.push_back({{"content", edit.text},
                       {"location", position_json(file, edit.span.begin)},
                       {"end_location", position_json(file, edit.span.end)}});
+    if (file.is_notebook()) listed.back()["cell"] = cell_json(file, edit.span.begin);
   }
   Json validation;
   if (const std::optional<Verdict>& verdict = fix.validation) {
-    validation = {{"status", status_name(verdict->status)},
-                  {"device", or_null(verdict->device)},
-                  {"torch", or_null(verdict->torch)},
-                  {"detail", verdict->detail},
-                  {"trials", verdict->trials},
-                  {"elements", verdict->elements},
-                  {"operands", verdict->operands},
-                  {"largest_error", verdict->largest_error},
-                  {"largest_ulp", verdict->largest_ulp},
+    validation = {{"status", status_name(verdict->status)},  {"device", or_null(verdict->device)},
+                  {"torch", or_null(verdict->torch)},        {"detail", verdict->detail},
+                  {"withheld", verdict->forbids_fix()},      {"trials", verdict->trials},
+                  {"elements", verdict->elements},           {"operands", verdict->operands},
+                  {"largest_error", verdict->largest_error}, {"largest_ulp", verdict->largest_ulp},
                   {"program", or_null(verdict->program)}};
   }
   return {{"applicability", fix.safe ? "safe" : "unsafe"},
@@ -51,6 +46,7 @@ Json fix_json(const Entry& entry) {
 }  // namespace
 
 void print_json(Entries entries, Console& console) {
+  const std::vector<std::string> known_by = fingerprints(entries);
   Json all = Json::array();
   for (const Entry& entry : entries) {
     const Finding& finding = *entry.finding;
@@ -60,6 +56,8 @@ void print_json(Entries entries, Console& console) {
       related.push_back({{"filename", note.location.file->path()},
                          {"location", position_json(*note.location.file, note.location.span.begin)},
                          {"message", note.message}});
+      if (note.location.file->is_notebook())
+        related.back()["cell"] = cell_json(*note.location.file, note.location.span.begin);
     }
     all.push_back({
         {"code", finding.rule->code},
@@ -69,12 +67,14 @@ void print_json(Entries entries, Console& console) {
         {"filename", file.path()},
         {"location", position_json(file, finding.location.span.begin)},
         {"end_location", position_json(file, finding.location.span.end)},
-        {"cell", nullptr},
+        {"cell", cell_json(file, finding.location.span.begin)},
+        {"file_row", file.stored_row(finding.location.span.begin)},
+        {"fingerprint", known_by[all.size()]},
         {"related", related},
         {"fix", fix_json(entry)},
     });
   }
-  console.print(all.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  print_document(all, console);
 }
 
 }  // namespace castlint

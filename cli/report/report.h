@@ -24,9 +24,22 @@ struct Entry {
 };
 using Entries = std::span<const Entry>;
 
+// What breaks comes before what is merely old.
+inline std::vector<Entry> errors_first(Entries entries) {
+  std::vector<Entry> sorted(entries.begin(), entries.end());
+  std::ranges::stable_partition(sorted, [](const Entry& entry) { return entry.finding->severity == Severity::Error; });
+  return sorted;
+}
+
 void print_full(Entries entries, bool unsafe, Console& console);
 void print_concise(Entries entries, bool unsafe, Console& console);
 void print_json(Entries entries, Console& console);
+void print_github(Entries entries, Console& console);
+void print_sarif(Entries entries, Console& console);
+void print_gitlab(Entries entries, Console& console);
+void print_rdjson(Entries entries, Console& console);
+// Any of those five, by its name.
+void print_for_programs(const std::string& format, Entries entries, Console& console);
 void print_statistics(Entries entries, bool unsafe, const CapCounts& caps, bool json, Console& console);
 void print_diff(const FileChange& change, Console& console);
 
@@ -37,6 +50,7 @@ struct Totals {
   size_t without_numbers = 0;
   size_t unreadable = 0;
   size_t unparsed = 0;
+  size_t accepted = 0;
 };
 std::string summary(Entries entries, const Totals& totals, bool unsafe, bool fixing);
 

@@ -46,7 +46,10 @@ std::string summary(Entries entries, const Totals& totals, bool unsafe, bool fix
   if (totals.unparsed > 0)
     text +=
         fmt::format("{} skipped: see the warnings.\n", counted(totals.unparsed, "definition was", "definitions were"));
-  return text.empty() ? "All checks passed!\n" : text;
+  if (text.empty()) text = "All checks passed!\n";
+  if (totals.accepted > 0)
+    text += fmt::format("The baseline hides {}.\n", counted(totals.accepted, "finding", "findings"));
+  return text;
 }
 
 }  // namespace castlint

@@ -46,3 +46,18 @@ def case_files():
                 if name.split()[0] not in ("fixed", "unsafe"):
                     files[f"{path.parent.name}-{path.stem}-{number}/{name}"] = text
     return files
+
+
+def git(root, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    return subprocess.run(["git", *identity, *arguments], cwd=root, capture_output=True, check=True).stdout.decode()
+
+
+def commit(root, files=()):
+    """Write these files, commit everything, and return the commit."""
+    for name, text in dict(files).items():
+        (root / name).write_bytes(text.encode())
+    git(root, "init", "-q")
+    git(root, "add", "-A")
+    git(root, "commit", "-q", "--allow-empty", "-m", "Change")
+    return git(root, "rev-parse", "HEAD").strip()

@@ -1,14 +1,16 @@
 """The model of ATen against the real headers."""
 
 import json
+import os
 import unittest
 
 import aten_names
 import torch
-from support import SOURCE, findings, project
+from support import CASTLINT, SOURCE, findings, project
 from torch.utils.cpp_extension import include_paths
 
 
+@unittest.skipUnless(os.path.exists(f"{CASTLINT}-clang"), "built without Clang")
 class Model(unittest.TestCase):
     @unittest.skipUnless(torch.__version__.startswith("2.13."), "the names are those of PyTorch 2.13")
     def test_the_names_are_those_of_the_headers(self):

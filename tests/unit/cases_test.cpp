@@ -4,7 +4,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "analyzer/cpp/client.h"
 #include "analyzer/source/file_io.h"
+#include "analyzer/source/language.h"
 #include "rules/registry.h"
 #include "support/case_file.h"
 #include "support/sandbox.h"
@@ -18,6 +20,10 @@ using testing::IsEmpty;
 
 void lay_out(const Sandbox& sandbox, const Case& one, const std::string& folder = "") {
   for (const auto& [name, text] : one.files) sandbox.write(folder + name, text);
+}
+
+bool needs_missing_clang(std::string_view file) {
+  return language_of(file) == Language::Cpp && find_clang_helper().empty();
 }
 
 class Cases : public testing::TestWithParam<Case> {
@@ -52,6 +58,8 @@ class Cases : public testing::TestWithParam<Case> {
 
 TEST_P(Cases, Hold) {
   const Case& one = GetParam();
+  if (std::ranges::any_of(one.files, [](const auto& file) { return needs_missing_clang(file.first); }))
+    GTEST_SKIP() << "built without Clang";
   lay_out(sandbox_, one);
   EXPECT_EQ(sandbox_.findings(), one.expected);
   EXPECT_EQ(sandbox_.run("check --output-format json").out,
@@ -72,6 +80,7 @@ TEST(Registry, EveryRuleHasACase) {
 
 TEST(Registry, DocumentedExamplesAreRight) {
   for (const Rule* rule : all_rules()) {
+    if (needs_missing_clang(rule->example_file)) continue;
     const Sandbox sandbox;
     sandbox.write("castlint.toml", std::string(rule->example_settings));
     sandbox.write(std::string(rule->example_file), std::string(rule->bad));
@@ -109,8 +118,10 @@ TEST(Registry, EveryFixOfEveryCaseRunsAndHolds) {
         << code;
     fixed.insert(code);
   }
-  for (const Rule* rule : all_rules())
+  for (const Rule* rule : all_rules()) {
+    if (needs_missing_clang(rule->example_file)) continue;
     EXPECT_EQ(fixed.contains(std::string(rule->code)), rule->fixes != Fixes::None) << rule->code;
+  }
 }
 
 }  // namespace

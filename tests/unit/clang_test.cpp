@@ -13,6 +13,9 @@ constexpr const char* kLegacy = "#include <ATen/ATen.h>\nbool f(at::Tensor x) { 
 
 class ClangHelper : public testing::Test, protected Sandbox {
  protected:
+  void SetUp() override {
+    if (find_clang_helper().empty()) GTEST_SKIP() << "built without Clang";
+  }
   ~ClangHelper() override { unsetenv("CASTLINT_CLANG"); }
 
   // Runs `script` for a request that mentions "bad", and the real helper for any other.

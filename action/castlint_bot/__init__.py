@@ -1,0 +1,1 @@
+"""The GitHub Action. It needs only the standard library."""

@@ -1,0 +1,40 @@
+"""The lines of a pull request that can take a comment."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Dict
+
+from .api import Api
+from .linter import run
+
+Hunk = Dict[int, str]  # the text of each line on the right side, by its number
+
+
+def hunks_of(patch: str) -> list[Hunk]:
+    hunks: list[Hunk] = []
+    row = 0
+    for line in patch.split("\n"):
+        if header := re.match(r"@@ -\S+ \+(\d+)", line):
+            hunks.append({})
+            row = int(header[1])
+        elif hunks and line.startswith(("+", " ")):
+            hunks[-1][row] = line[1:].rstrip("\r")
+            row += 1
+    return hunks
+
+
+class Diff:
+    def __init__(self, api: Api, address: str, pull: dict[str, Any]) -> None:
+        self.range = f"{pull['base']['sha']}...{pull['head']['sha']}"
+        self.files = {entry["filename"]: entry for entry in api.items(f"{address}/files")}
+
+    def hunks(self, path: str) -> list[Hunk]:
+        entry = self.files.get(path)
+        if entry is None:
+            return []
+        if "patch" not in entry:  # GitHub leaves out a large one
+            names = [path, entry.get("previous_filename", path)]
+            flags = ["-U3", "-M", "--no-color", "--no-ext-diff", "--no-textconv"]
+            entry["patch"] = run(["git", "--literal-pathspecs", "diff", *flags, self.range, "--", *names]).stdout
+        return hunks_of(entry["patch"])

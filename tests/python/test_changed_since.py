@@ -1,0 +1,45 @@
+import unittest
+
+from support import castlint, commit, findings, git, project
+
+OLD = "import torch\nold = torch.LongTensor([1])\n"
+NEW = "new = torch.LongTensor([2])\n"
+
+
+def places(root, revision):
+    found = findings(root, "--changed-since", revision)
+    return [(one["filename"].removeprefix(f"{root}/"), one["location"]["row"]) for one in found]
+
+
+class ChangedSince(unittest.TestCase):
+    def test_committed_uncommitted_and_untracked_lines_count_and_a_rename_does_not(self):
+        odd = 'a "é"\tb.py'
+        with project({odd: OLD, "b c.py": OLD + "b = 1\n", "moved.py": OLD + "moved = 1\n"}) as root:
+            base = commit(root)
+            git(root, "mv", "moved.py", "here.py")
+            commit(root, {odd: OLD + NEW})
+            (root / "b c.py").write_text('s = """\n++ x\n"""\n' + OLD + "b = 1\n" + NEW)
+            (root / "new.py").write_text(OLD)
+            self.assertEqual(places(root, base), [(odd, 3), ("b c.py", 7), ("new.py", 2)])
+
+    def test_a_changed_step_of_the_derivation_counts(self):
+        with project({"kinds.py": "Make = list\n", "user.py": "from kinds import Make\nx = Make([1])\n"}) as root:
+            commit(root)
+            (root / "kinds.py").write_text("import torch\nMake = torch.LongTensor\n")
+            self.assertEqual(places(root, "HEAD"), [("user.py", 2)])
+
+    def test_fix_leaves_old_lines_even_when_it_moves_them(self):
+        old = "from torch import LongTensor\nold = LongTensor([1])\n"
+        with project({"a.py": old}) as root:
+            commit(root)
+            (root / "a.py").write_text(old.replace("old =", "new = LongTensor([2])\nold ="))
+            self.assertEqual(
+                castlint(root, "check", "--changed-since", "HEAD", "--fix", "--validate", "off").returncode, 0
+            )
+            self.assertRegex((root / "a.py").read_text(), r"new = torch.tensor.*\nold = LongTensor")
+
+    def test_a_missing_repository_or_revision_is_an_error(self):
+        with project({"a.py": OLD}) as root:
+            self.assertIn("needs a git repository", castlint(root, "check", "--changed-since", "main").stderr)
+            commit(root)
+            self.assertIn("no revision `--output=x`", castlint(root, "check", "--changed-since=--output=x").stderr)

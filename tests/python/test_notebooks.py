@@ -1,0 +1,84 @@
+import json
+import unittest
+
+from support import castlint, commit, findings, project
+
+FAULT = "x = torch.LongTensor([1])  # é"
+FIXED = 'x = torch.tensor([1], dtype=torch.long, device="cpu")  # é'
+MAGICS = """%matplotlib inline
+!pip install torch \\
+    numpy
+files = !ls
+torch.ones?
+pip install tqdm
+if files:
+    %time y = 1
+z = (3
+     % 2)
+"""
+
+
+def notebook(*sources, as_list=True, language="python", **layout):
+    cells = [{"cell_type": "markdown", "source": [FAULT]}]
+    cells += [
+        {"cell_type": "code", "outputs": [{"text": [FAULT]}], "source": text.splitlines(True) if as_list else text}
+        for text in sources
+    ]
+    return json.dumps({"cells": cells, "metadata": {"language_info": {"name": language}}, "nbformat": 4}, **layout)
+
+
+class Notebooks(unittest.TestCase):
+    def test_findings_are_by_cell_and_magics_are_tolerated(self):
+        with project(
+            {
+                "a.ipynb": notebook(
+                    "import torch", "", f"%%bash\necho '\n{FAULT}", MAGICS + FAULT, f"%%time\n{FAULT}", indent=1
+                )
+            }
+        ) as root:
+            self.assertEqual([(one["cell"], one["location"]["row"]) for one in findings(root)], [(5, 11), (6, 2)])
+            result = castlint(root, "check", "--output-format", "concise")
+            self.assertEqual((result.stdout[:23], result.stderr), ("a.ipynb:cell 5:11:5: CL", ""))
+            stored = (root / "a.ipynb").read_text().splitlines()[findings(root)[1]["file_row"] - 1]
+            self.assertEqual(stored, f"    {json.dumps(FAULT)}")
+
+    def test_a_fix_changes_only_its_own_source(self):
+        for layout in ({"indent": 1}, {"indent": "\t", "ensure_ascii": False}, {}, {"as_list": False}):
+            for newline in ("\n", "\r\n"):
+                before, after = (
+                    notebook("import torch\n", MAGICS + line, **layout).replace("\n", newline)
+                    for line in (FAULT, FIXED)
+                )
+                with self.subTest(**layout), project({"a.ipynb": before}) as root:
+                    castlint(root, "check", "--fix", "--validate", "off")
+                    self.assertEqual((root / "a.ipynb").read_bytes().decode(), after)
+
+    def test_imports_come_and_go_but_stay_for_a_magic(self):
+        for magic, imports in (
+            ("%ls", "import torch"),
+            ("%timeit LongTensor(3)", "import torch\nfrom torch import LongTensor"),
+        ):
+            with project(
+                {"a.ipynb": notebook("from torch import LongTensor", FAULT.replace("torch.", ""), magic, indent=1)}
+            ) as root:
+                castlint(root, "check", "--fix", "--validate", "off")
+                self.assertEqual((root / "a.ipynb").read_text(), notebook(imports, FIXED, magic, indent=1))
+
+    def test_changed_lines_are_those_of_the_json(self):
+        with project({"a.ipynb": notebook("import torch", FAULT, indent=1)}) as root:
+            commit(root)
+            (root / "a.ipynb").write_text(notebook("import torch", FAULT, "y" + FAULT, indent=1))
+            self.assertEqual([one["cell"] for one in findings(root, "--changed-since", "HEAD")], [4])
+
+    def test_other_languages_are_silent_and_broken_files_are_named(self):
+        files = {
+            "r.ipynb": notebook("x <- 1", language="R"),
+            "cut.ipynb": '{\n"cells": [',
+            "old.ipynb": '{"worksheets": []}',
+            "odd.ipynb": '{"cells": [1, {"source": 2}]}',
+        }
+        with project(files) as root:
+            errors = castlint(root, "check").stderr.splitlines()
+        self.assertEqual(len(errors), 2)
+        self.assertIn("cut.ipynb was not checked: it is not valid JSON at line 2", errors[0])
+        self.assertIn("old.ipynb was not checked: it has no `cells`", errors[1])

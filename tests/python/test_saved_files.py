@@ -1,0 +1,53 @@
+"""Files as people save them give the same findings, and fixes that keep every other byte."""
+
+import unittest
+
+from support import castlint, findings, project
+
+BEFORE_AND_AFTER = {
+    "a b é.py": (
+        "import torch\nif 1:\n    x = torch.LongTensor([1])  # é\n",
+        "torch.LongTensor([1])",
+        'torch.tensor([1], dtype=torch.long, device="cpu")',
+    ),
+    "ds.json": (
+        '{\n    "name": "é",\n    "train_batch_size": 1,\n    "communication_data_type": "float16"\n}\n',
+        "float16",
+        "fp16",
+    ),
+    "ds.yaml": ("name: é\ntrain_batch_size: 1\ncommunication_data_type: float16\n", "float16", "fp16"),
+}
+WAYS = {
+    "plain": lambda text: text.encode(),
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
+    "BOM": lambda text: text.encode("utf-8-sig"),
+    "tabs": lambda text: text.replace("    ", "\t").encode(),
+    "no final newline": lambda text: text.rstrip().encode(),
+    "latin-1": lambda text: text.encode("latin-1"),
+    "gbk": lambda text: text.replace("é", "汉").encode("gbk"),
+    "utf-16": lambda text: text.encode("utf-16"),
+}
+
+
+class SavedFiles(unittest.TestCase):
+    def test_sources_and_configs(self):
+        for name, (text, old, new) in BEFORE_AND_AFTER.items():
+            for way, save in WAYS.items():
+                if name.endswith(".py") and way == "utf-16":
+                    continue  # Python refuses it too
+                header = f"# coding: {way}\n" if name.endswith(".py") and way in ("latin-1", "gbk") else ""
+                with self.subTest(name=name, way=way), project({name: save(header + text)}) as root:
+                    row = (header + text).partition(old)[0].count("\n") + 1
+                    self.assertEqual([one["location"]["row"] for one in findings(root)], [row])
+                    castlint(root, "check", "--fix", "--unsafe-fixes", "--validate", "off")
+                    self.assertEqual((root / name).read_bytes(), save(header + text.replace(old, new)))
+
+    def test_settings(self):
+        for way, save in WAYS.items():
+            files = {
+                "pyproject.toml": save('# é\n[tool.castlint]\n    ignore = ["CL101"]\n'),
+                "a.py": BEFORE_AND_AFTER["a b é.py"][0],
+            }
+            with self.subTest(way=way), project(files) as root:
+                self.assertEqual(findings(root), [])
