@@ -5,6 +5,7 @@ option(CASTLINT_TESTS "Build the tests" OFF)
 option(CASTLINT_WITH_CLANG "Build the C++ front end, if Clang 19 is found" ON)
 option(CASTLINT_WITH_CUDA "Build the CUDA kernels, if nvcc is found" ON)
 option(CASTLINT_STANDALONE "Need no shared library but the C library, as a wheel must" OFF)
+set(CASTLINT_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -16,6 +17,10 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
+if(CASTLINT_SANITIZE)
+  add_compile_options(-fsanitize=${CASTLINT_SANITIZE} -fno-sanitize-recover=all -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${CASTLINT_SANITIZE})
+endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Layer.cmake)
@@ -33,12 +38,13 @@ castlint_layer(castlint_cpp analyzer/cpp USES castlint_torch PRIVATE nlohmann_js
 castlint_layer(castlint_project analyzer/project USES castlint_python)
 castlint_layer(castlint_infer analyzer/infer RECURSE USES castlint_project castlint_torch castlint_config)
 castlint_embed(castlint_torch kOpTable "${PROJECT_SOURCE_DIR}/analyzer/torch/ops.tsv")
+castlint_layer(castlint_search search USES castlint_infer)
 castlint_layer(castlint_fixers fixers USES castlint_project castlint_config)
 castlint_layer(castlint_rules rules RECURSE USES castlint_infer castlint_cpp castlint_fixers)
 castlint_layer(castlint_validate gpu_validate USES castlint_fixers PRIVATE nlohmann_json::nlohmann_json)
 file(GLOB worker_files CONFIGURE_DEPENDS gpu_validate/worker/*.py gpu_validate/worker/*.in)
 castlint_embed(castlint_validate kWorkerFiles ${worker_files})
-castlint_layer(castlint_cli cli RECURSE USES castlint_rules castlint_validate
+castlint_layer(castlint_cli cli RECURSE USES castlint_rules castlint_search castlint_validate
                PRIVATE nlohmann_json::nlohmann_json header_libraries CLI11::CLI11)
 target_compile_definitions(castlint_cli PRIVATE CASTLINT_VERSION="${PROJECT_VERSION}")
 

@@ -4,6 +4,7 @@
 
 #include <fstream>
 #include <sstream>
+#include "analyzer/python/module.h"
 #include "analyzer/source/error.h"
 #include "analyzer/source/text.h"
 #include "cli/commands/commands.h"
@@ -105,10 +106,19 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
   try {
     if (rule.parsed()) return rule_command(rule_key, all_rules, console);
     const bool adopting = invocation.write_baseline || invocation.prune_baseline || invocation.add_ignores;
-    const int status = (validate.parsed() ? validate_command
-                        : reveal.parsed() ? reveal_command
-                        : adopting        ? adopt_command
-                                          : check_command)(invocation, console);
+    const auto command = validate.parsed() ? validate_command
+                         : reveal.parsed() ? reveal_command
+                         : adopting        ? adopt_command
+                                           : check_command;
+    invocation.validating = validate.parsed();
+    int status = 0;
+    try {
+      status = command(invocation, console);
+    } catch (const Module::Stale&) {
+      // A file changed between the cache's word on it and its being read.
+      invocation.no_cache = true;
+      status = command(invocation, console);
+    }
     if (to_file && !(std::ofstream(invocation.output_file, std::ios::binary) << report.str() << std::flush))
       throw Error(invocation.output_file + " could not be written");
     return status;

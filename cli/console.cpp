@@ -13,7 +13,7 @@ Console::Console(const Streams& streams) : streams_(streams), working_folder_(st
 
 void Console::print(std::string_view text) { streams_.out << text; }
 
-std::string Console::read_input() { return {std::istreambuf_iterator<char>(streams_.in), {}}; }
+const std::string& Console::read_input() { return input_.append(std::istreambuf_iterator<char>(streams_.in), {}); }
 
 void Console::remark(std::string_view line) { streams_.err << line << '\n'; }
 

@@ -23,7 +23,8 @@ class Console {
   explicit Console(const Streams& streams);
 
   void print(std::string_view text);
-  std::string read_input();
+  // All of standard input, however often it is asked for.
+  const std::string& read_input();
   // The same console, with its report on standard error.
   Console aside() const { return Console({streams_.in, streams_.err, streams_.err, streams_.colour, streams_.live}); }
   // These go to standard error, so that they never mix with a report.
@@ -39,6 +40,7 @@ class Console {
 
  private:
   Streams streams_;
+  std::string input_;
   std::string working_folder_;
 };
 

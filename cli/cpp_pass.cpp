@@ -47,8 +47,9 @@ std::vector<Report> check_cpp_files(const Workspace& workspace, Analysis& analys
     return {};
   }
   for (CppRequest& request : requests) request.build_folder = build_folder;
-  CppResult result =
-      read_cpp(helper, workspace.cpp(), requests, build_folder.empty() ? kModelPatience : kRealHeaderPatience);
+  CppResult result = read_cpp(helper, workspace.cpp(), requests,
+                              build_folder.empty() ? kModelPatience : kRealHeaderPatience, workspace.clang_answers());
+  analysis.news = analysis.news || result.news;
   analysis.failures.merge(result.failures);
   warn_of_unseen(workspace, result.facts, analysis);
 

@@ -95,6 +95,7 @@ struct Invocation {
   bool add_ignores = false;
   bool isolated = false;
   bool no_cache = false;
+  bool validating = false;
   bool exhaustive = false;
   bool diff = false;
   bool statistics = false;

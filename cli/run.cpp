@@ -36,7 +36,7 @@ Run::Run(const Invocation& invocation, Console& console)
   unreadable_ = discovery_.unreadable.size();
   size_t checked = 0;
   for (const FoundProject& found : discovery_.projects) {
-    const Workspace& workspace = workspaces_.emplace_back(found, console);
+    const Workspace& workspace = workspaces_.emplace_back(found, cache_folder(), console);
     unreadable_ += workspace.unreadable();
     checked += std::ranges::count(found.files, true, &FoundFile::checked);
   }
@@ -48,7 +48,8 @@ std::string Run::baseline_path(const Workspace& workspace) const {
 }
 
 Analysis Run::analyze(const Workspace& workspace) {
-  Analysis analysis = castlint::analyze(workspace, invocation_.every_root);
+  Analysis analysis = castlint::analyze(
+      workspace, {invocation_.diff || invocation_.validating || options_.fix == true, invocation_.every_root});
   if (!invocation_.ignore_baseline && (!invocation_.isolated || options_.baseline)) {
     if (options_.baseline && !fs::exists(*options_.baseline))
       throw Error(fmt::format("the baseline {} does not exist; --write-baseline makes it",

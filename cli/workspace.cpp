@@ -5,51 +5,121 @@
 #include <set>
 
 #include "analyzer/source/error.h"
+#include "analyzer/source/hash.h"
 #include "analyzer/source/parallel.h"
 #include "analyzer/source/text.h"
 
 namespace castlint {
 
-Workspace::Workspace(const FoundProject& found, Console& console) : configs_(found.root) {
-  std::vector<std::shared_ptr<const Module>> modules(found.files.size());
-  std::vector<std::string> failures(found.files.size());
-  parallel_for(modules.size(), default_thread_count(), [&](size_t index) {
+Workspace::Workspace(const FoundProject& found, const std::string& cache_folder, Console& console)
+    : found_(found),
+      cache_(cache_folder, found.root),
+      clang_answers_(cache_.content().clang_answers),
+      configs_(found.root) {
+  std::vector<Loaded> loaded = load_all();
+  for (size_t index = 0; index < loaded.size(); ++index) {
     const FoundFile& file = found.files[index];
     const Language language = language_of(file.path);
-    // Nothing imports a notebook.
-    if (one_of(language, {Language::Config, Language::Cpp}) || (language == Language::Notebook && !file.checked))
-      return;
-    try {
-      modules[index] = std::make_shared<Module>(
-          file.content != nullptr ? SourceFile::from_bytes(file.path, *file.content) : SourceFile::load(file.path));
-    } catch (const Error& error) {
-      failures[index] = error.what();
-    }
-  });
-  for (size_t index = 0; index < modules.size(); ++index) {
-    const FoundFile& file = found.files[index];
-    files_[file.path] = &file;
-    if (language_of(file.path) == Language::Cpp) cpp_.add(file.path);
-    if (failures[index].empty() || !file.checked) continue;
-    console.fail(fmt::format("{} was not checked: {}", console.shown_path(file.path), failures[index]));
+    if (language == Language::Cpp) cpp_.add(file.path);
+    if (loaded[index].failure.empty() || !file.checked) continue;
+    console.fail(fmt::format("{} was not checked: {}", console.shown_path(file.path), loaded[index].failure));
     ++unreadable_;
   }
-  std::erase(modules, nullptr);
-  this->index(found.root, std::move(modules));
+  index(std::move(loaded));
   for (const FoundFile& file : found.files) {
     if (file.content != nullptr && one_of(language_of(file.path), {Language::Config, Language::Cpp}))
       replace({SourceFile::from_bytes(file.path, *file.content)});
   }
 }
 
-void Workspace::index(std::string root, std::vector<std::shared_ptr<const Module>> modules) {
-  project_ = std::make_unique<Project>(std::move(root), std::move(modules));
-  defaults_ = std::make_unique<Defaults>(*project_);
+std::vector<Workspace::Loaded> Workspace::load_all() const {
+  std::vector<Loaded> loaded(found_.files.size());
+  parallel_for(loaded.size(), default_thread_count(), [&](size_t index) { loaded[index] = load(found_.files[index]); });
+  return loaded;
+}
+
+Workspace::Loaded Workspace::load(const FoundFile& file) const {
+  if (one_of(language_of(file.path), {Language::Config, Language::Cpp})) return {};
+  const Cache::Entry* known = cache_.find(file.path);
+  Loaded loaded{.stamp = cache_.enabled() && file.content == nullptr ? Stamp::of(file.path) : Stamp()};
+  try {
+    Digest digest = known != nullptr ? Digest::unpack(known->digest, cache_.storage()) : Digest();
+    loaded.module =
+        known != nullptr && known->stamp.vouches_for(loaded.stamp)
+            ? std::make_shared<Module>(file.path, digest)
+            : std::make_shared<Module>(file.content != nullptr ? SourceFile::from_bytes(file.path, *file.content)
+                                                               : SourceFile::load(file.path));
+    loaded.changed = known == nullptr || loaded.module->digest().content != digest.content;
+    if (!loaded.changed) Unpacker{known->notes}(loaded.notes);
+    // While its source is at hand.
+    loaded.notes.ensure_survey(*loaded.module, file.settings->analysis);
+  } catch (const Error& error) {
+    return {.failure = error.what()};
+  }
+  return loaded;
+}
+
+void Workspace::index(std::vector<Loaded> loaded) {
+  std::vector<std::shared_ptr<const Module>> modules;
+  std::vector<uint32_t> setters;
+  std::vector<bool> changed;
+  uint64_t listing = 0;
+  notes_.clear();
+  stamps_.clear();
+  for (Loaded& one : loaded) {
+    if (!one.module) continue;
+    const Cache::Entry* known = cache_.find(one.module->path());
+    news_ = news_ || one.changed || known == nullptr || known->stamp != one.stamp;
+    listing = hash_of(one.module->path(), listing);
+    setters.push_back(one.notes.survey.setters);
+    changed.push_back(one.changed);
+    stamps_.push_back(one.stamp);
+    notes_.push_back(std::move(one.notes));
+    modules.push_back(std::move(one.module));
+  }
+  project_ = std::make_unique<Project>(found_.root, std::move(modules));
+  defaults_ = std::make_unique<Defaults>(*project_, setters);
+  // Results name modules by their place in the list.
+  for (size_t index = 0; index < notes_.size(); ++index) {
+    const uint64_t surroundings = listing + defaults_->in(*project_->modules()[index]);
+    if (std::exchange(notes_[index].surroundings, surroundings) == surroundings) continue;
+    notes_[index].roots.clear();
+    notes_[index].findings_key = 0;
+  }
+  drop_outdated_results(changed);
+}
+
+void Workspace::drop_outdated_results(const std::vector<bool>& changed) {
+  const bool any_changed = std::ranges::count(changed, true) > 0;
+  const auto answer_differs = [&](const Footprint::Question& question) {
+    return project_->answer(question) != question.answer;
+  };
+  parallel_for(notes_.size(), default_thread_count(), [&](size_t index) {
+    std::erase_if(notes_[index].roots, [&](const auto& entry) {
+      const RootResult& result = entry.second;
+      return !result.reusable ||
+             (any_changed && (std::ranges::any_of(result.read, [&](uint32_t module) { return changed[module]; }) ||
+                              std::ranges::any_of(result.questions, answer_differs)));
+    });
+  });
+}
+
+void Workspace::remember(bool news) const {
+  if (!cache_.enabled() || !(std::exchange(news_, false) || news)) return;
+  std::vector<std::string> packed(notes_.size());
+  Cache::Content content{std::vector<Cache::Entry>(notes_.size()), clang_answers_};
+  parallel_for(notes_.size(), default_thread_count(), [&](size_t index) {
+    Packer packer;
+    packer(notes_[index]);
+    const Module& module = *project_->modules()[index];
+    content.modules[index] = {module.path(), stamps_[index], module.digest().bytes, packed[index] = packer.take()};
+  });
+  cache_.save(content);
 }
 
 const FoundFile* Workspace::find(const std::string& path) const {
-  const auto found = files_.find(path);
-  return found == files_.end() ? nullptr : found->second;
+  const auto found = std::ranges::lower_bound(found_.files, path, {}, &FoundFile::path);
+  return found != found_.files.end() && found->path == path ? &*found : nullptr;
 }
 
 const SourceFile* Workspace::source(const std::string& path) const {
@@ -60,8 +130,8 @@ const SourceFile* Workspace::source(const std::string& path) const {
 
 std::vector<const FoundFile*> Workspace::checked_files(std::optional<Language> language) const {
   std::vector<const FoundFile*> checked;
-  for (const auto& [path, file] : files_) {
-    if (file->checked && (!language || language_of(path) == language)) checked.push_back(file);
+  for (const FoundFile& file : found_.files) {
+    if (file.checked && (!language || language_of(file.path) == language)) checked.push_back(&file);
   }
   return checked;
 }
@@ -85,11 +155,17 @@ void Workspace::replace(const std::vector<std::shared_ptr<const SourceFile>>& ch
       by_path[source->path()] = std::make_shared<Module>(source);
     }
   }
-  std::vector<std::shared_ptr<const Module>> modules = project_->modules();
-  for (auto& module : modules) {
-    if (const auto found = by_path.find(module->source().path()); found != by_path.end()) module = found->second;
+  std::vector<Loaded> loaded;
+  for (size_t index = 0; index < notes_.size(); ++index) {
+    const std::shared_ptr<const Module>& module = project_->modules()[index];
+    const auto fresh = by_path.find(module->path());
+    loaded.push_back(fresh != by_path.end() ? Loaded{fresh->second}
+                                            : Loaded{module, std::move(notes_[index]), stamps_[index], false});
   }
-  index(project_->root(), std::move(modules));
+  parallel_for(loaded.size(), default_thread_count(), [&](size_t index) {
+    loaded[index].notes.ensure_survey(*loaded[index].module, file(*loaded[index].module).settings->analysis);
+  });
+  index(std::move(loaded));
 }
 
 }  // namespace castlint

@@ -7,6 +7,7 @@
 #include "analyzer/cpp/cpp_project.h"
 #include "analyzer/infer/analysis.h"
 #include "analyzer/source/language.h"
+#include "cli/cache/cache.h"
 #include "cli/console.h"
 #include "cli/discovery.h"
 #include "rules/finding.h"
@@ -17,7 +18,8 @@ namespace castlint {
 class Workspace {
  public:
   // Reads the files. One that is to be checked and cannot be read is reported, and the rest go on.
-  Workspace(const FoundProject& found, Console& console);
+  // Files that the cache in `cache_folder` knows are not read until they are needed.
+  Workspace(const FoundProject& found, const std::string& cache_folder, Console& console);
 
   const Project& project() const { return *project_; }
   const Defaults& defaults() const { return *defaults_; }
@@ -25,7 +27,7 @@ class Workspace {
   const CppProject& cpp() const { return cpp_; }
   // Null for a file that only a config names.
   const FoundFile* find(const std::string& path) const;
-  const FoundFile& file(const Module& module) const { return *find(module.source().path()); }
+  const FoundFile& file(const Module& module) const { return *find(module.path()); }
   std::vector<const FoundFile*> checked_files(std::optional<Language> language = std::nullopt) const;
   // Null for a file that cannot be read, and for JSON or YAML that is no config.
   const SourceFile* source(const std::string& path) const;
@@ -35,13 +37,36 @@ class Workspace {
   std::vector<const Module*> checked_modules() const;
   size_t unreadable() const { return unreadable_; }
 
+  // What is known of each module of the project, from the cache or from this run. It changes no result.
+  std::vector<Notes>& notes() const { return notes_; }
+  std::map<uint64_t, std::string>& clang_answers() const { return clang_answers_; }
+  // Writes them to the cache, if there is news.
+  void remember(bool news) const;
+
   // Puts new text in the place of some files. Earlier findings are then no longer valid.
   void replace(const std::vector<std::shared_ptr<const SourceFile>>& changed);
 
  private:
-  void index(std::string root, std::vector<std::shared_ptr<const Module>> modules);
+  // One module before the project is indexed.
+  struct Loaded {
+    std::shared_ptr<const Module> module;
+    Notes notes{};
+    Stamp stamp{};
+    bool changed = true;  // since its notes, or the others', were made
+    std::string failure{};
+  };
 
-  std::map<std::string, const FoundFile*> files_;
+  Loaded load(const FoundFile& file) const;
+  std::vector<Loaded> load_all() const;
+  void index(std::vector<Loaded> loaded);
+  void drop_outdated_results(const std::vector<bool>& changed);
+
+  const FoundProject& found_;
+  Cache cache_;
+  mutable std::vector<Notes> notes_;
+  mutable std::map<uint64_t, std::string> clang_answers_;
+  std::vector<Stamp> stamps_;
+  mutable bool news_ = false;
   std::unique_ptr<Project> project_;
   std::unique_ptr<Defaults> defaults_;
   ConfigFiles configs_;

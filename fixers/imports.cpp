@@ -97,7 +97,7 @@ void remove_aliases(const SourceFile& source, const Node& statement, const std::
     const std::optional<Edit> line = delete_statement(source, {alias->span.begin, alias->span.end + (comma ? 1 : 0)});
     const Span span = alias < last_kept ? Span{alias->span.begin, (alias + 1)->span.begin}
                                         : Span{(alias - 1)->span.end, alias->span.end};
-    if (line && source.text(statement.span).ends_with(')')) {
+    if (line && (comma || alias == &statement.back()) && source.text(statement.span).ends_with(')')) {
       edits.push_back(*line);
     } else if (!contains(source.text(span), "#")) {
       edits.push_back({span, ""});

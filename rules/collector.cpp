@@ -1,36 +1,48 @@
 #include "rules/collector.h"
 #include "rules/config_maps.h"
+#include "rules/registry.h"
 
 namespace castlint {
+namespace {
+
+const std::vector<const Rule*>& subscribers(EventKind kind) {
+  static const auto table = [] {
+    std::array<std::vector<const Rule*>, 16> lists;
+    for (size_t bit = 0; bit < lists.size(); ++bit)
+      std::ranges::copy_if(all_rules(), std::back_inserter(lists[bit]),
+                           [&](const Rule* rule) { return (rule->events >> bit & 1) != 0; });
+    return lists;
+  }();
+  return table[static_cast<size_t>(kind)];
+}
+
+}  // namespace
 
 void Collector::observe(const Trace& trace) {
   const Machine& machine = trace.machine;
-  std::vector<const Rule*> watching;
-  for (const Rule* rule : rules_) {
-    const bool sees = machine.concrete() ? rule->per_machine : !rule->per_machine || machine.consulted == 0;
-    if (sees && (rule->check != nullptr || rule->check_config != nullptr)) watching.push_back(rule);
-  }
   std::vector<Report> fresh;
   for (const Event* event : trace.events) {
-    const uint16_t kind = on({event->kind});
-    const std::vector<ConfigNode> dicts = machine.concrete() ? std::vector<ConfigNode>() : dicts_handed_on(*event);
-    for (const Rule* rule : watching) {
-      const bool subscribed = (rule->events & kind) != 0 && (event->reachable || rule->reads_dead_code);
-      if (!subscribed && dicts.empty()) continue;
-      Context context(world_, trace, *rule, *event, fresh);
-      if (subscribed) rule->check(*event, context);
-      for (const ConfigNode& dict : dicts) check_maps(*rule, dict, context);
+    const auto run = [&](const Rule& rule, const auto& check) {
+      if (machine.concrete() ? !rule.per_machine : rule.per_machine && machine.consulted != 0) return;
+      Context context(world_, trace, rule, *event, fresh);
+      check(context);
       for (Report& report : fresh) keep(std::move(report), *event);
       fresh.clear();
+    };
+    for (const Rule* rule : subscribers(event->kind)) {
+      if (event->reachable || rule->reads_dead_code)
+        run(*rule, [&](Context& context) { rule->check(*event, context); });
+    }
+    for (const ConfigNode& dict : machine.concrete() ? std::vector<ConfigNode>() : dicts_handed_on(*event)) {
+      if (event->site.module->mentions("deepspeed_config_file")) Footprint::lose_track();
+      for (const Rule* rule : all_rules()) run(*rule, [&](Context& context) { check_maps(*rule, dict, context); });
     }
   }
 }
 
 void Collector::keep(Report report, const Event& event) {
   const Finding& finding = report.finding;
-  if (!selected_(*finding.location.file, *finding.rule) ||
-      (finding.severity == Severity::Error && event.ambient.expects_error))
-    return;
+  if (finding.severity == Severity::Error && event.ambient.expects_error) return;
   // Code that catches an error may depend on which one it is.
   if (report.proposal && event.ambient.expects_error) report.proposal->safe = false;
   // The root's own call shows which caller it is; the calls in between would only add length.

@@ -1,20 +1,13 @@
 #pragma once
 
-#include <functional>
-#include <vector>
-
 #include "rules/report.h"
 
 namespace castlint {
 
-// Hands the events of one module's roots to the rules that subscribe to them.
+// Hands the events of a root to the rules that subscribe to them. Which rules are on is decided afterwards.
 class Collector : public Observer {
  public:
-  // Whether a rule is on in a file; none is in one that is only read.
-  using Selection = std::function<bool(const SourceFile&, const Rule&)>;
-
-  Collector(const World& world, std::span<const Rule* const> rules, const Selection& selected)
-      : world_(world), rules_(rules), selected_(selected) {}
+  explicit Collector(const World& world) : world_(world) {}
 
   void observe(const Trace& trace) override;
   std::vector<Report> take() { return std::move(reports_); }
@@ -23,8 +16,6 @@ class Collector : public Observer {
   void keep(Report report, const Event& event);
 
   const World& world_;
-  std::span<const Rule* const> rules_;
-  const Selection& selected_;
   std::vector<Report> reports_;
 };
 

@@ -32,8 +32,6 @@ struct Rule {
   bool reads_dead_code = false;
   // The rules that stay silent where this one reports the same place.
   std::string_view supersedes{};
-  // Every finding has one of these names somewhere in its derivation; code with no path to them is not evaluated.
-  std::string_view triggers{};
   uint16_t events = 0;
   // Where code asks about the hardware, it sees each machine in turn instead of all of them joined.
   bool per_machine = false;

@@ -26,9 +26,4 @@ std::string call_source(std::string_view callee, const std::vector<std::string>&
 enum class Proof : uint8_t { None, Evidence, Proved };
 Proof tensor_proof(ValueRef value, const Context& context);
 
-// The words that trigger a rule about the legacy classes.
-#define CASTLINT_LEGACY_CLASSES                                                                                \
-  "FloatTensor DoubleTensor HalfTensor BFloat16Tensor ByteTensor CharTensor ShortTensor IntTensor LongTensor " \
-  "BoolTensor"
-
 }  // namespace castlint

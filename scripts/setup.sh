@@ -108,3 +108,15 @@ find_actionlint() {
   [[ -x $cache/actionlint/bin/actionlint ]] || micromamba create -q -y -p "$cache/actionlint" -c conda-forge actionlint=1.7 >&2
   echo "$cache/actionlint/bin/actionlint"
 }
+
+# Builds the given targets with Clang and these sanitizers, in a folder of their own, and points `build` at that.
+build_sanitized() {
+  local name=$1 sanitizers=$2
+  shift 2
+  need_build_tools
+  need_packages clang-19 libclang-rt-19-dev libgtest-dev libgmock-dev
+  build=$root/build-$name
+  CC=clang-19 CXX=clang++-19 configure -DCASTLINT_SANITIZE="$sanitizers" -DCASTLINT_TESTS=ON -DCASTLINT_WITH_CLANG=OFF \
+    -DCASTLINT_WITH_CUDA=OFF
+  quietly cmake --build "$build" --target "$@"
+}

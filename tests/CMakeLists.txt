@@ -31,3 +31,9 @@ if(TARGET castlint-clang)
            "${CMAKE_COMMAND}" "${PROJECT_BINARY_DIR}" "${PROJECT_BINARY_DIR}/installed"
            "${CMAKE_CURRENT_SOURCE_DIR}/try_installed.sh" "${CASTLINT_PYTHON}")
 endif()
+
+add_executable(print_trees tools/print_trees.cpp support/tree_text.cpp)
+target_include_directories(print_trees PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(print_trees PRIVATE castlint_python)
+
+add_subdirectory(fuzz)

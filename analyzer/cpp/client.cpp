@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <span>
 
+#include <filesystem>
 #include "analyzer/source/error.h"
+#include "analyzer/source/hash.h"
 #include "analyzer/source/parallel.h"
 #include "analyzer/source/process.h"
 
@@ -54,20 +56,36 @@ std::string find_clang_helper() {
 }
 
 CppResult read_cpp(const std::string& helper, const CppProject& project, const std::vector<CppRequest>& requests,
-                   std::chrono::seconds patience) {
+                   std::chrono::seconds patience, std::map<uint64_t, std::string>& known) {
   std::vector<std::vector<CppFact>> answers(requests.size());
   std::vector<std::string> failures(requests.size());
+  std::vector<std::pair<uint64_t, std::string>> fresh(requests.size());
+  std::error_code ignored;
+  const uint64_t build = hash_of(helper, std::filesystem::last_write_time(helper, ignored).time_since_epoch().count());
   parallel_for(requests.size(), default_thread_count(), [&](size_t index) {
     try {
-      Process process({helper}, {}, ".");
-      process.send(serialise(requests[index]));
-      answers[index] =
-          read_facts(process.receive(patience), [&](const std::string& path) { return project.source(path); });
+      const std::string request = serialise(requests[index]);
+      uint64_t key = hash_of(request, build);
+      for (const std::string& path : requests[index].files)
+        key = hash_of(project.source(path) != nullptr ? project.source(path)->text() : "", key);
+      std::string answer = known.contains(key) ? known.at(key) : "";
+      if (answer.empty()) {
+        Process process({helper}, {}, ".");
+        process.send(request);
+        answer = process.receive(patience);
+      }
+      answers[index] = read_facts(answer, [&](const std::string& path) { return project.source(path); });
+      // The real headers may change unseen.
+      if (requests[index].build_folder.empty() && !known.contains(key)) fresh[index] = {key, std::move(answer)};
     } catch (const Error& error) {
       failures[index] = std::string("castlint-clang failed: ") + error.what();
     }
   });
   CppResult result;
+  std::erase_if(fresh, [](const auto& entry) { return entry.second.empty(); });
+  result.news = !fresh.empty();
+  if (known.size() + fresh.size() > 4 * project.size()) known.clear();  // most are then of older texts
+  known.insert(fresh.begin(), fresh.end());
   std::vector<CppFact> all;
   for (size_t index = 0; index < requests.size(); ++index) {
     if (!failures[index].empty()) result.failures[requests[index].path] = failures[index];

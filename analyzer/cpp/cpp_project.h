@@ -14,6 +14,7 @@ namespace castlint {
 class CppProject {
  public:
   void add(const std::string& path);
+  size_t size() const { return files_.size(); }
   // Null for a file that is not in the project or cannot be read. Safe to call from several threads.
   const SourceFile* source(const std::string& path) const;
   // Why it cannot be read.

@@ -8,7 +8,7 @@
 #include "analyzer/infer/machine.h"
 #include "analyzer/infer/values.h"
 #include "analyzer/project/defaults.h"
-#include "analyzer/project/relevance.h"
+
 #include "analyzer/torch/version.h"
 
 namespace castlint {
@@ -31,10 +31,8 @@ struct World {
 struct Scenario {
   Dtype half = Dtype::Unknown;  // modules and their activations are taken to have this dtype
 
-  int64_t steps_per_call = 0;
   int gpus = Machine::kAny;
-  bool largest = false;   // of the machines that are tried
-  size_t first_root = 0;  // earlier roots of the definition ask nothing about the machine
+  bool largest = false;  // of the machines that are tried
 
   bool concrete() const { return half != Dtype::Unknown; }
 };
@@ -66,7 +64,16 @@ class Observer {
   virtual void observe(const Trace& trace) = 0;
 };
 
-// Evaluates the relevant roots of a module: its body, its functions, and the methods of its classes.
-CapCounts analyze_module(const World& world, const Relevance& relevance, Observer& observer);
+// A root is known by a number. That of a unit stands for a function, a member of a class, or for a class's header
+// together with the methods that it inherits.
+using RootId = uint32_t;
+inline constexpr RootId kBodyRoot = 0x7FFFFFFF;  // the module's own statements
+inline constexpr RootId kInHalf = 0x80000000;    // added to a class: its entry points under `assume-half`
+
+// The root whose own code holds a unit.
+RootId root_of(const Module& module, const Unit& unit);
+std::vector<RootId> all_roots(const Module& module, const AnalysisSettings& settings);
+// Each root has an evaluator of its own, so its result does not depend on which others are run.
+CapCounts analyze_root(const World& world, RootId root, Observer& observer);
 
 }  // namespace castlint

@@ -129,10 +129,12 @@ ValueRef Evaluator::annotated(const Node& annotation, int depth) {
   if (type->is(Kind::Class)) {
     // An abstract base stands for its subclasses.
     std::vector<Option> options{{value}};
-    const std::vector<UnitRef> candidates = project_.classes_mentioning(type->cls->name());
-    for (const auto& [module, unit] :
-         candidates.size() <= limits::kSubclasses && stack_ == nullptr ? candidates : std::vector<UnitRef>()) {
-      ValueRef subclass = unit->parent < 0 ? bound_by(*module, *unit, unit->name) : nullptr;
+    const std::span<const UnitRef> candidates = project_.classes_mentioning(type->cls->name());
+    for (const UnitRef& candidate :
+         candidates.first(candidates.size() <= limits::kSubclasses && stack_ == nullptr ? candidates.size() : 0)) {
+      const Module& module = *project_.modules()[candidate.module];
+      const Unit& unit = module.units()[candidate.header->unit];
+      ValueRef subclass = unit.parent < 0 ? bound_by(module, unit, unit.name) : nullptr;
       if (subclass != nullptr && subclass->is(Kind::Class) && subclass->cls->derives_from(type->cls)) {
         options.push_back({unknown_instance(*subclass->cls)});
       }

@@ -28,10 +28,20 @@ class Arena {
     return {first, values.size()};
   }
 
+  template <typename T>
+  std::span<T> array(size_t count) {
+    static_assert(std::is_trivially_destructible_v<T>);
+    auto* first = static_cast<T*>(memory_.allocate(count * sizeof(T[1]), alignof(T)));
+    std::uninitialized_value_construct_n(first, count);
+    return {first, count};
+  }
+
   std::string_view keep(std::string_view text) {
     if (text.empty()) return {};
     return {static_cast<char*>(std::memcpy(memory_.allocate(text.size(), 1), text.data(), text.size())), text.size()};
   }
+
+  std::pmr::memory_resource* resource() { return &memory_; }
 
  private:
   std::pmr::monotonic_buffer_resource memory_{size_t{16} << 10};

@@ -1,6 +1,7 @@
 #include "analyzer/infer/evaluator.h"
 #include "analyzer/infer/limits.h"
 #include "analyzer/infer/models/models.h"
+#include "analyzer/infer/special.h"
 #include "analyzer/source/text.h"
 
 namespace castlint {
@@ -8,29 +9,6 @@ namespace castlint {
 using K = NodeKind;
 
 namespace {
-
-// Whether a callee learns anything from this argument that bears on dtypes, devices or types.
-bool is_telling(const Value& value, int depth = 0) {
-  switch (value.kind) {
-    case Kind::Unknown: return value.facts.source == DtypeSource::Checkpoint || value.text == models::kParsedArguments;
-    case Kind::Device: return value.facts.device != DeviceKind::Unknown;
-    case Kind::Tensor:
-    case Kind::Array: return value.facts.dtype != Dtype::Unknown || value.facts.source == DtypeSource::Checkpoint;
-    case Kind::Str: return device_kind(value.text) != DeviceKind::Unknown || one_of(value.text, {"gloo", "nccl"});
-    case Kind::Dtype: return value.facts.dtype != Dtype::Unknown;
-    case Kind::Instance: return value.known && !value.assumed;
-    case Kind::Dict:
-    case Kind::Function:
-    case Kind::Partial:
-    case Kind::LegacyType: return true;
-    case Kind::Tuple:
-    case Kind::Union:
-      return depth < 2 &&
-             std::any_of(
-                 value.items.begin(), value.items.end(), [&](ValueRef item) { return is_telling(*item, depth + 1); });
-    default: return false;
-  }
-}
 
 // `is_torch_version("<", "2.1")` and the like, which have one answer however often they are asked.
 bool is_question(const Call& call) {
@@ -51,19 +29,20 @@ ValueRef Evaluator::call_expression(const Node& node) {
   } else {
     event.callee = evaluate(node[0]);
   }
-  std::vector<Argument> written;
-  written.reserve(node.size - 1);
-  for (const Node& child : node.children().subspan(1)) written.push_back(argument(child));
-  const Arguments live(values_.arena().copy(written));
-  bool changed = false;
-  for (Argument& given : written) {
+  const std::span<Argument> written = values_.arena().array<Argument>(node.size - 1);
+  for (size_t index = 0; index < written.size(); ++index) written[index] = argument(node[index + 1]);
+  const Arguments live(written);
+  std::span<Argument> seen = written;
+  for (const Argument& given : written) {
     if (given.producer != nullptr) const_cast<Event*>(given.producer)->consumer = &event;
     ValueRef frozen = event.callee->is(Kind::Function) ? given.value : snapshot(given.value);
-    changed = changed || frozen != given.value;
-    given.value = frozen;
+    if (frozen == given.value) continue;
+    if (seen.data() == written.data())
+      std::ranges::copy(written, (seen = values_.arena().array<Argument>(written.size())).begin());
+    seen[&given - written.data()].value = frozen;
   }
   if (event.receiver.producer != nullptr) const_cast<Event*>(event.receiver.producer)->consumer = &event;
-  event.arguments = changed ? Arguments(values_.arena().copy(written)) : live;
+  event.arguments = Arguments(seen);
   event.result = call(event, event.callee, spread(live));
   models::construct_with_flags(*this, event);
   emit(event);
@@ -177,32 +156,25 @@ ValueRef Evaluator::call_function(const Call& call) {
     ValueRef result = annotated(code[3]);
     return result != nullptr ? result : unknown;
   };
-  if (stack_ == nullptr) {
-    step_limit_ = steps_ + (steps_ < limits::kStepsPerRoot ? scenario_.steps_per_call : limits::kStepsPerLateCall);
-  }
   if (!reachable_ || code.op == Op::ToGenerator || std::count(running_.begin(), running_.end(), &code) > 0)
     return declared();
-  if (steps_ > step_limit_ || running_.size() >= limits::kCallDepth) {
-    ++(steps_ > step_limit_ ? caps_.steps : caps_.depth);
-    return declared();
-  }
-  const bool telling =
-      (scenario_.concrete() && call.callee->inner != nullptr && models::is_module(*call.callee->inner)) ||
-      ambient_.autocast.on == true || store_.read(process_, models::kDefaultBackend) != nullptr ||
-      (call.callee->inner != nullptr && is_telling(*call.callee->inner)) ||
-      std::any_of(call.arguments.begin(), call.arguments.end(),
-                  [](const Argument& given) { return is_telling(*given.value); });
   // A function without arguments, such as one that returns a singleton, gives the same thing each time.
   const bool constant = call.arguments.empty() && call.callee->inner == nullptr && function.frame->function == nullptr;
-  const auto memo = std::tuple(call.callee->id, uint64_t{0}, std::string_view("result"));
+  const Question memo{call.callee->id, 0, "result"};
   if (const auto known = constant ? derived_.find(memo) : derived_.end(); known != derived_.end()) return known->second;
-  const int64_t outer_limit = step_limit_;
-  if (!telling) step_limit_ = std::min(step_limit_, steps_ + limits::kStepsPerBlindCall);
+  const int64_t allowance = allowance_for(call);
+  if (allowance < function.tree->scopes[code.index].size || running_.size() >= limits::kCallDepth) {
+    ++(running_.size() < limits::kCallDepth ? caps_.steps : caps_.depth);
+    return declared();
+  }
+  const int64_t outer_limit = std::exchange(step_limit_, steps_ + allowance);
+
   const std::vector<ValueRef> parameters = bind_arguments(call);
   const CallStack* outer = std::exchange(stack_, values_.arena().make(CallStack{call.site(), stack_}));
   ValueRef result = invoke(function, parameters, false);
   stack_ = outer;
   step_limit_ = outer_limit;
+  if (stack_ == nullptr) followed_ += steps_ - call_start_;
   const auto shareable = [](const Value& option) {
     return option.is(Kind::Unknown) || (option.is(Kind::Instance) && !models::is_module(option));
   };

@@ -1,5 +1,6 @@
 #include "analyzer/infer/evaluator.h"
 #include "analyzer/infer/models/models.h"
+#include "analyzer/infer/special.h"
 #include "analyzer/python/scopes.h"
 #include "analyzer/source/text.h"
 
@@ -14,6 +15,28 @@ bool binds(const Node& code, std::string_view name) {
   bool found = false;
   for_each_binding(code, [&](const Node& target) { found = found || target.text() == name; });
   return found;
+}
+
+// Whether building an instance can set this attribute.
+bool may_construct(const Class& cls, std::string_view name) {
+  const uint32_t hash = NameSet::hash(name);
+  for (const Class* base : cls.order) {
+    if (base->unit == nullptr || !base->unit->has_members) return true;
+    for (const Class::Member& member : base->members) {
+      // Buffers and the like are named in strings.
+      const bool builds = member.unit->name.starts_with("__") || member.unit->mentions.has("register_buffer");
+      if (member.unit->stores.has(hash) || (builds && member.unit->mentions.has(hash))) return true;
+    }
+  }
+  return false;
+}
+
+bool is_set_in_own_constructor(const Class& cls, uint32_t attribute) {
+  const auto sets = [&](const Class::Member& member) {
+    return member.unit != nullptr && member.unit->stores.has(attribute);
+  };
+  const auto first = std::ranges::find_if(cls.members, sets);
+  return first != cls.members.end() && first->unit->name == "__init__" && std::ranges::count_if(cls.members, sets) == 1;
 }
 
 bool is_accessor(const Node& code) {
@@ -56,9 +79,13 @@ ValueRef Evaluator::define_class(const Node& node) {
   const Unit* unit = module.unit_at(node.span.begin);
   if (unit->has_members) {
     cls.unit = unit;
-    for (const Unit* member : module.members(unit)) cls.members.push_back({.unit = member});
+    for (const Unit* member : module.members(unit)) {
+      cls.members.push_back({.unit = member});
+      for (const uint32_t name : member->binds.hashes()) cls.binds.set(name % cls.binds.size());
+    }
   } else {
     if (node.parent() == &frame_->tree->root()) cls.unit = unit;
+    cls.binds.set();
     for (const Node& member : node.body().children()) cls.members.push_back({.node = &member});
   }
   cls.value = values_.make({.kind = Kind::Class, .origin = values_.origin(here(node)), .cls = &cls});
@@ -86,12 +113,14 @@ Frame& Evaluator::member_frame(const Class& cls, size_t index) {
 
 ValueRef Evaluator::own_member(const Class& cls, std::string_view name, size_t before) {
   const uint32_t hash = NameSet::hash(name);
-  for (size_t index = before; index-- > 0;) {
+  for (size_t index = cls.binds[hash % cls.binds.size()] ? before : 0; index-- > 0;) {
     const Unit* unit = cls.members[index].unit;
     if (unit != nullptr && !unit->binds.has(hash)) continue;
     const Node& code = member_code(cls, index);
     if (unit != nullptr && code.size == 0) return values_.unknown();  // it does not parse
-    if (!binds(code, name) || is_accessor(unit != nullptr ? code[0] : code)) continue;
+    if (((unit == nullptr || unit->name != name) && !binds(code, name)) ||
+        is_accessor(unit != nullptr ? code[0] : code))
+      continue;
     if (!cls.executed.contains(index)) {
       aside([&] {
         Frame& frame = member_frame(cls, index);
@@ -178,9 +207,10 @@ ValueRef Evaluator::unknown_instance(const Class& cls) {
 ValueRef Evaluator::construct_blindly(const Class& cls) {
   ValueRef instance = values_.make({.kind = Kind::Instance, .known = true, .assumed = true, .cls = &cls});
   // A constructor may ask about instances of its own class.
-  if (asides_ > 0) derived_.try_emplace({cls.value->id, 0, "()"}, instance);
+  if (asides_ > 0) derived_.try_emplace({cls.value->id, 0, skimming_ ? "skimmed" : "()"}, instance);
   ValueRef constructor = method(instance, "__init__");
   if (constructor != nullptr && std::count(running_.begin(), running_.end(), constructor->closure->site.node) == 0) {
+    precise_ = precise_ || speaks_of_precision(*constructor->closure->site.unit());
     invoke(*constructor->closure, unknown_parameters(*constructor->closure, instance), false);
     live_ = true;
   }
@@ -188,10 +218,11 @@ ValueRef Evaluator::construct_blindly(const Class& cls) {
 }
 
 // One instance, as its constructor leaves it and as any code may since have changed it.
-ValueRef Evaluator::constructed(const Class& cls) {
-  const auto key = std::tuple(cls.value->id, uint64_t{0}, std::string_view("()"));
+ValueRef Evaluator::constructed(const Class& cls, bool skimmed) {
+  const Question key{cls.value->id, 0, skimmed && !derived_.contains({cls.value->id, 0, "()"}) ? "skimmed" : "()"};
   if (const auto found = derived_.find(key); found != derived_.end()) return found->second;
   return derived_[key] = or_unknown(aside([&] {
+           skimming_ = skimmed;
            ValueRef instance = construct_blindly(cls);
            share(instance);
            for (const Store::Field& field : store_.fields(instance->id)) share(store_.raw(field.cell));
@@ -204,7 +235,10 @@ ValueRef Evaluator::constructed(const Class& cls) {
 ValueRef Evaluator::initial_attribute(ValueRef instance, std::string_view name) {
   const Class& cls = *instance->cls;
   const uint32_t hash = NameSet::hash(name);
-  ValueRef value = store_.read(constructed(cls)->id, name);
+  ValueRef value =
+      may_construct(cls, name)
+          ? store_.read(constructed(cls, !scenario_.concrete() && is_set_in_own_constructor(cls, hash))->id, name)
+          : nullptr;
   if (value == nullptr && cls.dataclass) {
     // A field's default is what some instances hold.
     ValueRef fallback = class_member(cls, name);

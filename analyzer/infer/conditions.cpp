@@ -176,8 +176,9 @@ Cell Evaluator::place(const Node& node) {
 void Evaluator::narrow_cell(Cell cell, Condition& condition, FunctionRef<ValueRef(ValueRef, bool)> refine) {
   ValueRef value = store_.read(cell);
   if (value == nullptr) return;
+  std::vector<Option> kept;
   for (const bool side : {true, false}) {
-    std::vector<Option> kept;
+    kept.clear();
     bool changed = false;
     for (size_t i = 0; i < value->options().size(); ++i) {
       ValueRef option = refine(value->options()[i], side);
@@ -266,6 +267,7 @@ ValueRef Evaluator::branch(const Condition& condition, const Node& code, Action 
   if (condition.truth && !frame_->general) return qualified(*condition.truth ? yes() : no());
 
   std::vector<Outcome> outcomes;
+  outcomes.reserve(2);
   const bool was_reachable = reachable_;
   std::array<const Lesson*, 2> taken{};
   for (const bool side : {true, false}) {

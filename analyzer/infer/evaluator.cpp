@@ -1,8 +1,33 @@
 #include "analyzer/infer/evaluator.h"
 
 #include "analyzer/infer/limits.h"
+#include "analyzer/source/text.h"
+#include "analyzer/torch/backends.h"
 
 namespace castlint {
+namespace {
+
+// What lies deeper than the root's own calls is seen from a root nearer to it, unless a backend was handed down.
+bool depends_on_machine(const Event& event) {
+  if (event.kind == EventKind::Collective) return event.name == "ddp" || !event.receiver.value->is(Kind::Unknown);
+  if (event.stack != nullptr &&
+      (event.stack->outer != nullptr || !one_of(event.kind, {EventKind::Op, EventKind::Return})))
+    return false;
+  if (event.kind == EventKind::Test) return event.result->text.ends_with("is_available");
+  if (event.kind == EventKind::Call && (event.name == "cuda" || is_cuda_query(event.callee->text) ||
+                                        event.name.starts_with("skip") || event.calls("builtins.bool")))
+    return true;
+  const auto of_gpu = [](ValueRef whole) {
+    return whole != nullptr && whole->find([](const Value& value) {
+      return value.facts.device == DeviceKind::Cuda ||
+             (value.is(Kind::Str) && (value.text.starts_with("cuda") || value.text == "nccl"));
+    }) != nullptr;
+  };
+  return of_gpu(event.result) ||
+         (event.kind == EventKind::Call && std::ranges::any_of(event.arguments, of_gpu, &Argument::value));
+}
+
+}  // namespace
 
 Evaluator::Evaluator(const World& world, Scenario scenario, Observer& observer, CapCounts& caps)
     : world_(world),
@@ -35,6 +60,7 @@ Event& Evaluator::make_event(EventKind kind, Site site) {
 
 void Evaluator::emit(Event& event) {
   if (asides_ == 0) events_.push_back(&event);
+  machine_.matters = machine_.matters || (asides_ == 0 && depends_on_machine(event));
   if (event.kind == EventKind::Call || event.kind == EventKind::Comparison) last_event_ = &event;
 }
 
@@ -81,7 +107,7 @@ ValueRef Evaluator::each(ValueRef value, FunctionRef<ValueRef(ValueRef)> action)
 
 ValueRef Evaluator::derived(uint32_t subject, std::string_view question, uint64_t detail,
                             FunctionRef<ValueRef()> make) {
-  const auto key = std::tuple(subject, detail, question);
+  const Question key{subject, detail, question};
   if (const auto found = derived_.find(key); found != derived_.end()) return found->second;
   ValueRef value = make();
   return derived_[key] = value;
@@ -96,17 +122,19 @@ ValueRef Evaluator::aside(FunctionRef<ValueRef()> action) {
     ++caps_.depth;
     return nullptr;
   }
-  const auto saved = std::tuple(stack_, ambient_, live_, reachable_, doubtful_, loop_depth_, steps_, step_limit_,
-                                store_.log, last_event_, std::move(running_));
   const auto state = [this] {
-    return std::tie(stack_, ambient_, live_, reachable_, doubtful_, loop_depth_, steps_, step_limit_, store_.log,
-                    last_event_, running_);
+    return std::tie(stack_, ambient_, live_, reachable_, doubtful_, loop_depth_, steps_, step_limit_, followed_,
+                    call_start_, precise_, skimming_, store_.log, last_event_, running_);
   };
-  state() = std::tuple(nullptr, Ambient(), true, true, false, 0, 0, 0, nullptr, nullptr, std::vector<const Node*>());
+  const auto saved = std::apply([](const auto&... part) { return std::tuple(part...); }, state());
+  // All asides share one allowance, apart from the root's.
+  state() = std::tuple(nullptr, Ambient(), true, true, false, 0, 0, 0, followed_aside_, 0, false, false, nullptr,
+                       nullptr, std::vector<const Node*>());
   const Store::Detour detour = store_.leave_path();
   ++asides_;
   ValueRef result = action();
   --asides_;
+  followed_aside_ = scenario_.concrete() ? 0 : std::max(followed_aside_, followed_);
   store_.return_to_path(detour);
   state() = saved;
   return result;

@@ -23,8 +23,8 @@ struct Call {
   Site site() const { return event.site; }
 };
 
-// Works out what each expression is, by running code on abstract values. One evaluator serves the roots of one
-// definition, on one thread. Its parts are in the files named below; what libraries do is in `models/`.
+// Works out what each expression is, by running code on abstract values. One evaluator serves one root,
+// on one thread. Its parts are in the files named below; what libraries do is in `models/`.
 class Evaluator {
  public:
   Evaluator(const World& world, Scenario scenario, Observer& observer, CapCounts& caps);
@@ -37,8 +37,6 @@ class Evaluator {
   uint32_t process() const { return process_; }
   bool in_loop() const { return loop_depth_ > 0; }
   Machine& machine() { return machine_; }
-  // How many roots were run before the first that asked about the machine.
-  size_t roots_before_machine() const { return plain_roots_; }
 
   // machines.cpp
   void need_cuda();
@@ -49,7 +47,7 @@ class Evaluator {
 
   // roots.cpp
   void run_module(const Module& module);
-  void run_definition(const Module& module, const Unit& unit, const Relevance& relevance);
+  void run_definition(const Module& module, const Unit& unit);
   // Runs the entry points of a class on activations of the scenario's dtype.
   void run_in_half(const Module& module, const Unit& unit);
 
@@ -135,6 +133,18 @@ class Evaluator {
   };
   using Action = FunctionRef<ValueRef()>;
 
+  struct Question {
+    uint32_t subject;
+    uint64_t detail;
+    std::string_view text;
+    bool operator==(const Question&) const = default;
+    struct Hash {
+      size_t operator()(const Question& key) const noexcept {
+        return (key.detail * 31 + key.subject) * 1000003 + NameSet::hash(key.text);
+      }
+    };
+  };
+
   // Makes a frame the running one while it lives.
   class Entered {
    public:
@@ -167,7 +177,7 @@ class Evaluator {
   void run_root(FunctionRef<void()> body);
   void run_function(const Closure& function, ValueRef receiver, bool general);
   void run_nested_definitions(size_t first);
-  void run_class(const Class& cls, const Relevance* relevance);
+
   void run_member(const Class& cls, size_t index);
   void run_inherited(const Class& cls);
   std::vector<ValueRef> unknown_parameters(const Closure& function, ValueRef receiver);
@@ -237,6 +247,9 @@ class Evaluator {
   Arguments spread(Arguments written);
   ValueRef call_option(const Call& call);
   ValueRef ask(const Call& call);
+  bool is_given_special(const Call& call);
+  // How many steps a call may take; fewer than its callee has, and it is not followed.
+  int64_t allowance_for(const Call& call);
   ValueRef call_function(const Call& call);
   std::vector<ValueRef> bind_arguments(const Call& call);
   ValueRef invoke(const Closure& function, const std::vector<ValueRef>& parameters, bool general);
@@ -258,7 +271,7 @@ class Evaluator {
   ValueRef instantiate(const Call& call);
   void fill_dataclass(const Call& call, ValueRef instance);
   ValueRef unknown_instance(const Class& cls);
-  ValueRef constructed(const Class& cls);
+  ValueRef constructed(const Class& cls, bool skimmed = false);
   ValueRef initial_attribute(ValueRef instance, std::string_view name);
 
   // annotations.cpp
@@ -274,8 +287,7 @@ class Evaluator {
   Store store_{values_};
   uint32_t process_;
   Machine machine_;
-  size_t roots_ = 0;
-  size_t plain_roots_ = 0;
+
   ValueRef root_receiver_ = nullptr;
 
   Frame* frame_ = nullptr;
@@ -288,7 +300,13 @@ class Evaluator {
   int loop_depth_ = 0;
   size_t branch_depth_ = 0;
   int64_t steps_ = 0;
-  int64_t step_limit_ = 0;
+  int64_t step_limit_ = 0;  // of the running call
+
+  int64_t followed_ = 0;  // steps that went into calls
+  int64_t call_start_ = 0;
+  int64_t followed_aside_ = 0;
+  bool skimming_ = false;
+  bool precise_ = false;  // the code that started this evaluation speaks of precision
   std::vector<const Node*> running_;
 
   std::vector<Event*> events_;
@@ -298,10 +316,10 @@ class Evaluator {
 
   std::deque<Frame> frames_;
   std::deque<Class> classes_;
-  std::map<std::tuple<uint32_t, uint64_t, std::string_view>, ValueRef> derived_;
-  std::unordered_map<const Module*, uint32_t> module_names_;
-  std::unordered_map<const Unit*, uint32_t> unit_names_;
-  std::unordered_map<std::string_view, ValueRef> externals_;
+  std::pmr::unordered_map<Question, ValueRef, Question::Hash> derived_{256, values_.arena().resource()};
+  std::pmr::unordered_map<const Module*, uint32_t> module_names_{values_.arena().resource()};
+  std::pmr::unordered_map<const Unit*, uint32_t> unit_names_{values_.arena().resource()};
+  std::pmr::unordered_map<std::string_view, ValueRef> externals_{values_.arena().resource()};
 };
 
 }  // namespace castlint

@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <bitset>
 #include "analyzer/infer/event.h"
 #include "analyzer/infer/store.h"
 
@@ -76,6 +77,8 @@ struct Class {
   bool skipped = false;  // a decorator keeps its tests off this machine
   ValueRef value = nullptr;
   mutable std::unordered_map<size_t, uint32_t> executed{};  // member index to the object that holds its names
+  // A bit for the hash of each name that its units bind, so that most searches end at once.
+  std::bitset<2048> binds{};
 
   std::string_view name() const { return site.node->text(); }
   bool derives_from(const Class* base) const { return std::find(order.begin(), order.end(), base) != order.end(); }

@@ -14,7 +14,11 @@ using Literal = int32_t;
 class Guard {
  public:
   std::span<const Literal> literals() const { return {literals_.data(), size_}; }
-  bool has(Literal literal) const { return std::count(literals_.begin(), literals_.begin() + size_, literal) > 0; }
+  bool has(Literal literal) const {
+    int found = 0;
+    for (const Literal own : literals_) found |= static_cast<int>(own == literal);  // the unused ones are 0
+    return found != 0;
+  }
   bool full() const { return size_ == literals_.size(); }
   // A condition was lost, so the option may not be possible at all, and is no witness.
   bool dropped() const { return dropped_; }
@@ -36,7 +40,10 @@ class Guard {
                        [&](Literal literal) { return other.has(-literal); });
   }
 
-  bool implies(const Guard& other) const { return common(other).size_ == other.size_; }
+  size_t count_shared(const Guard& other) const {
+    return std::ranges::count_if(literals(), [&](Literal literal) { return other.has(literal); });
+  }
+  bool implies(const Guard& other) const { return size_ >= other.size_ && count_shared(other) == other.size_; }
 
   Guard common(const Guard& other) const {
     Guard shared;

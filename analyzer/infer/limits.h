@@ -8,11 +8,18 @@ namespace castlint::limits {
 
 inline constexpr size_t kCallDepth = 12;
 inline constexpr int kAsideDepth = 16;
-inline constexpr int64_t kStepsPerCall = 5000;      // for each call that a root makes, with all that it calls
-inline constexpr int64_t kStepsPerPlainCall = 600;  // likewise, from a definition that never speaks of precision
-inline constexpr int64_t kStepsPerBlindCall = 300;  // for a call that is given nothing that the callee's own root lacks
-inline constexpr int64_t kStepsPerRoot = 30000;     // after which each further call gets only
-inline constexpr int64_t kStepsPerLateCall = 200;
+
+// What following calls may cost. A callee is entered only if its own size fits what is left.
+struct Allowance {
+  int64_t per_call;  // for one call that the root makes, with all that this calls
+  int64_t per_root;
+};
+inline constexpr Allowance kForSpecial{5000,
+                                       20000};     // a call that is given something special, or builds a model for it
+inline constexpr Allowance kForLeads{1500, 3000};  // a call of code that speaks of something special
+inline constexpr Allowance kForPlain{150, 1500};   // any other call
+inline constexpr int64_t kStepsPerRoot = 120000;   // after which each loop, `finally` and autocast gets one pass
+
 inline constexpr int kRepeatedLoopDepth = 3;  // deeper loops get one pass, with what they bind unknown
 inline constexpr size_t kItems = 64;          // longer sequences keep only a summary of their elements
 inline constexpr size_t kSubclasses = 6;

@@ -9,8 +9,8 @@ using K = NodeKind;
 std::vector<Outcome> Evaluator::iterate(const Node& code, bool runs_once, FunctionRef<void()> pass) {
   constexpr int kLastPass = 2;
   const bool was_reachable = reachable_;
-  const bool hurried = loop_depth_ >= limits::kRepeatedLoopDepth ||
-                       steps_ > (stack_ == nullptr ? 4 * limits::kStepsPerRoot : step_limit_);
+  const bool hurried =
+      loop_depth_ >= limits::kRepeatedLoopDepth || steps_ > (stack_ == nullptr ? limits::kStepsPerRoot : step_limit_);
   if (hurried) {
     for_each_binding(code, [this](const Node& name) {
       const Cell cell = variable(name);

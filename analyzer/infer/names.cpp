@@ -108,19 +108,22 @@ ValueRef Evaluator::bound_by(const Module& module, const Unit& unit, std::string
   bool in_turn = false;  // one binding may follow another
   const Node* block = nullptr;
   std::vector<const Node*> aliases;
-  for_each_binding(tree.root(), [&](const Node& target) {
-    if (target.text() != name) return;
-    if (target.parent()->is(K::Alias)) aliases.push_back(target.parent());
-    const Node* holder = target.parent();
-    while (!holder->is(K::Block)) holder = holder->parent();
-    const bool arm = holder->parent() != nullptr && one_of(holder->parent()->kind, {K::If, K::Try, K::Handler});
-    in_turn = in_turn ||
-              (bindings > 0 &&
-               (holder == block || block->span.contains(holder->span) || holder->span.contains(block->span))) ||
-              (!arm && holder != &tree.root());
-    block = holder;
-    ++bindings;
-  });
+  const bool defines = unit.kind != UnitKind::Statement;
+  bindings = defines && unit.name == name ? 1 : 0;
+  if (!defines)
+    for_each_binding(tree.root(), [&](const Node& target) {
+      if (target.text() != name) return;
+      if (target.parent()->is(K::Alias)) aliases.push_back(target.parent());
+      const Node* holder = target.parent();
+      while (!holder->is(K::Block)) holder = holder->parent();
+      const bool arm = holder->parent() != nullptr && one_of(holder->parent()->kind, {K::If, K::Try, K::Handler});
+      in_turn = in_turn ||
+                (bindings > 0 &&
+                 (holder == block || block->span.contains(holder->span) || holder->span.contains(block->span))) ||
+                (!arm && holder != &tree.root());
+      block = holder;
+      ++bindings;
+    });
   if (bindings == 0) return nullptr;
   if (aliases.size() == bindings) {
     // One statement may import thousands of names, and only this one is wanted.
@@ -182,7 +185,7 @@ ValueRef Evaluator::global(const Module& module, std::string_view name, const Un
   };
   if (before != nullptr) return look_up();
   // A lookup that meets itself, through a cycle of imports, finds nothing.
-  const auto key = std::tuple(module_names(module), uint64_t{0}, name);
+  const Question key{module_names(module), 0, name};
   if (const auto [known, fresh] = derived_.try_emplace(key, nullptr); !fresh) {
     return known->second == nullptr ? nullptr : store_.possible(known->second);
   }

@@ -2,6 +2,7 @@
 #include "analyzer/infer/evaluator.h"
 #include "analyzer/infer/limits.h"
 #include "analyzer/infer/models/models.h"
+#include "analyzer/infer/special.h"
 #include "analyzer/source/text.h"
 
 namespace castlint {
@@ -11,7 +12,7 @@ void Evaluator::run_root(FunctionRef<void()> body) {
   root_receiver_ = nullptr;
   machine_.needs_cuda = machine_.always_needs_cuda;
   std::erase_if(machine_.guards, [](const HardwareGuard& guard) { return !guard.lasting; });
-  steps_ = 0;
+  steps_ = followed_ = 0;
   live_ = reachable_ = true;
   body();
   run_nested_definitions(0);
@@ -24,8 +25,7 @@ void Evaluator::run_root(FunctionRef<void()> body) {
     visit.general = visit.general && !machine_.concrete();
     if (visit.general && once) visit.general = seen.insert(visit.site.node).second;
   }
-  ++roots_;
-  if (machine_.consulted == 0) plain_roots_ = roots_;
+
   observer_.observe({events_, values_, machine_});
   events_.clear();
   values_.forget_uses();
@@ -54,10 +54,12 @@ void Evaluator::run_nested_definitions(size_t first) {
 }
 
 void Evaluator::run_module(const Module& module) {
+  precise_ = std::ranges::any_of(module.units(), speaks_of_precision);
   run_root([&] {
     const uint32_t names = module_names(module);
     for (const Unit* unit : module.members(nullptr)) {
       if (unit->kind == UnitKind::Statement) {
+        followed_ = std::min(followed_, limits::kForPlain.per_root / 2);
         if (!std::exchange(live_, true)) reachable_ = false;
         run_unit(module, *unit, names, true);
       } else if (const Cell shadowed = store_.find(names, unit->name)) {
@@ -67,19 +69,25 @@ void Evaluator::run_module(const Module& module) {
   });
 }
 
-void Evaluator::run_definition(const Module& module, const Unit& unit, const Relevance& relevance) {
+void Evaluator::run_definition(const Module& module, const Unit& root) {
   if (ValueRef marks = machine_.concrete() ? global(module, "pytestmark") : nullptr) {
     if (models::mark_skips(*this, *marks).value_or(!machine_.largest)) return;
   }
-  ValueRef cls = nullptr;
+  const Unit& unit = root.parent >= 0 ? module.units()[root.parent] : root;
+  precise_ = speaks_of_precision(root);
   // Executing the definition puts it on the list of those to run; a class's members are roots of their own.
-  run_root([&] {
+  const auto define = [&] {
     run_unit(module, unit, values_.unknown()->id, true);
     std::erase_if(nested_, [](ValueRef definition) { return definition->is(Kind::Class); });
-    if (unit.kind == UnitKind::Class) cls = bound_by(module, unit, unit.name);
-  });
-  if (cls != nullptr && cls->is(Kind::Class) && cls->cls->unit == &unit && !cls->cls->skipped)
-    run_class(*cls->cls, &relevance);
+  };
+  if (&unit == &root) run_root(define);
+  ValueRef value = unit.kind == UnitKind::Class ? bound_by(module, unit, unit.name) : nullptr;
+  if (value == nullptr || !value->is(Kind::Class) || value->cls->unit != &unit || value->cls->skipped) return;
+  const Class& cls = *value->cls;
+  for (size_t index = 0; index < cls.members.size(); ++index) {
+    if (cls.members[index].unit == (unit.has_members ? &root : nullptr)) run_root([&] { run_member(cls, index); });
+  }
+  if (&unit == &root) run_inherited(cls);
 }
 
 void Evaluator::run_in_half(const Module& module, const Unit& unit) {
@@ -100,19 +108,6 @@ void Evaluator::run_in_half(const Module& module, const Unit& unit) {
       invoke(function, parameters, false);
     });
   }
-}
-
-void Evaluator::run_class(const Class& cls, const Relevance* relevance) {
-  for (size_t index = 0; index < cls.members.size(); ++index) {
-    const Unit* unit = cls.members[index].unit;
-    if (unit != nullptr && !unit->has_members && !relevance->includes(*cls.site.module, *unit)) continue;
-    if (roots_ < scenario_.first_root) {
-      ++roots_;
-    } else {
-      run_root([&] { run_member(cls, index); });
-    }
-  }
-  run_inherited(cls);
 }
 
 void Evaluator::run_member(const Class& cls, size_t index) {

@@ -1,4 +1,5 @@
 #include "analyzer/infer/evaluator.h"
+#include "analyzer/infer/limits.h"
 #include "analyzer/infer/models/models.h"
 #include "analyzer/python/scopes.h"
 
@@ -183,7 +184,7 @@ void Evaluator::with_statement(const Node& node, size_t item) {
 // `autocast(enabled=flag)` leaves dtypes unknown. The block is first run once with the flag on, only for its events.
 void Evaluator::try_with_autocast_on(const Node& node, size_t item, const Argument& context) {
   ValueRef flag = models::autocast_switch(*context.value);
-  if (flag == nullptr || !reachable_ || asides_ > 0) return;
+  if (flag == nullptr || !reachable_ || asides_ > 0 || steps_ > limits::kStepsPerRoot) return;
   const Condition condition = test_value(flag);
   if (condition.truth) return;
   Exits discarded{store_.mark()};
@@ -251,7 +252,9 @@ void Evaluator::try_statement(const Node& node) {
   };
   resume();
   if (!finally) return;
-  if (live_) block(finally);
+  // Nested blocks would be run twice at each level.
+  const bool hurried = frame_->general && steps_ > limits::kStepsPerRoot;
+  if (live_ && !hurried) block(finally);
   if (!frame_->general) return;
   // What holds for every run of the `finally` block is seen last, from the state that an exception leaves.
   normal.outcomes.clear();

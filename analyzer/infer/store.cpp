@@ -102,6 +102,7 @@ void Store::truncate_path(size_t size) {
 
 Outcome Store::capture(Mark since) {
   Outcome outcome;
+  outcome.writes.reserve(std::min<size_t>(trail_.size() - std::min(since.trail, trail_.size()), 32));
   ++stamp_;
   for (size_t i = since.trail; i < trail_.size(); ++i) {
     const auto [cell, before] = trail_[i];
@@ -130,6 +131,7 @@ ValueRef Store::merge(const std::vector<Outcome>& outcomes) {
   };
   std::vector<Entry> entries;
   std::vector<Option> options;
+  options.reserve(outcomes.size());
   for (const Outcome& outcome : outcomes) {
     for (const Write& change : outcome.writes)
       entries.push_back({change.cell, static_cast<uint32_t>(options.size()), change.value});

@@ -8,6 +8,7 @@ namespace castlint {
 namespace {
 
 constexpr int kMaxBlendDepth = 4;
+constexpr int64_t kMaxNestedItems = 4096;
 
 bool same_facts(const Facts& a, const Facts& b) {
   return a.dtype == b.dtype && a.device == b.device && a.sparse == b.sparse && a.role == b.role && a.source == b.source;
@@ -48,8 +49,8 @@ bool alike(const Value& a, const Value& b) {
 
 // Whether the two guards together say no more and no less than what they have in common.
 bool guards_fuse(const Guard& a, const Guard& b) {
-  if (a.implies(b) || b.implies(a)) return true;
-  const size_t shared = a.common(b).literals().size();
+  const size_t shared = a.count_shared(b);
+  if (shared == a.literals().size() || shared == b.literals().size()) return true;
   return a.literals().size() == shared + 1 && b.literals().size() == shared + 1 && a.contradicts(b);
 }
 
@@ -131,7 +132,14 @@ ValueRef Values::make(const Value& value) {
 }
 
 ValueRef Values::tuple(const std::vector<ValueRef>& items, const Origin* origin) {
-  return make({.kind = Kind::Tuple, .known = true, .items = arena_.copy(items), .origin = origin});
+  // `integer` counts what lies inside, however deep: tuples that share their parts could otherwise double at each step.
+  int64_t inside = 0;
+  for (ValueRef item : items) {
+    for (ValueRef option : item->options())
+      inside += option->is(Kind::Tuple) ? option->integer + static_cast<int64_t>(option->items.size()) : 0;
+  }
+  if (inside > kMaxNestedItems) return make({.kind = Kind::Tuple, .inner = unknown(), .origin = origin});
+  return make({.kind = Kind::Tuple, .known = true, .integer = inside, .items = arena_.copy(items), .origin = origin});
 }
 
 ValueRef Values::assume(ValueRef value) {
@@ -267,6 +275,7 @@ ValueRef Values::unite(const std::vector<Option>& options, bool widen) {
   if (same) return first;
 
   std::vector<Option> kept;
+  kept.reserve(kMaxOptions + 1);
   for (const Option& outer : options) {
     for (size_t i = 0; outer.value != nullptr && i < outer.value->options().size(); ++i) {
       Option option{outer.value->options()[i], outer.value->guard(i)};
@@ -284,13 +293,10 @@ ValueRef Values::unite(const std::vector<Option>& options, bool widen) {
   if (kept.size() == 1) return kept[0].value;
   const auto like_first = [&](const Option& option) { return alike(*option.value, *kept[0].value); };
   if (!widen && !gathering_ && std::all_of(kept.begin(), kept.end(), like_first)) return unite(kept, true);
-  std::vector<ValueRef> items;
-  std::vector<Guard> guards;
-  for (const Option& option : kept) {
-    items.push_back(option.value);
-    guards.push_back(option.guard);
-  }
-  return make({.kind = Kind::Union, .items = arena_.copy(items), .guards = arena_.copy(guards).data()});
+  const std::span<ValueRef> items = arena_.array<ValueRef>(kept.size());
+  const std::span<Guard> guards = arena_.array<Guard>(kept.size());
+  for (size_t i = 0; i < kept.size(); ++i) std::tie(items[i], guards[i]) = std::tie(kept[i].value, kept[i].guard);
+  return make({.kind = Kind::Union, .items = items, .guards = guards.data()});
 }
 
 }  // namespace castlint

@@ -4,6 +4,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "analyzer/source/parallel.h"
 #include "analyzer/source/text.h"
 
 namespace castlint {
@@ -17,70 +18,111 @@ std::string_view name_of(std::string_view path) { return path.substr(path.rfind(
 }  // namespace
 
 Project::Project(std::string root, std::vector<std::shared_ptr<const Module>> modules)
-    : root_(std::move(root)), modules_(std::move(modules)) {
-  std::sort(modules_.begin(), modules_.end(),
-            [](const auto& a, const auto& b) { return a->source().path() < b->source().path(); });
-  for (const auto& module : modules_) {
-    const std::string& path = module->source().path();
-    by_path_[path] = module.get();
-    const bool init = path.ends_with("/__init__.py");
-    const std::string key = init ? parent_of(path) : path.ends_with(".py") ? path.substr(0, path.size() - 3) : path;
-    if (init || packages_[key].module == nullptr) packages_[key] = {key, module.get()};
-    for (std::string folder = parent_of(key); folder.size() >= root_.size(); folder = parent_of(folder)) {
-      if (!packages_.try_emplace(folder, Package{folder}).second) break;
-    }
-    for (const Unit& unit : module->units()) {
-      if (unit.kind != UnitKind::Class) continue;
-      for (const uint32_t name : unit.mentions.hashes()) {
-        if (name != NameSet::hash(unit.name)) class_headers_[name].push_back({module.get(), &unit});
+    : root_(std::move(root)), modules_(std::move(modules)), links_(modules_.size()) {
+  std::ranges::sort(modules_, {}, &Module::path);
+  for (uint32_t index = 0; index < modules_.size(); ++index) {
+    const Module& module = *modules_[index];
+    indices_[&module] = index;
+    add_packages(module);
+    for (const Digest::ClassHeader& header : module.digest().classes) {
+      for (const uint32_t& name : header.mentions.hashes()) {
+        const bool first = &*std::ranges::find(header.mentions.hashes(), name) == &name;
+        if (first && name != header.name) class_headers_.push_back({name, index, &header});
       }
     }
   }
+  std::ranges::stable_sort(class_headers_, {}, &UnitRef::mentioned);
   for (const auto& [path, package] : packages_) {
+    package_names_.insert(name_of(path));
     if (is_package(path) && !is_package(parent_of(path))) top_packages_.emplace(name_of(path), &package);
   }
-  for (const auto& module : modules_) {
-    search_paths_[module.get()] = search_path(*module);
-    importers_[module.get()];
-    std::string_view last_name;
-    const Package* package = nullptr;
-    for (const ImportedName& import : module->outline().imports) {
-      if (import.module != last_name) package = resolve(*module, last_name = import.module);
-      if (package == nullptr) continue;
-      if (import.name == "*" && package->module != nullptr) star_importers_[package->module].push_back(module.get());
-      for (const Package* target : {package, import.name.empty() ? nullptr : child(*package, import.name)}) {
-        if (target == nullptr || target->module == nullptr) continue;
-        std::vector<const Module*>& known = importers_[target->module];
-        if (known.empty() || known.back() != module.get()) known.push_back(module.get());
-      }
+  parallel_for(modules_.size(), default_thread_count(), [&](size_t index) { link(index); });
+  for (uint32_t index = 0; index < modules_.size(); ++index) {
+    const Module& module = *modules_[index];
+    for (const Module* target : links_[index].starred) links_[index_of(*target)].star_importers.push_back(&module);
+    for (const Module* target : links_[index].imported) {
+      Links& theirs = links_[index_of(*target)];
+      theirs.importers.push_back(&module);
+      std::ranges::copy_if(module.digest().foreign_stores.hashes(), std::back_inserter(theirs.rebound),
+                           [&](uint32_t name) { return target->digest().binds.has(name); });
     }
   }
-  for (const auto& module : modules_) {
-    for (const Unit* unit :
-         star_importers_.contains(module.get()) ? module->members(nullptr) : std::vector<const Unit*>()) {
-      for (const uint32_t name : unit->binds.hashes()) star_exports_[name].push_back(module.get());
+  for (uint32_t index = 0; index < modules_.size(); ++index) {
+    if (links_[index].star_importers.empty()) continue;
+    const Digest& digest = modules_[index]->digest();
+    for (const uint32_t name : digest.binds.hashes()) {
+      if (digest.listed.hashes().empty() || digest.listed.has(name)) star_exports_.emplace_back(name, index);
     }
+  }
+  std::ranges::sort(star_exports_);
+}
+
+void Project::add_packages(const Module& module) {
+  const std::string& path = module.path();
+  by_path_[path] = &module;
+  const bool init = path.ends_with("/__init__.py");
+  const std::string key = init ? parent_of(path) : path.ends_with(".py") ? path.substr(0, path.size() - 3) : path;
+  if (Package& package = packages_[key]; init || package.module == nullptr) package = {key, &module};
+  for (std::string folder = parent_of(key); folder.size() >= root_.size(); folder = parent_of(folder)) {
+    if (!packages_.try_emplace(folder, Package{folder}).second) break;
   }
 }
 
-bool Project::passes_on(const Module& source, const Module& module, std::string_view name, int depth) const {
-  const auto users = star_importers_.find(&source);
-  if (users == star_importers_.end() || depth > 5) return false;
-  const std::vector<const Unit*> lists = source.binders("__all__");
-  if (!lists.empty() &&
-      std::none_of(lists.begin(), lists.end(), [&](const Unit* list) { return list->mentions.has(name); }))
-    return false;
-  return std::any_of(users->second.begin(), users->second.end(),
-                     [&](const Module* user) { return user == &module || passes_on(*user, module, name, depth + 1); });
+void Project::link(uint32_t index) {
+  const Module& module = *modules_[index];
+  Links& links = links_[index];
+  links.search_path = search_path(module);
+  std::string_view last_name;
+  const Package* package = nullptr;
+  for (const ImportedName& import : module.digest().imports) {
+    if (import.module != last_name) package = resolve(module, last_name = import.module);
+    if (package == nullptr) continue;
+    if (import.name == "*" && package->module != nullptr) links.starred.push_back(package->module);
+    for (const Package* target : {package, child(*package, import.name)}) {
+      if (target != nullptr && target->module != nullptr) links.imported.push_back(target->module);
+    }
+  }
+  std::ranges::sort(links.imported);
+  links.imported.erase(std::unique(links.imported.begin(), links.imported.end()), links.imported.end());
+}
+
+bool Project::passes_on(const Module& source, const Module& module, uint32_t name, int depth) const {
+  const NameSet& listed = source.digest().listed;
+  if (depth > 5 || (!listed.hashes().empty() && !listed.has(name))) return false;
+  return std::ranges::any_of(links_[index_of(source)].star_importers, [&](const Module* user) {
+    return user == &module || passes_on(*user, module, name, depth + 1);
+  });
+}
+
+uint32_t Project::answer(const Footprint::Question& question) const {
+  const auto [kind, index, name, unused] = question;
+  if (kind == Footprint::Question::Rebound) return std::ranges::count(links_[index].rebound, name) > 0 ? 1 : 0;
+  if (kind == Footprint::Question::StarSource) {
+    for (auto entry = std::ranges::lower_bound(star_exports_, std::pair(name, 0U));
+         entry != star_exports_.end() && entry->first == name; ++entry) {
+      if (entry->second != index && passes_on(*modules_[entry->second], *modules_[index], name, 0))
+        return entry->second + 1;
+    }
+    return 0;
+  }
+  // The evaluator looks into a short list of subclasses, and of a long one sees only that it is long.
+  constexpr size_t kLong = 32;
+  const std::span<const UnitRef> classes = classes_mentioning(name);
+  uint32_t summary = 0;
+  for (const UnitRef& one : classes.first(classes.size() < kLong ? classes.size() : 0))
+    summary = (summary * 1000003 + one.module + 1) * 1000003 + one.header->unit;
+  return classes.size() < kLong ? summary : 1;
+}
+
+uint32_t Project::ask(Footprint::Question::Kind kind, uint32_t module, uint32_t name) const {
+  const uint32_t given = answer({kind, module, name, 0});
+  Footprint::asked({kind, module, name, given});
+  return given;
 }
 
 const Module* Project::star_source(const Module& module, std::string_view name) const {
-  const auto binders = star_exports_.find(NameSet::hash(name));
-  if (binders == star_exports_.end()) return nullptr;
-  for (const Module* source : binders->second) {
-    if (source != &module && passes_on(*source, module, name, 0)) return source;
-  }
-  return nullptr;
+  const uint32_t found = ask(Footprint::Question::StarSource, index_of(module), NameSet::hash(name));
+  return found > 0 ? modules_[found - 1].get() : nullptr;
 }
 
 const Module* Project::find(const std::string& path) const {
@@ -98,27 +140,28 @@ bool Project::is_package(const std::string& folder) const { return by_path_.cont
 // A script sees its own folder; a package sees the folder that holds it; both are often run from further up.
 std::vector<std::string> Project::search_path(const Module& from) const {
   std::vector<std::string> folders;
-  const std::string own = parent_of(from.source().path());
+  const std::string own = parent_of(from.path());
   for (std::string folder = own;; folder = parent_of(folder)) {
     if (!is_package(folder) || folder == root_) folders.push_back(folder);
     if (folder.empty() || (folder.size() <= root_.size() && !is_package(folder))) break;
   }
   folders.push_back(root_ + "/src");
-  if (is_package(own) && from.mentions("__main__")) folders.push_back(own);
+  if (is_package(own) && from.digest().mentions.has("__main__")) folders.push_back(own);
   return folders;
 }
 
 const Package* Project::resolve(const Module& from, std::string_view dotted) const {
   const size_t dots = std::min(dotted.find_first_not_of('.'), dotted.size());
+  if (dotted.size() > dots && !package_names_.contains(last_component(dotted))) return nullptr;
   const std::string relative = replace_all(dotted.substr(dots), ".", "/");
   if (dots > 0) {
-    std::string folder = from.source().path();
+    std::string folder = from.path();
     for (size_t level = 0; level < dots; ++level) folder = parent_of(folder);
     return at(relative.empty() ? folder : folder + "/" + relative);
   }
   const std::string_view top = dotted.substr(0, dotted.find('.'));
   const Package* namespace_package = nullptr;
-  for (const std::string& folder : search_paths_.at(&from)) {
+  for (const std::string& folder : links_[index_of(from)].search_path) {
     const Package* found = at(folder + "/" + relative);
     if (found != nullptr && found->module != nullptr) return found;
     if (namespace_package == nullptr) namespace_package = found;
@@ -130,12 +173,15 @@ const Package* Project::resolve(const Module& from, std::string_view dotted) con
 }
 
 const Package* Project::child(const Package& package, std::string_view name) const {
-  return at(std::string(package.path).append("/").append(name));
+  return package_names_.contains(name) ? at(std::string(package.path).append("/").append(name)) : nullptr;
 }
 
-const std::vector<const Module*>& Project::importers(const Module& module) const { return importers_.at(&module); }
+const std::vector<const Module*>& Project::importers(const Module& module) const {
+  return links_[index_of(module)].importers;
+}
 
 std::vector<const Module*> Project::with_dependents(const std::vector<const Module*>& modules) const {
+  Footprint::lose_track();
   std::unordered_set<const Module*> seen(modules.begin(), modules.end());
   for (std::vector<const Module*> pending = modules; !pending.empty();) {
     const Module* module = pending.back();
@@ -152,10 +198,12 @@ std::vector<const Module*> Project::with_dependents(const std::vector<const Modu
 }
 
 bool Project::may_be_imported(const Module& module, std::string_view name) const {
+  Footprint::lose_track();
   // An import by a computed name leaves no edge, but it does name the module in a string.
-  const std::string_view stem = name_of(module.source().path()).substr(0, name_of(module.source().path()).rfind('.'));
+  const std::string_view stem = name_of(module.path()).substr(0, name_of(module.path()).rfind('.'));
   for (const auto& other : modules_) {
-    if (other.get() != &module && other->mentions("import_module") && other->mentions(stem) && other->mentions(name))
+    if (other.get() != &module && other->digest().mentions.has("import_module") && other->digest().mentions.has(stem) &&
+        other->digest().mentions.has(name))
       return true;
   }
   std::vector<const Module*> pending{&module};
@@ -164,15 +212,15 @@ bool Project::may_be_imported(const Module& module, std::string_view name) const
     const Module& source = *pending.back();
     pending.pop_back();
     for (const Module* importer : importers(source)) {
-      for (const ImportedName& import : importer->outline().imports) {
+      for (const ImportedName& import : importer->digest().imports) {
         const Package* package = resolve(*importer, import.module);
         if (package == nullptr) continue;
         const Package* submodule = import.name.empty() ? package : child(*package, import.name);
-        if (submodule != nullptr && submodule->module == &source && importer->mentions(name)) return true;
+        if (submodule != nullptr && submodule->module == &source && importer->digest().mentions.has(name)) return true;
         if (package->module != &source) continue;
         if (import.name == name) return true;
-        if (import.name != "*" || !importer->binders(name).empty()) continue;
-        if (importer->mentions(name)) return true;
+        if (import.name != "*" || importer->digest().binds.has(name)) continue;
+        if (importer->digest().mentions.has(name)) return true;
         if (seen.insert(importer).second) pending.push_back(importer);
       }
     }
@@ -180,17 +228,32 @@ bool Project::may_be_imported(const Module& module, std::string_view name) const
   return false;
 }
 
-bool Project::may_be_rebound(const Module& module, std::string_view name) const {
-  const uint32_t hash = NameSet::hash(name);
-  if (module.outline().uses_globals || module.outline().declared_global.has(hash)) return true;
-  const std::vector<const Module*>& users = importers(module);
-  return std::any_of(users.begin(), users.end(),
-                     [hash](const Module* user) { return user->outline().foreign_stores.has(hash); });
+std::vector<bool> Project::with_dependencies(const std::vector<const Module*>& modules) const {
+  std::vector<bool> reached(modules_.size());
+  for (std::vector<const Module*> pending = modules; !pending.empty();) {
+    const uint32_t index = index_of(*pending.back());
+    pending.pop_back();
+    if (reached[index]) continue;
+    reached[index] = true;
+    pending.insert(pending.end(), links_[index].imported.begin(), links_[index].imported.end());
+  }
+  return reached;
 }
 
-std::vector<UnitRef> Project::classes_mentioning(std::string_view name) const {
-  const auto found = class_headers_.find(NameSet::hash(name));
-  return found == class_headers_.end() ? std::vector<UnitRef>() : found->second;
+bool Project::may_be_rebound(const Module& module, std::string_view name) const {
+  const uint32_t hash = NameSet::hash(name);
+  return module.outline().uses_globals || module.outline().declared_global.has(hash) ||
+         ask(Footprint::Question::Rebound, index_of(module), hash) != 0;
+}
+
+std::span<const UnitRef> Project::classes_mentioning(uint32_t name) const {
+  const auto found = std::ranges::equal_range(class_headers_, name, {}, &UnitRef::mentioned);
+  return {found.begin(), found.end()};
+}
+
+std::span<const UnitRef> Project::classes_mentioning(std::string_view name) const {
+  ask(Footprint::Question::Subclasses, 0, NameSet::hash(name));
+  return classes_mentioning(NameSet::hash(name));
 }
 
 }  // namespace castlint

@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include <span>
+#include <unordered_set>
 #include "analyzer/python/module.h"
 
 namespace castlint {
@@ -16,9 +18,11 @@ struct Package {
   const Module* module = nullptr;  // null for a namespace package
 };
 
+// A class whose header mentions a name.
 struct UnitRef {
-  const Module* module;
-  const Unit* unit;
+  uint32_t mentioned;
+  uint32_t module;
+  const Digest::ClassHeader* header;
 };
 
 // Every Python file of a project, and how they import each other. Immutable once built.
@@ -29,6 +33,8 @@ class Project {
   const std::string& root() const { return root_; }
   const std::vector<std::shared_ptr<const Module>>& modules() const { return modules_; }
   const Module* find(const std::string& path) const;
+  // Its place in `modules()`.
+  uint32_t index_of(const Module& module) const { return indices_.at(&module); }
 
   // The package that `dotted`, which may start with dots, means in `from`; null when it lies outside the project.
   const Package* resolve(const Module& from, std::string_view dotted) const;
@@ -36,8 +42,11 @@ class Project {
 
   // The modules whose imports name `module`.
   const std::vector<const Module*>& importers(const Module& module) const;
+  const std::vector<const Module*>& imports_of(const Module& module) const { return links_[index_of(module)].imported; }
   // `modules` and all that import them, however indirectly, in the project's order.
   std::vector<const Module*> with_dependents(const std::vector<const Module*>& modules) const;
+  // For each module, whether it is one of these or they import it, however indirectly.
+  std::vector<bool> with_dependencies(const std::vector<const Module*>& modules) const;
   // Whether another module may take `name` from `module`.
   bool may_be_imported(const Module& module, std::string_view name) const;
   // Whether a function, or another module, may assign this module-level name.
@@ -45,25 +54,40 @@ class Project {
   // A module that binds `name` and whose names reach `module` through star imports; else null.
   const Module* star_source(const Module& module, std::string_view name) const;
   // The classes whose headers mention `name`: every subclass that does not rename its base.
-  std::vector<UnitRef> classes_mentioning(std::string_view name) const;
+  std::span<const UnitRef> classes_mentioning(std::string_view name) const;
+  std::span<const UnitRef> classes_mentioning(uint32_t name) const;
+  // What the index now says to a question that it was once asked.
+  uint32_t answer(const Footprint::Question& question) const;
 
  private:
+  // What the index knows of one module.
+  struct Links {
+    std::vector<std::string> search_path;
+    std::vector<const Module*> imported;
+    std::vector<const Module*> starred;
+    std::vector<const Module*> importers;
+    std::vector<const Module*> star_importers;
+    std::vector<uint32_t> rebound;  // the names that it binds and an importer assigns
+  };
+
   const Package* at(const std::string& path) const;
   bool is_package(const std::string& folder) const;
   std::vector<std::string> search_path(const Module& from) const;
-
-  bool passes_on(const Module& source, const Module& module, std::string_view name, int depth) const;
+  void add_packages(const Module& module);
+  void link(uint32_t index);
+  bool passes_on(const Module& source, const Module& module, uint32_t name, int depth) const;
+  uint32_t ask(Footprint::Question::Kind kind, uint32_t module, uint32_t name) const;
 
   std::string root_;
-  std::unordered_map<const Module*, std::vector<const Module*>> star_importers_;
-  std::unordered_map<uint32_t, std::vector<const Module*>> star_exports_;  // by the hash of a name that they bind
   std::vector<std::shared_ptr<const Module>> modules_;
+  std::vector<Links> links_;
+  std::unordered_map<const Module*, uint32_t> indices_;
   std::unordered_map<std::string_view, const Module*> by_path_;
   std::unordered_map<std::string, Package> packages_;
+  std::unordered_set<std::string_view> package_names_;
   std::unordered_multimap<std::string_view, const Package*> top_packages_;
-  std::unordered_map<const Module*, std::vector<std::string>> search_paths_;
-  std::unordered_map<const Module*, std::vector<const Module*>> importers_;
-  std::unordered_map<uint32_t, std::vector<UnitRef>> class_headers_;
+  std::vector<std::pair<uint32_t, uint32_t>> star_exports_;  // a name, and a module that binds it; sorted
+  std::vector<UnitRef> class_headers_;                       // sorted by what they mention
 };
 
 }  // namespace castlint

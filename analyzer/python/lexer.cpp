@@ -1,5 +1,7 @@
 #include "analyzer/python/lexer.h"
 
+#include <array>
+#include <bit>
 #include "analyzer/source/text.h"
 
 namespace castlint {
@@ -7,27 +9,29 @@ namespace {
 
 constexpr size_t kMaxNesting = 200;  // CPython's own limit
 
-}  // namespace
+// Sixteen bytes, which the compiler maps to the processor's vectors.
+using Bytes = signed char __attribute__((vector_size(16)));
 
-bool is_keyword(std::string_view word) {
-  switch (word.size()) {
-    case 2: return word == "if" || word == "in" || word == "is" || word == "or" || word == "as";
-    case 3: return word == "def" || word == "for" || word == "not" || word == "and" || word == "try" || word == "del";
-    case 4: return word == "else" || word == "elif" || word == "from" || word == "with" || word == "pass";
-    case 5:
-      return word == "class" || word == "raise" || word == "while" || word == "break" || word == "yield" ||
-             word == "async" || word == "await";
-    case 6:
-      return word == "return" || word == "import" || word == "assert" || word == "except" || word == "lambda" ||
-             word == "global";
-    case 7: return word == "finally";
-    case 8: return word == "continue" || word == "nonlocal";
-    default: return false;
+// The first place from `at` where `stops` holds, which is given one byte or sixteen; else the end of the text.
+template <typename Stops>
+uint32_t scan_to(std::string_view text, uint32_t at, const Stops& stops) {
+  for (; at + sizeof(Bytes) <= text.size(); at += sizeof(Bytes)) {
+    Bytes bytes;
+    std::memcpy(&bytes, &text[at], sizeof bytes);
+    const auto found = std::bit_cast<std::array<uint64_t, 2>>(stops(bytes));
+    if (found[0] != 0) return at + std::countr_zero(found[0]) / 8;
+    if (found[1] != 0) return at + 8 + std::countr_zero(found[1]) / 8;
   }
+  while (at < text.size() && !stops(static_cast<signed char>(text[at]))) ++at;
+  return at;
 }
+static_assert(std::endian::native == std::endian::little);
+
+}  // namespace
 
 Token Lexer::next() {
   if (!nesting_.empty() && one_of(nesting_.back().context, {Context::Format, Context::Specifier})) return format_text();
+  if (peek() == ' ' && (++at_, peek() == ' ')) at_ = scan_to(text_, at_, [](auto c) { return c != ' '; });
   while (peek() == ' ' || peek() == '\t' || peek() == '\f') ++at_;
   const uint32_t begin = at_;
   if (at_ >= text_.size()) return since(begin, TokenKind::End);
@@ -40,7 +44,7 @@ Token Lexer::next() {
     case '\n':
     case '\r': skip_line_break(); return since(begin, TokenKind::Newline);
     case '#':
-      while (at_ < text_.size() && !is_line_break(text_[at_])) ++at_;
+      at_ = scan_to(text_, at_, [](auto byte) { return byte == '\n' || byte == '\r'; });
       return since(begin, TokenKind::Comment);
     case '\\':
       ++at_;
@@ -75,7 +79,9 @@ bool Lexer::at_closer(char quote, bool triple) const {
 
 Token Lexer::name_or_string() {
   const uint32_t begin = at_;
-  while (is_name_char(peek())) ++at_;
+  at_ = scan_to(text_, at_, [](auto c) {
+    return !(c < 0 || c == '_' || (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'));
+  });
   if (at_ - begin <= 2 && (peek() == '"' || peek() == '\'')) {
     const std::string prefix = lowercase(text_.substr(begin, at_ - begin));
     if (one_of(prefix, {"r", "b", "u", "f", "t", "rb", "br", "rf", "fr", "rt", "tr"})) {
@@ -109,7 +115,10 @@ Token Lexer::string(uint32_t begin, bool raw, bool format) {
   const uint32_t quotes = triple ? 3 : 1;
   at_ += quotes;
   if (format) return push(begin, TokenKind::FormatStart, {Context::Format, quote, triple, raw});
-  while (at_ < text_.size()) {
+  const auto closer = static_cast<signed char>(quote);
+  const signed char line_feed = triple ? closer : '\n';
+  const auto stops = [=](auto c) { return c == closer || c == '\\' || c == line_feed || c == '\r'; };
+  while ((at_ = scan_to(text_, at_, stops)) < text_.size()) {
     const char c = text_[at_];
     if (c == quote && at_closer(quote, triple)) {
       at_ += quotes;
@@ -171,7 +180,7 @@ Token Lexer::symbol() {
     if (peek() == '.' && peek(1) == '.') at_ += 2;
     return since(begin, TokenKind::Operator);
   }
-  if (std::string_view("=:+-*/%@&|^<>!").find(c) == std::string_view::npos) {
+  if (c != '=' && c != ':' && std::string_view("+-*/%@&|^<>!").find(c) == std::string_view::npos) {
     return invalid(begin, "this character is not Python");
   }
   const bool doubled = peek() == c && (c == '*' || c == '/' || c == '<' || c == '>');

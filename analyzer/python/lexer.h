@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/python/spelling.h"
 #include "analyzer/source/span.h"
 
 namespace castlint {
@@ -29,7 +30,9 @@ struct Token {
   Span span;
 };
 
-bool is_keyword(std::string_view word);
+inline bool is_keyword(std::string_view word) {
+  return Spelling::of(word, 0, static_cast<uint32_t>(word.size())).is_keyword();
+}
 
 // Splits Python into tokens. It never fails: what it cannot read becomes an Invalid token, and `problem` says why.
 class Lexer {
@@ -40,6 +43,12 @@ class Lexer {
   Token next();
   std::string_view text(Token token) const { return text_.substr(token.span.begin, token.span.size()); }
   std::string_view problem() const { return problem_; }
+  // Strings and comments have none.
+  Spelling spelling(Token token) const {
+    const bool plain =
+        token.kind == TokenKind::Name || (token.kind >= TokenKind::Open && token.kind <= TokenKind::Operator);
+    return plain ? Spelling::of(text_, token.span.begin, token.span.size()) : Spelling();
+  }
   // Open brackets and f-strings.
   size_t depth() const { return nesting_.size(); }
   void forget_brackets() { nesting_.clear(); }

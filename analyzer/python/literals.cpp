@@ -7,6 +7,22 @@
 
 namespace castlint {
 
+Op binary_op(std::string_view symbol) {
+  static constexpr std::pair<std::string_view, Op> kBinaryOps[] = {
+      {"+", Op::Add},          {"-", Op::Subtract},      {"*", Op::Multiply}, {"/", Op::Divide},
+      {"//", Op::FloorDivide}, {"%", Op::Modulo},        {"**", Op::Power},   {"@", Op::MatMul},
+      {"&", Op::BitAnd},       {"|", Op::BitOr},         {"^", Op::BitXor},   {"<<", Op::ShiftLeft},
+      {">>", Op::ShiftRight},  {"and", Op::And},         {"or", Op::Or},      {"==", Op::Equal},
+      {"!=", Op::NotEqual},    {"<>", Op::NotEqual},     {"<", Op::Less},     {"<=", Op::LessEqual},
+      {">", Op::Greater},      {">=", Op::GreaterEqual}, {"is", Op::Is},      {"is not", Op::IsNot},
+      {"in", Op::In},          {"not in", Op::NotIn},
+  };
+  for (const auto& [spelling, op] : kBinaryOps) {
+    if (spelling == symbol) return op;
+  }
+  return Op::Plain;
+}
+
 std::optional<int64_t> integer_value(std::string_view literal) {
   const std::string digits = replace_all(literal, "_", "");
   const int letter = digits.size() > 2 && digits[0] == '0' ? digits[1] | 0x20 : 0;

@@ -4,9 +4,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include "analyzer/python/syntax.h"
 
 namespace castlint {
 
+// Op::Plain for a symbol that is no binary operator.
+Op binary_op(std::string_view symbol);
 // Nothing when the literal does not fit 64 bits.
 std::optional<int64_t> integer_value(std::string_view literal);
 double float_value(std::string_view literal);

@@ -10,24 +10,7 @@ namespace {
 
 using K = NodeKind;
 
-constexpr std::pair<std::string_view, Op> kBinaryOps[] = {
-    {"+", Op::Add},          {"-", Op::Subtract},      {"*", Op::Multiply}, {"/", Op::Divide},
-    {"//", Op::FloorDivide}, {"%", Op::Modulo},        {"**", Op::Power},   {"@", Op::MatMul},
-    {"&", Op::BitAnd},       {"|", Op::BitOr},         {"^", Op::BitXor},   {"<<", Op::ShiftLeft},
-    {">>", Op::ShiftRight},  {"and", Op::And},         {"or", Op::Or},      {"==", Op::Equal},
-    {"!=", Op::NotEqual},    {"<>", Op::NotEqual},     {"<", Op::Less},     {"<=", Op::LessEqual},
-    {">", Op::Greater},      {">=", Op::GreaterEqual}, {"is", Op::Is},      {"is not", Op::IsNot},
-    {"in", Op::In},          {"not in", Op::NotIn},
-};
-
 }  // namespace
-
-Op Lowering::binary_op(std::string_view symbol) {
-  for (const auto& [spelling, op] : kBinaryOps) {
-    if (spelling == symbol) return op;
-  }
-  return Op::Plain;
-}
 
 Lowering::Draft Lowering::expression(const Part& part) {
   if (depth_ >= kMaxDepth) return refuse(part.span, "an expression is nested more than 500 deep");

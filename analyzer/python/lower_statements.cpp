@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "analyzer/python/literals.h"
 #include "analyzer/python/lowering.h"
 #include "analyzer/source/text.h"
 

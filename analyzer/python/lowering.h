@@ -87,7 +87,6 @@ class Lowering {
   Draft conditional(const Part& part);
   Draft comprehension(const Part& part, Op op);
   Draft group(const Part& part);
-  static Op binary_op(std::string_view symbol);
 
   // lower_statements.cpp
   Draft block(const Part& part);

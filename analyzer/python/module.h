@@ -4,6 +4,11 @@
 #include <mutex>
 #include <vector>
 
+#include <atomic>
+#include <map>
+#include <optional>
+#include "analyzer/python/digest.h"
+#include "analyzer/python/footprint.h"
 #include "analyzer/python/outline.h"
 #include "analyzer/python/syntax.h"
 #include "analyzer/source/source_file.h"
@@ -15,15 +20,27 @@ class Module {
  public:
   explicit Module(std::shared_ptr<const SourceFile> source);
 
-  const SourceFile& source() const { return *source_; }
-  const Outline& outline() const { return outline_; }
-  const std::vector<Unit>& units() const { return outline_.units; }
+  // For a file that the cache knows. It is read when more than its digest is needed.
+  Module(std::string path, Digest digest) : path_(std::move(path)), digest_(std::move(digest)) {}
+
+  const std::string& path() const { return path_; }
+  const Digest& digest() const { return digest_; }
+  // Both throw Stale when the file is no longer the one of the digest.
+  const SourceFile& source() const;
+  const Outline& outline() const {
+    Footprint::read(this);
+    if (!scanned_.load(std::memory_order_acquire)) scan();
+    return outline_;
+  }
+  struct Stale : std::exception {};
+
+  const std::vector<Unit>& units() const { return outline().units; }
   const Tree& tree(const Unit& unit) const;
-  // Only while no other thread uses the module.
-  bool is_parsed(const Unit& unit) const { return slots_[&unit - units().data()].tree != nullptr; }
   const Unit* unit_at(uint32_t offset) const;
   // The tree that holds `node`.
   const Tree& tree_of(const Node& node) const;
+  // Every Name of the same variable, in source order; null when code that may hold one does not parse.
+  const std::vector<const Node*>* occurrences(const Node& name) const;
 
   bool mentions(std::string_view name) const;
   // The statements of the module itself that may bind `name`, in order.
@@ -35,12 +52,23 @@ class Module {
   struct Slot {
     std::once_flag once;
     std::unique_ptr<Tree> tree;
+    std::atomic<const Tree*> ready = nullptr;
   };
 
-  std::shared_ptr<const SourceFile> source_;
-  Outline outline_;
-  std::unique_ptr<Slot[]> slots_;
-  std::vector<std::pair<uint32_t, uint32_t>> binders_;  // name hash and unit, sorted
+  void scan() const;
+
+  std::string path_;
+  Digest digest_;
+  mutable std::mutex loading_;
+  mutable std::mutex searching_;
+  mutable std::map<std::tuple<const Unit*, int32_t, std::string_view>, std::optional<std::vector<const Node*>>>
+      occurrences_;
+  mutable std::atomic<bool> loaded_ = false;
+  mutable std::atomic<bool> scanned_ = false;
+  mutable std::shared_ptr<const SourceFile> source_;
+  mutable Outline outline_;
+  mutable std::unique_ptr<Slot[]> slots_;
+  mutable std::vector<std::pair<uint32_t, uint32_t>> binders_;  // name hash and unit, sorted
 };
 
 }  // namespace castlint

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <tuple>
 #include "analyzer/python/lexer.h"
 #include "analyzer/source/text.h"
 
@@ -20,32 +21,57 @@ class Scanner {
     while (read_line()) {
       if (!line_.empty()) place_line();
     }
-    for (Unit& unit : outline_.units) {
+    auto& names = outline_.names;
+    starts_.push_back({names[kMentions].size(), names[kBinds].size(), names[kStores].size()});
+    for (std::vector<uint32_t>& pool : names) pool.shrink_to_fit();
+    outline_.units.shrink_to_fit();
+    for (size_t index = 0; index < outline_.units.size(); ++index) {
+      Unit& unit = outline_.units[index];
       if (unit.span.size() > kMaxUnitBytes) unit.problem = {unit.span.begin, "it is larger than 1 MB"};
-      unit.mentions.seal();
-      unit.binds.seal();
-      unit.stores.seal();
+      const auto part = [&](Pool pool) {
+        return NameSet({names[pool].data() + starts_[index][pool], starts_[index + 1][pool] - starts_[index][pool]});
+      };
+      std::tie(unit.mentions, unit.binds, unit.stores) = std::tuple(part(kMentions), part(kBinds), part(kStores));
     }
-    outline_.declared_global.seal();
-    outline_.foreign_stores.seal();
+    outline_.mentions = NameSet(names[kAnywhere]);
+    outline_.declared_global = NameSet(names[kGlobals]);
+    outline_.foreign_stores = NameSet(names[kForeignStores]);
     if (quote_balance_ < 0) outline_.quote = '\'';
     return std::move(outline_);
   }
 
  private:
+  enum Pool : uint8_t { kMentions, kBinds, kStores, kAnywhere, kGlobals, kForeignStores };
+
   struct Word {
     Token token;
-    std::string_view text;
-    uint32_t depth;
+    uint16_t depth;
     bool keyword;
+    Spelling text;
   };
+
+  // The last unit in which a name was seen. Names that share a slot are merely added again.
+  struct Sighting {
+    uint32_t hash = 0;
+    uint32_t unit = 0;
+  };
+
   struct OpenClass {
     int32_t unit;
     uint32_t header_indent;
     uint32_t body_indent;  // 0 until its first member
   };
 
-  std::string_view word(size_t index) const { return index < line_.size() ? line_[index].text : std::string_view(); }
+  Spelling word(size_t index) const { return index < line_.size() ? line_[index].text : Spelling(); }
+  std::string_view text_of(size_t index) const { return index < line_.size() ? lexer_.text(line_[index].token) : ""; }
+  void add(Pool pool, std::string_view name) { outline_.names[pool].push_back(NameSet::hash(name)); }
+
+  void mention(std::string_view name) {
+    const Sighting now{NameSet::hash(name), static_cast<uint32_t>(outline_.units.size())};
+    const Sighting last = std::exchange(sightings_[now.hash % sightings_.size()], now);
+    if (last.hash != now.hash) outline_.names[kAnywhere].push_back(now.hash);
+    if (last.hash != now.hash || last.unit != now.unit) outline_.names[kMentions].push_back(now.hash);
+  }
 
   void note(uint32_t offset, std::string_view message) {
     if (!problem_) problem_ = {offset, message};
@@ -58,7 +84,7 @@ class Scanner {
     uint32_t outermost = 0;
     for (bool fresh_row = false;;) {
       const Token token = held_.kind == TokenKind::End ? lexer_.next() : std::exchange(held_, {});
-      const std::string_view text = lexer_.text(token);
+      const Spelling text = lexer_.spelling(token);
       if (token.kind == TokenKind::Comment) continue;
       if (token.kind == TokenKind::Continuation) {
         if (line_.empty()) note(token.span.begin, "a line holds only a backslash");
@@ -70,7 +96,7 @@ class Scanner {
         continue;
       }
       // No bracket can hold these words, so an unclosed one costs nothing after them.
-      const bool restart = fresh_row && lexer_.depth() > 0 && one_of(text, {"def", "class", "import", "return"});
+      const bool restart = fresh_row && lexer_.depth() > 0 && among(text, {"def", "class", "import", "return"});
       if (token.kind == TokenKind::End || restart) {
         if (lexer_.depth() > 0) note(outermost, "a bracket is never closed");
         lexer_.forget_brackets();
@@ -80,8 +106,9 @@ class Scanner {
       fresh_row = false;
       if (token.kind == TokenKind::Invalid) note(token.span.begin, lexer_.problem());
       if (token.kind == TokenKind::Open && lexer_.depth() == 1) outermost = token.span.begin;
-      const bool keyword = token.kind == TokenKind::Name && is_keyword(text);
-      line_.push_back({token, text, static_cast<uint32_t>(lexer_.depth()), keyword});
+      const bool keyword = token.kind == TokenKind::Name && text.is_keyword();
+      if (line_.size() > kMaxUnitBytes) line_.pop_back();  // it will be refused, so only its end matters
+      line_.push_back({token, static_cast<uint16_t>(lexer_.depth()), keyword, text});
     }
   }
 
@@ -120,8 +147,10 @@ class Scanner {
     while (!classes_.empty() && width <= classes_.back().header_indent) classes_.pop_back();
     if (!classes_.empty() && classes_.back().body_indent == 0) classes_.back().body_indent = width;
     const bool outermost = width <= (classes_.empty() ? 0 : classes_.back().body_indent);
-    const bool continues = decorated_ || one_of(word(0), {"else", "elif", "except", "finally"});
+    const bool continues = decorated_ || among(word(0), {"else", "elif", "except", "finally"});
     if (outline_.units.empty() || (outermost && !continues)) {
+      const auto& names = outline_.names;
+      starts_.push_back({names[kMentions].size(), names[kBinds].size(), names[kStores].size()});
       Unit& fresh = outline_.units.emplace_back();
       fresh.parent = classes_.empty() ? -1 : classes_.back().unit;
       fresh.span.begin = line_[0].token.span.begin;
@@ -138,10 +167,10 @@ class Scanner {
   void name_unit(Unit& unit, uint32_t width) {
     decorated_ = word(0) == "@";
     const size_t first = word(0) == "async" ? 1 : 0;
-    if (!one_of(word(first), {"def", "class"})) return;
+    if (!among(word(first), {"def", "class"})) return;
     unit.kind = word(first) == "def" ? UnitKind::Function : UnitKind::Class;
-    unit.name = word(first + 1);
-    unit.binds.add(unit.name);
+    unit.name = text_of(first + 1);
+    add(kBinds, unit.name);
     unit.has_members = unit.kind == UnitKind::Class && opens_block_;
     if (unit.has_members) classes_.push_back({static_cast<int32_t>(outline_.units.size() - 1), width, 0});
   }
@@ -149,43 +178,42 @@ class Scanner {
   void record_names(Unit& unit) {
     // Only what stands before the last `=` or `in` can be a target, unless the line binds in some other way.
     size_t targets_end = 0;
-    bool binds_anywhere = one_of(word(0), {"import", "from", "del", "def", "class", "async", "case", "type"});
+    bool binds_anywhere = among(word(0), {"import", "from", "del", "def", "class", "async", "case", "type"});
     for (size_t i = 0; i < line_.size(); ++i) {
       const Word& current = line_[i];
-      const bool assigns = current.token.kind == TokenKind::Operator && current.text.back() == '=' &&
-                           !one_of(current.text, {"==", "!=", "<=", ">="});
+      if (current.token.kind != TokenKind::Operator && !current.keyword) continue;
+      const bool assigns = text_[current.token.span.end - 1] == '=' && !among(current.text, {"==", "!=", "<=", ">="});
       if (current.depth == 0 && (assigns || (current.keyword && current.text == "in"))) targets_end = i;
-      if ((current.keyword && one_of(current.text, {"as", "import", "del"})) || (assigns && current.text == ":=")) {
+      if ((current.keyword && among(current.text, {"as", "import", "del"})) || (assigns && current.text == ":=")) {
         binds_anywhere = true;
       }
     }
     for (size_t i = 0; i < line_.size(); ++i) {
       const Word& current = line_[i];
       if (current.token.kind == TokenKind::String || current.token.kind == TokenKind::FormatText)
-        record_string(unit, current);
+        record_string(current.token);
       if (current.token.kind != TokenKind::Name || current.keyword) continue;
-      unit.mentions.add(current.text);
+      mention(text_of(i));
       if (current.text == "globals" && word(i + 1) == "(") outline_.uses_globals = true;
       if (i >= targets_end && !binds_anywhere) continue;
       if (i == 0 || word(i - 1) != ".") {
-        if (unit.kind == UnitKind::Statement) unit.binds.add(current.text);
-      } else if (i < targets_end && !one_of(word(i + 1), {".", "(", "["})) {
-        unit.stores.add(current.text);
-        if (i < 2 || word(i - 2) != "self") outline_.foreign_stores.add(current.text);
+        if (unit.kind == UnitKind::Statement) add(kBinds, text_of(i));
+      } else if (i < targets_end && !among(word(i + 1), {".", "(", "["})) {
+        add(kStores, text_of(i));
+        if (i < 2 || word(i - 2) != "self") add(kForeignStores, text_of(i));
       }
     }
   }
 
-  void record_string(Unit& unit, const Word& string) {
-    std::string_view content = string.text;
-    if (string.token.kind == TokenKind::String) {
+  void record_string(Token string) {
+    std::string_view content = lexer_.text(string);
+    if (string.kind == TokenKind::String) {
       if (content.ends_with(R"(""")") || content.ends_with("'''")) return;
       quote_balance_ += content.back() == '"' ? 1 : -1;
       content = content.substr(content.find(content.back()) + 1);
       content.remove_suffix(1);
     }
-    if (content.size() <= 40 && !contains(content, " "))
-      unit.mentions.add(last_component(content.substr(0, content.find(':'))));
+    if (content.size() <= 40 && !contains(content, " ")) mention(last_component(content.substr(0, content.find(':'))));
   }
 
   void record_declarations() {
@@ -193,14 +221,14 @@ class Scanner {
       if (!line_[i].keyword || (i > 0 && word(i - 1) != ":" && word(i - 1) != ";")) continue;
       if (word(i) == "import" || word(i) == "from") record_import(i);
       if (word(i) != "global") continue;
-      for (size_t j = i + 1; j < line_.size() && word(j) != ";"; j += 2) outline_.declared_global.add(word(j));
+      for (size_t j = i + 1; j < line_.size() && word(j) != ";"; j += 2) add(kGlobals, text_of(j));
     }
   }
 
   // The dotted name that starts at `index`, which is left just after it.
   std::string_view dotted(size_t& index) const {
     const size_t first = index;
-    while (index < line_.size() && !line_[index].keyword && !one_of(word(index), {",", ";", "(", ")"})) ++index;
+    while (index < line_.size() && !line_[index].keyword && !among(word(index), {",", ";", "(", ")"})) ++index;
     if (index == first) return {};
     const uint32_t begin = line_[first].token.span.begin;
     return text_.substr(begin, line_[index - 1].token.span.end - begin);
@@ -212,6 +240,7 @@ class Scanner {
     while (index < line_.size() && word(index) != ";") {
       const bool alias = word(index++) == "as";
       const std::string_view name = dotted(index);
+      if (alias && !outline_.imports.empty()) outline_.imports.back().alias = name;
       if (alias || name.empty()) continue;
       outline_.imports.push_back(from.empty() ? ImportedName{name, {}} : ImportedName{from, name});
       if (name == "*") outline_.star_imports.push_back(static_cast<uint32_t>(outline_.units.size() - 1));
@@ -225,18 +254,17 @@ class Scanner {
       const Word& current = line_[i];
       has_colon = has_colon || (current.depth == 0 && current.text == ":");
       if (current.token.kind == TokenKind::Operator) {
-        if (current.text.size() == 1 && contains(",:;*/.", current.text)) continue;
-        if (current.text == "...") continue;
+        if (among(current.text, {".", ",", ":", ";", "*", "/", "..."})) continue;
         if (i + 1 == line_.size() || line_[i + 1].token.kind == TokenKind::Close) return word(i + 1) != "}";
         if (line_[i + 1].token.kind == TokenKind::Operator &&
-            !one_of(word(i + 1), {"-", "+", "~", "*", "...", "!", ":"})) {
+            !among(word(i + 1), {"-", "+", "~", "*", "...", "!", ":"})) {
           return true;
         }
       } else if (i > 0 && !current.keyword && !line_[i - 1].keyword) {
         const TokenKind before = line_[i - 1].token.kind;
         const bool operand = one_of(current.token.kind, {TokenKind::Name, TokenKind::Number}) ||
                              (current.token.kind == TokenKind::String && before == TokenKind::Name);
-        const bool soft_keyword = i == 1 && one_of(word(0), {"match", "case", "type"});
+        const bool soft_keyword = i == 1 && among(word(0), {"match", "case", "type"});
         if (operand && !soft_keyword &&
             one_of(before, {TokenKind::Name, TokenKind::Number, TokenKind::String, TokenKind::Close})) {
           return true;
@@ -244,13 +272,15 @@ class Scanner {
       }
     }
     return !has_colon && line_[0].keyword &&
-           one_of(word(0), {"def", "class", "if", "elif", "else", "for", "while", "with", "try", "except"});
+           among(word(0), {"def", "class", "if", "elif", "else", "for", "while", "with", "try", "except"});
   }
 
   std::string_view text_;
   Lexer lexer_;
   Outline outline_;
   std::vector<Word> line_;
+  std::vector<std::array<size_t, 3>> starts_;  // of each unit, in the first three pools
+  std::array<Sighting, 2048> sightings_{};
   Token held_;
   SyntaxProblem problem_;
   std::vector<uint32_t> indents_{0};
@@ -261,12 +291,6 @@ class Scanner {
 };
 
 }  // namespace
-
-void NameSet::seal() {
-  std::sort(hashes_.begin(), hashes_.end());
-  hashes_.erase(std::unique(hashes_.begin(), hashes_.end()), hashes_.end());
-  hashes_.shrink_to_fit();
-}
 
 Outline scan_outline(std::string_view text) { return Scanner(text).run(); }
 

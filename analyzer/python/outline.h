@@ -5,29 +5,11 @@
 #include <string_view>
 #include <vector>
 
+#include <array>
+#include "analyzer/python/name_set.h"
 #include "analyzer/source/span.h"
 
 namespace castlint {
-
-// A set of identifiers, kept as hashes: it may hold a name that was never added, but never loses one.
-class NameSet {
- public:
-  static uint32_t hash(std::string_view name) {
-    uint32_t state = 2166136261U;
-    for (const char c : name) state = (state ^ static_cast<unsigned char>(c)) * 16777619U;
-    return state;
-  }
-
-  void add(std::string_view name) { hashes_.push_back(hash(name)); }
-  // Must follow the last `add`.
-  void seal();
-  bool has(std::string_view name) const { return has(hash(name)); }
-  bool has(uint32_t hashed) const { return std::binary_search(hashes_.begin(), hashes_.end(), hashed); }
-  const std::vector<uint32_t>& hashes() const { return hashes_; }
-
- private:
-  std::vector<uint32_t> hashes_;
-};
 
 struct SyntaxProblem {
   uint32_t offset = 0;
@@ -57,12 +39,20 @@ struct Unit {
 struct ImportedName {
   std::string_view module;
   std::string_view name;
+  std::string_view alias{};
+  CASTLINT_PACKED(module, name, alias)
 };
 
 struct Outline {
-  std::vector<Unit> units;  // in source order
+  Outline() = default;
+  Outline(Outline&&) = default;
+  Outline& operator=(Outline&&) = default;
+
+  std::array<std::vector<uint32_t>, 6> names;  // what its sets are views of
+  std::vector<Unit> units;                     // in source order
   std::vector<ImportedName> imports;
   std::vector<uint32_t> star_imports;  // the units that hold one
+  NameSet mentions;                    // of all units
   NameSet declared_global;
   NameSet foreign_stores;     // attributes assigned on anything but `self`
   bool uses_globals = false;  // it calls `globals()`, and so may read or rebind any of its names

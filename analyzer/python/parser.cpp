@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "analyzer/python/blanking.h"
+#include "analyzer/python/direct_parser.h"
 #include "analyzer/python/lowering.h"
 #include "analyzer/python/scopes.h"
 
@@ -14,7 +15,7 @@ extern "C" const TSLanguage* tree_sitter_python();
 namespace castlint {
 namespace {
 
-constexpr double kMaxParseSeconds = 2;
+constexpr double kMaxParseSeconds = 0.8;
 
 double thread_seconds() {
   timespec now{};
@@ -78,7 +79,7 @@ Tree failed(SyntaxProblem problem) {
 
 }  // namespace
 
-Tree parse_unit(std::string_view source, const Unit& unit) {
+Tree parse_with_grammar(std::string_view source, const Unit& unit) {
   if (unit.problem) return failed(unit.problem);
   BlankedText blanked = blank_unit(source, unit);
   const SyntaxTree syntax = run_parser(blanked.text);
@@ -87,8 +88,18 @@ Tree parse_unit(std::string_view source, const Unit& unit) {
   if (ts_node_has_error(root))
     return failed({std::min(blanked.offset + first_error(root), unit.span.end), "invalid syntax"});
   Tree tree = Lowering(source, blanked).run(root);
-  if (tree.problem) return failed(tree.problem);
-  resolve_scopes(tree);
+  return tree.problem ? failed(tree.problem) : std::move(tree);
+}
+
+Tree parse_syntax(std::string_view source, const Unit& unit) {
+  thread_local DirectParser direct;
+  std::optional<Tree> tree = unit.problem ? std::nullopt : direct.parse(source, unit);
+  return tree ? std::move(*tree) : parse_with_grammar(source, unit);
+}
+
+Tree parse_unit(std::string_view source, const Unit& unit) {
+  Tree tree = parse_syntax(source, unit);
+  if (!tree.problem) resolve_scopes(tree);
   return tree;
 }
 

@@ -8,6 +8,8 @@ namespace {
 
 using K = NodeKind;
 
+constexpr size_t kMostReferences = 500;
+
 bool in_class_body(const Unit& unit, const Node& name) {
   const Node* owner = enclosing_definition(name);
   return owner != nullptr ? owner->is(K::Class) : unit.parent >= 0;
@@ -24,29 +26,21 @@ std::string bound_path(const Node& binding) {
 }  // namespace
 
 std::optional<References> find_references(const Module& module, const Node& name) {
-  References found;
   // Code that looks names up as strings has uses that cannot be seen.
   const NameSet& nearby = module.unit_at(name.span.begin)->mentions;
   if (module.outline().uses_globals || nearby.has("locals")) return std::nullopt;
-  const auto collect = [&](const Node& node) {
-    if (!node.is(K::Name) || node.index != name.index || node.text() != name.text()) return;
-    (node.op == Op::Store ? found.bindings : found.uses).push_back(&node);
-  };
-  if (name.index != Node::kNotLocal) {
-    bool evaluates = false;
-    walk(module.tree_of(name).root(), [&](const Node& node) {
-      collect(node);
-      evaluates = evaluates || (node.is(K::Name) && one_of(node.text(), {"eval", "exec"}));
-    });
-    return evaluates ? std::nullopt : std::optional(found);
+  if (name.index != Node::kNotLocal && (nearby.has("eval") || nearby.has("exec"))) {
+    const auto evaluates = [](const Node& node) { return node.is(K::Name) && one_of(node.text(), {"eval", "exec"}); };
+    if (std::ranges::any_of(module.tree_of(name).nodes, evaluates)) return std::nullopt;
   }
-  for (const Unit& unit : module.units()) {
-    if (!unit.mentions.has(name.text())) continue;
-    const Tree& tree = module.tree(unit);
-    const size_t before = found.bindings.size();
-    walk(tree.root(), collect);
+  const std::vector<const Node*>* all = module.occurrences(name);
+  if (all == nullptr || all->size() > kMostReferences) return std::nullopt;
+  References found;
+  for (const Node* node : *all) {
+    (node->op == Op::Store ? found.bindings : found.uses).push_back(node);
     // A class attribute of the same name makes it unclear which one a use means.
-    if (tree.problem || (found.bindings.size() > before && in_class_body(unit, *found.bindings.back())))
+    if (node->op == Op::Store && name.index == Node::kNotLocal &&
+        in_class_body(*module.unit_at(node->span.begin), *node))
       return std::nullopt;
   }
   return found;
@@ -57,7 +51,9 @@ std::vector<const Node*> bindings_visible_at(const Module& module, const Node& p
   const auto collect = [&](const Node& binding) {
     if (binding.text() == name) found.push_back(&binding);
   };
-  for (const Node* node = &place; node != nullptr && found.empty(); node = node->parent()) {
+  const bool local = std::ranges::count(module.tree_of(place).variables, name, &Variable::name) > 0 ||
+                     module.outline().declared_global.has(name);
+  for (const Node* node = &place; local && node != nullptr && found.empty(); node = node->parent()) {
     if (node->is(K::Comprehension)) {
       for (const Node& clause : node->children()) {
         if (clause.is(K::ForClause)) for_each_binding(clause[0], collect);

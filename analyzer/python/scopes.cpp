@@ -50,10 +50,13 @@ class Resolver {
   }
 
  private:
+  struct Hash {
+    size_t operator()(std::string_view name) const { return NameSet::hash(name); }
+  };
   // One level of name lookup: a function, a class body or a comprehension.
   struct Level {
     NodeKind kind;
-    std::unordered_map<std::string_view, int32_t> names{};
+    std::unordered_map<std::string_view, int32_t, Hash> names{};
   };
 
   int32_t find(std::string_view name) const {
@@ -129,6 +132,7 @@ class Resolver {
   }
 
   void visit(const Node& node) {
+    ++tree_.scopes[scope_].size;
     switch (node.kind) {
       case K::Name:
         edit(node).index = find(node.text());

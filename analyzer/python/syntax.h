@@ -141,6 +141,7 @@ struct Variable {
 // Scope 0 is the unit itself, whose only variables are those of its comprehensions.
 struct Scope {
   uint32_t slots = 0;
+  uint32_t size = 0;  // in nodes
   bool generator = false;
   bool encloses = false;  // it defines functions or classes, which may outlive a call
 };
@@ -148,10 +149,10 @@ struct Scope {
 // The syntax of one unit. Its first node is a Block, which is empty when there is a problem.
 struct Tree {
   std::vector<Node> nodes;
-  std::vector<Scope> scopes;
-  std::vector<Variable> variables;
-  std::forward_list<std::string> strings;
-  SyntaxProblem problem;
+  std::vector<Scope> scopes{};
+  std::vector<Variable> variables{};
+  std::forward_list<std::string> strings{};
+  SyntaxProblem problem{};
 
   const Node& root() const { return nodes.front(); }
 };

@@ -44,12 +44,12 @@ bool write_all(int descriptor, std::string_view bytes) {
   return true;
 }
 
-std::string read_file(const std::string& path) {
+std::string read_file(const std::string& path, size_t limit) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));  // a FIFO must not block
   struct stat status{};
   if (file.get() < 0 || fstat(file.get(), &status) != 0) fail();
   if (!S_ISREG(status.st_mode)) throw Error("it is not a regular file");
-  if (static_cast<size_t>(status.st_size) > kMaxFileBytes) throw Error("it is larger than 32 MB");
+  if (static_cast<size_t>(status.st_size) > limit) throw Error(fmt::format("it is larger than {} MB", limit >> 20));
   std::string bytes(status.st_size, '\0');
   size_t filled = 0;
   while (filled < bytes.size()) {

@@ -8,7 +8,7 @@ namespace castlint {
 inline constexpr size_t kMaxFileBytes = size_t{32} << 20;
 
 // Throws Error, with the cause, unless `path` is a readable regular file within the size limit.
-std::string read_file(const std::string& path);
+std::string read_file(const std::string& path, size_t limit = kMaxFileBytes);
 
 // Replaces the content of `path`, or of the file that it links to, in one step, keeping owner and permissions.
 // Throws Error and leaves the file as it is when it no longer holds `expected` or cannot be written.

@@ -37,4 +37,6 @@ struct Versions {
   VersionRange accelerate;
 };
 
+inline constexpr Version kWherePromotesSince{1, 12};
+
 }  // namespace castlint

@@ -105,8 +105,10 @@ int reveal_command(const Invocation& invocation, Console& console) {
     for (const Module* module : workspace.checked_modules()) {
       Revealer found(*module);
       const std::vector<const Module*> roots = workspace.project().with_dependents({module});
-      parallel_for(roots.size(), 1,
-                   [&](size_t index) { analyze_module(workspace.world_of(*roots[index]), Relevance(), found); });
+      parallel_for(roots.size(), 1, [&](size_t index) {
+        const World world = workspace.world_of(*roots[index]);
+        for (const RootId root : all_roots(world.module, world.settings)) analyze_root(world, root, found);
+      });
       report_skipped(workspace, {}, console);
       (run.options().output_format == "json" ? print_as_json : print_as_source)(found, module->source(), console);
       return 0;

@@ -41,7 +41,6 @@ extern const Rule kAutocastOnOtherDevice{
     .code = "CL308",
     .name = "autocast-on-other-device",
     .severity = Severity::Warning,
-    .triggers = "autocast",
     .events = on({EventKind::Call}),
     .check = check,
     .summary = "An autocast whose device type is not its tensors' on any machine.",

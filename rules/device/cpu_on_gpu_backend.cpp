@@ -35,7 +35,6 @@ extern const Rule kCpuOnGpuBackend{
     .code = "CL301",
     .name = "cpu-on-gpu-backend",
     .severity = Severity::Error,
-    .triggers = "init_process_group init_distributed new_group",
     .events = on({EventKind::Collective}),
     .per_machine = true,
     .check = check,

@@ -92,7 +92,6 @@ extern const Rule kCudaChosenWithoutCuda{
     .name = "cuda-chosen-without-cuda",
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
-    .triggers = "is_available device_count",
     .events = on({EventKind::Test, EventKind::Call, EventKind::Store, EventKind::Return}),
     .per_machine = true,
     .check = check,

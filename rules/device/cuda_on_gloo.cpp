@@ -39,7 +39,6 @@ extern const Rule kCudaOnGloo{
     .code = "CL302",
     .name = "cuda-on-gloo",
     .severity = Severity::Error,
-    .triggers = "init_process_group init_distributed new_group",
     .events = on({EventKind::Collective}),
     .per_machine = true,
     .check = check,

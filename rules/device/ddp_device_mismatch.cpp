@@ -26,7 +26,6 @@ extern const Rule kDdpDeviceMismatch{
     .name = "ddp-device-mismatch",
     .severity = Severity::Error,
     .supersedes = "CL301",
-    .triggers = "DistributedDataParallel",
     .events = on({EventKind::Collective}),
     .per_machine = true,
     .check = check,

@@ -104,7 +104,6 @@ extern const Rule kDeviceComparedWithString{
     .name = "device-compared-with-string",
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
-    .triggers = "cpu cuda mps xpu meta",
     .events = on({EventKind::Comparison}),
     .check = check,
     .summary = "A `torch.device` compared with a string, or an indexed device string compared with a bare type.",

@@ -24,7 +24,6 @@ extern const Rule kGlooForGpuTraining{
     .name = "gloo-for-gpu-training",
     .severity = Severity::Warning,
     .opt_in = true,
-    .triggers = "DistributedDataParallel",
     .events = on({EventKind::Collective}),
     .per_machine = true,
     .check = check,

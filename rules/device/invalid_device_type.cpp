@@ -117,7 +117,6 @@ extern const Rule kInvalidDeviceType{
     .severity = Severity::Error,
     .fixes = Fixes::SafeWhereProved,
     .supersedes = "CL106",
-    .triggers = "autocast GradScaler DeviceMesh init_device_mesh",
     .events = on({EventKind::Call}),
     .check = check,
     .summary =

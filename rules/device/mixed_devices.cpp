@@ -46,7 +46,6 @@ extern const Rule kMixedDevices{
     .code = "CL309",
     .name = "mixed-devices",
     .severity = Severity::Error,
-    .triggers = "cuda",
     .events = on({EventKind::Op}),
     .per_machine = true,
     .check = check,

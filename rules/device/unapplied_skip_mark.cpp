@@ -39,7 +39,6 @@ extern const Rule kUnappliedSkipMark{
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
     .reads_dead_code = true,
-    .triggers = "mark skip skipIf skipUnless",
     .events = on({EventKind::Discard}),
     .check = check,
     .summary = "A `pytest.mark` or `unittest.skip*` guard that is built as a statement and dropped.",

@@ -173,7 +173,7 @@ class AliasPlan {
       const std::vector<const Module*> users = context_.world().project.with_dependents({&module_});
       return std::any_of(users.begin(), users.end(),
                          [&](const Module* user) {
-                           return (user == &module_ || !user->outline().star_imports.empty()) && has_name(*user, name);
+                           return (user == &module_ || user->digest().has_star_import) && has_name(*user, name);
                          }) ||
              context_.world().project.may_be_imported(module_, name);
     }

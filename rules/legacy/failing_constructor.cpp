@@ -142,7 +142,6 @@ extern const Rule kFailingConstructor{
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
     .supersedes = "CL101 CL104",
-    .triggers = "new type Tensor " CASTLINT_LEGACY_CLASSES,
     .events = on({EventKind::Call}),
     .check = check,
     .summary = "A legacy constructor call that raises, or a legacy class used as a dtype.",

@@ -56,7 +56,6 @@ extern const Rule kIntegerRequiresGrad{
     .name = "integer-requires-grad",
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
-    .triggers = "requires_grad requires_grad_ Parameter",
     .events = on({EventKind::Call}),
     .check = check,
     .summary = "A tensor of integers that is asked to require gradients.",

@@ -77,7 +77,6 @@ extern const Rule kIntegersThroughFloat{
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
     .supersedes = "CL101",
-    .triggers = "Tensor FloatTensor HalfTensor BFloat16Tensor",
     .events = on({EventKind::Call}),
     .check = check,
     .summary = "`torch.Tensor(data).long()`, which rounds large integers.",

@@ -66,7 +66,6 @@ extern const Rule kLegacyAmpApi{
     .severity = Severity::Warning,
     .fixes = Fixes::SafeWhereProved,
     .reads_dead_code = true,
-    .triggers = "autocast GradScaler custom_fwd custom_bwd",
     .events = on({EventKind::Call}),
     .check = check,
     .summary = "`autocast`, `GradScaler`, `custom_fwd` or `custom_bwd` from `torch.cuda.amp` or `torch.cpu.amp`.",

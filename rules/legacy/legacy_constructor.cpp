@@ -40,7 +40,6 @@ extern const Rule kLegacyConstructor{
     .severity = Severity::Warning,
     .fixes = Fixes::SafeWhereProved,
     .reads_dead_code = true,
-    .triggers = "Tensor " CASTLINT_LEGACY_CLASSES,
     .events = on({EventKind::Call}),
     .check = check,
     .summary =

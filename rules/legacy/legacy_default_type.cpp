@@ -29,7 +29,6 @@ extern const Rule kLegacyDefaultType{
     .severity = Severity::Warning,
     .fixes = Fixes::SafeWhereProved,
     .reads_dead_code = true,
-    .triggers = "set_default_tensor_type",
     .events = on({EventKind::Call}),
     .check = check,
     .summary = "A call of `torch.set_default_tensor_type`.",

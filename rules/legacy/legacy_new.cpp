@@ -58,7 +58,6 @@ extern const Rule kLegacyNew{
     .severity = Severity::Warning,
     .fixes = Fixes::SafeWhereProved,
     .reads_dead_code = true,
-    .triggers = "new",
     .events = on({EventKind::Call}),
     .check = check,
     .summary = "`x.new(...)` where `x` is known to be a tensor.",

@@ -87,7 +87,6 @@ extern const Rule kLegacyTypeCast{
     .severity = Severity::Warning,
     .fixes = Fixes::SafeWhereProved,
     .reads_dead_code = true,
-    .triggers = "type",
     .events = on({EventKind::Call}),
     .check = check,
     .summary = "`x.type(...)` given a legacy class, its name, or `y.type()`.",

@@ -61,7 +61,6 @@ extern const Rule kLegacyVariable{
     .severity = Severity::Warning,
     .fixes = Fixes::SafeWhereProved,
     .reads_dead_code = true,
-    .triggers = "Variable",
     .events = on({EventKind::Call}),
     .check = check,
     .summary = "A call of `torch.autograd.Variable`.",

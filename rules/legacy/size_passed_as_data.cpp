@@ -86,7 +86,6 @@ extern const Rule kSizePassedAsData{
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
     .supersedes = "CL101",
-    .triggers = "tensor " CASTLINT_LEGACY_CLASSES,
     .events = on({EventKind::Call}),
     .check = check,
     .summary = "Sizes given to `torch.tensor`, or to a factory that may be a partial of it.",

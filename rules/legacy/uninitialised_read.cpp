@@ -27,7 +27,6 @@ extern const Rule kUninitialisedRead{
     .name = "uninitialised-read",
     .severity = Severity::Error,
     .supersedes = "CL101 CL104",
-    .triggers = "new Tensor " CASTLINT_LEGACY_CLASSES,
     .events = on({EventKind::Op}),
     .check = check,
     .summary = "The result of a legacy size constructor is read before any write.",

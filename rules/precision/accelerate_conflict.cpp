@@ -32,7 +32,6 @@ extern const Rule kAccelerateConflict{
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
     .supersedes = "CL504",
-    .triggers = "deepspeed_config_file",
     .check_config = check_config,
     .summary = "A key that Accelerate refuses beside `deepspeed_config_file`.",
     .explanation =

@@ -54,7 +54,6 @@ extern const Rule kDeepSpeedAutoCastRule{
     .name = "deepspeed-auto-cast",
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
-    .triggers = "auto_cast DeepSpeedPlugin",
     .events = on({EventKind::Call}),
     .check = check,
     .check_config = check_config,

@@ -66,7 +66,6 @@ extern const Rule kFp16AndBf16{
     .code = "CL501",
     .name = "fp16-and-bf16",
     .severity = Severity::Error,
-    .triggers = "fp16 bf16 bfloat16 fp16_full_eval",
     .events = on({EventKind::Flags, EventKind::Call}),
     .check = check,
     .check_config = check_config,

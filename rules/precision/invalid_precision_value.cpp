@@ -93,7 +93,6 @@ extern const Rule kInvalidPrecisionValue{
     .name = "invalid-precision-value",
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
-    .triggers = "fp16 bf16 bfloat16 mixed_precision communication_data_type",
     .events = on({EventKind::Call}),
     .check = check,
     .check_config = check_config,

@@ -17,6 +17,7 @@ bool constructs(const Event& call, std::string_view name) {
 std::optional<ConfigNode> named_config(const Event& call, ValueRef given, const Context& context) {
   if (given != nullptr && given->is_constant(Kind::Dict)) return config_of(*given);
   if (given == nullptr || !given->is_constant(Kind::Str)) return std::nullopt;
+  Footprint::lose_track();
   const ConfigFile* file = context.configs().named(given->text, call.site.module->source());
   return file != nullptr ? std::optional(file->root) : std::nullopt;
 }

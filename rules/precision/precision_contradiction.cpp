@@ -62,7 +62,6 @@ extern const Rule kPrecisionContradiction{
     .name = "precision-contradiction",
     .severity = Severity::Error,
     .supersedes = "CL503",
-    .triggers = "deepspeed DeepSpeedPlugin",
     .events = on({EventKind::Call}),
     .check = check,
     .check_config = check_config,

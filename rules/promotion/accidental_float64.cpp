@@ -25,7 +25,6 @@ extern const Rule kAccidentalFloat64{
     .name = "accidental-float64",
     .severity = Severity::Warning,
     .opt_in = true,
-    .triggers = "numpy",
     .events = on({EventKind::Op}),
     .check = check,
     .summary = "NumPy's float64 widens a float32 tensor, and no op refuses it.",

@@ -45,7 +45,6 @@ extern const Rule kAmpMisuse{
     .code = "CL408",
     .name = "amp-misuse",
     .severity = Severity::Error,
-    .triggers = "GradScaler autocast",
     .events = on({EventKind::Op, EventKind::Call}),
     .check = check,
     .summary = "A GradScaler over float16 parameters, or plain binary cross entropy under CUDA autocast.",

@@ -94,7 +94,6 @@ extern const Rule kCheckpointDtypeDrift{
     .name = "checkpoint-dtype-drift",
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
-    .triggers = "save save_file",
     .events = on({EventKind::Call}),
     .check = check,
     .summary = "A converter saves tensors of a fixed dtype beside those that it loaded, or widens the loaded ones.",

@@ -36,7 +36,6 @@ extern const Rule kDestructiveCast{
     .code = "CL411",
     .name = "destructive-cast",
     .severity = Severity::Warning,
-    .triggers = CASTLINT_HALF_EVIDENCE " float double to type_as",
     .events = on({EventKind::Op}),
     .check = check,
     .summary = "A complex tensor cast to a real dtype, or token ids cast to half precision.",

@@ -64,7 +64,6 @@ extern const Rule kDiscardedCast{
     .name = "discarded-cast",
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
-    .triggers = "to half float double bfloat16 cuda long int type type_as",
     .events = on({EventKind::Discard}),
     .check = check,
     .summary = "A tensor's `.to()`, `.half()` or `.cuda()` whose result is dropped.",

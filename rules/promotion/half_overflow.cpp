@@ -75,7 +75,6 @@ extern const Rule kHalfOverflow{
     .name = "half-overflow",
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
-    .triggers = CASTLINT_HALF_EVIDENCE,
     .events = on({EventKind::Op, EventKind::Call}),
     .check = check,
     .summary = "A constant that does not fit the tensor's dtype.",

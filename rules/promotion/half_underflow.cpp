@@ -42,7 +42,6 @@ extern const Rule kHalfUnderflow{
     .name = "half-underflow",
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
-    .triggers = CASTLINT_HALF_EVIDENCE,
     .events = on({EventKind::Op}),
     .check = check,
     .summary = "An epsilon in a divisor or logarithm that is zero in float16.",

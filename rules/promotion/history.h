@@ -8,9 +8,6 @@
 // Reads where a tensor's dtype came from.
 namespace castlint {
 
-// The words without which no code runs in half precision; `assume-half` needs none.
-#define CASTLINT_HALF_EVIDENCE "half float16 bfloat16 HalfTensor BFloat16Tensor autocast"
-
 inline std::string_view name_of(Dtype dtype) { return info(dtype).name; }
 
 // The step that first made a tensor of this dtype: a factory, or the call that took it from NumPy.

@@ -102,7 +102,6 @@ extern const Rule kMixedDtypes{
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
     .supersedes = "CL402",
-    .triggers = CASTLINT_HALF_EVIDENCE " from_numpy tensor as_tensor double float64 DoubleTensor",
     .events = on({EventKind::Op}),
     .check = check,
     .summary = "Two float dtypes reach an op that refuses the mix.",

@@ -49,7 +49,6 @@ extern const Rule kPositionsInHalf{
     .code = "CL406",
     .name = "positions-in-half",
     .severity = Severity::Warning,
-    .triggers = CASTLINT_HALF_EVIDENCE,
     .events = on({EventKind::Op, EventKind::Call}),
     .check = check,
     .summary = "Positions or timesteps beyond what a half dtype counts exactly, or a `.float()` that autocast undoes.",

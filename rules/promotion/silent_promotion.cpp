@@ -70,7 +70,6 @@ extern const Rule kSilentPromotion{
     .name = "silent-promotion",
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
-    .triggers = CASTLINT_HALF_EVIDENCE,
     .events = on({EventKind::Return, EventKind::Store}),
     .check = check,
     .check_cpp = check_cpp,

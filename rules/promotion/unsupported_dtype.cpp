@@ -55,7 +55,6 @@ extern const Rule kUnsupportedDtype{
     .name = "unsupported-dtype",
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
-    .triggers = CASTLINT_HALF_EVIDENCE,
     .events = on({EventKind::Op}),
     .check = check,
     .summary = "An op that has no kernel for a half dtype: `.numpy()` on bfloat16, FFT, or linear algebra.",

@@ -6,8 +6,6 @@
 namespace castlint {
 namespace {
 
-constexpr Version kPromotesSince{1, 12};
-
 std::optional<Proposal> fill_like(const Event& op, const Argument& scalar, const Argument& tensor) {
   if (scalar.node == nullptr || tensor.node == nullptr || !is_pure(*tensor.node)) return std::nullopt;
   Proposal proposal{{scalar.node}};
@@ -24,7 +22,7 @@ std::optional<Proposal> fill_like(const Event& op, const Argument& scalar, const
 
 void check(const Event& op, Context& context) {
   if (op.op->name != "torch.where" || op.operands.size() != 2 || !op.certain ||
-      !context.versions().torch.all_before(kPromotesSince))
+      !context.versions().torch.all_before(kWherePromotesSince))
     return;
   const bool first = op.operands[0].value->is(Kind::Float);
   const Argument& scalar = op.operands[first ? 0 : 1];
@@ -45,7 +43,6 @@ extern const Rule kWhereScalarPromotion{
     .name = "where-scalar-promotion",
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
-    .triggers = "where",
     .events = on({EventKind::Op}),
     .check = check,
     .summary = "`torch.where` with a Python float, when the project's PyTorch is older than 1.12.",

@@ -137,7 +137,6 @@ extern const Rule kComparisonNeverTrue{
     .fixes = Fixes::Unsafe,
     .reads_dead_code = true,
     .supersedes = "CL203",
-    .triggers = "dtype type",
     .events = on({EventKind::Comparison}),
     .check = check,
     .summary = "A comparison of a tensor's dtype or type with something that it can never equal.",

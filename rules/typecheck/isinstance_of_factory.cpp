@@ -56,7 +56,6 @@ extern const Rule kIsinstanceOfFactory{
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
     .supersedes = "CL202",
-    .triggers = "isinstance issubclass",
     .events = on({EventKind::Call}),
     .check = check,
     .summary = "`isinstance` or `issubclass` against something that is, or may be, no type.",

@@ -34,7 +34,6 @@ extern const Rule kIsinstanceOfLegacyType{
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
     .reads_dead_code = true,
-    .triggers = CASTLINT_LEGACY_CLASSES,
     .events = on({EventKind::Call}),
     .check = check,
     .summary = "`isinstance(x, torch.FloatTensor)` and its kin.",

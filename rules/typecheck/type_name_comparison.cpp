@@ -48,7 +48,6 @@ extern const Rule kTypeNameComparison{
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
     .reads_dead_code = true,
-    .triggers = "type",
     .events = on({EventKind::Comparison, EventKind::Call}),
     .check = check,
     .summary = "`x.type()` compared with, or looked up among, type names.",

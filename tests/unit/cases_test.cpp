@@ -63,7 +63,7 @@ TEST_P(Cases, Hold) {
   lay_out(sandbox_, one);
   EXPECT_EQ(sandbox_.findings(), one.expected);
   EXPECT_EQ(sandbox_.run("check --output-format json").out,
-            sandbox_.run("check --output-format json --every-root").out);
+            sandbox_.run("check --output-format json --every-root --no-cache").out);
   for (const std::string& claim : one.revealed)
     EXPECT_THAT(revealed(claim.substr(0, claim.find(':'))), Contains(claim));
   check_fix("", one.fixed);

@@ -40,7 +40,9 @@ TEST_F(ClangHelper, SoDoesATimeOut) {
   const std::string helper = misbehave("exec sleep 30");
   CppProject project;
   project.add(root() / "bad.cpp");
-  const CppResult result = read_cpp(helper, project, project.requests({root() / "bad.cpp"}), std::chrono::seconds(1));
+  std::map<uint64_t, std::string> known;
+  const CppResult result =
+      read_cpp(helper, project, project.requests({root() / "bad.cpp"}), std::chrono::seconds(1), known);
   EXPECT_THAT(result.failures.at(root() / "bad.cpp"), HasSubstr("no answer in 1 s"));
 }
 

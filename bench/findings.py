@@ -1,0 +1,57 @@
+"""Shows which findings differ on the pinned packages. Arguments: castlint, and `save`, `compare` or `oracle`."""
+
+import json
+import subprocess
+import sys
+from typing import Any
+
+import corpus
+
+CASTLINT, MODE = sys.argv[1:3]
+Findings = dict[str, Any]
+
+
+def lint(name: str, *flags: str) -> Findings:
+    root = corpus.folder_of(name)
+    command = [
+        CASTLINT,
+        "check",
+        "--isolated",
+        "--no-cache",
+        "--select=ALL",
+        "--ignore=CL001",
+        "--output-format=json",
+        *flags,
+    ]
+    found = json.loads(subprocess.run(command, cwd=root, stdout=subprocess.PIPE, check=False).stdout)
+    return {
+        f"{one['filename'].removeprefix(f'{root}/')}:{one['location']['row']}:{one['location']['column']} {one['code']}": one
+        for one in found
+    }
+
+
+def differences(old: Findings, new: Findings) -> list[str]:
+    lines = []
+    for place in sorted(old.keys() | new.keys()):
+        if place not in old or place not in new:
+            lines.append(f"{'+' if place in new else '-'} {place} {(new.get(place) or old[place])['message']}")
+        elif changed := [field for field in new[place] if new[place][field] != old[place].get(field)]:
+            lines.append(f"~ {place} differs in {', '.join(changed)}")
+    return lines
+
+
+def main() -> int:
+    differing = 0
+    for name in corpus.PACKAGES:
+        saved, found = corpus.HOME / f"{name}.json", lint(name)
+        if MODE == "save":
+            saved.write_text(json.dumps(found))
+        elif MODE == "compare" and not saved.exists():
+            sys.exit("Save the findings first, before the change")
+        lines = differences(lint(name, "--every-root") if MODE == "oracle" else json.loads(saved.read_text()), found)
+        print(f"{name}: {len(found)} findings, {len(lines)} differences", *lines, sep="\n", flush=True)
+        differing += len(lines)
+    return int(differing > 0)
+
+
+sys.exit(main())

@@ -1,0 +1,88 @@
+"""Times castlint beside Ruff and TorchFix. Arguments: castlint, the folder of the other two, and --torchfix if wanted."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import corpus
+
+CASTLINT, TOOLS = sys.argv[1], Path(sys.argv[2])
+
+
+def measure(
+    command: Sequence[object], runs: int = 5, prepare: Callable[[], object] = lambda: None
+) -> tuple[float, int]:
+    """Return the median wall time in seconds, and the peak memory in MB."""
+    times, peak = [], 0
+    for _ in range(runs):
+        prepare()
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        times.append(time.perf_counter() - start)
+        peak = max(peak, usage.ru_maxrss >> 10)
+        if os.waitstatus_to_exitcode(status) not in (0, 1):
+            sys.exit(f"{command} failed")
+    return statistics.median(times), peak
+
+
+def report(name: str, scratch: Path) -> None:
+    root = Path(shutil.copytree(corpus.folder_of(name), scratch / name))
+    (root / "pyproject.toml").touch()
+    files = sorted(
+        (path for path in root.rglob("*.py") if b"torch" in path.read_bytes()),
+        key=lambda path: (path.stat().st_size, path),
+    )
+    edited = files[len(files) // 2]
+
+    def edit() -> None:
+        edited.write_bytes(b"# an edit\n" + edited.read_bytes())
+
+    ruff, _ = measure([TOOLS / "ruff", "check", "--isolated", "--no-cache", root])
+    cold, memory = measure([CASTLINT, "check", "--no-cache", root])
+    measure([CASTLINT, "check", root], 1)
+    warm, _ = measure([CASTLINT, "check", root], 11, edit)
+    hook, _ = measure([CASTLINT, "check", "--force-exclude", edited], 11, edit)
+    other = f"{measure([TOOLS / 'torchfix', root], 1)[0]:.0f} s" if "--torchfix" in sys.argv else "not run"
+    cells = [
+        f"{ruff:.2f} s",
+        f"{cold:.2f} s ({cold / ruff:.2f})",
+        f"{memory} MB",
+        f"{warm * 1000:.0f} ms ({warm / ruff:.2f})",
+    ]
+    print(f"| {name} {corpus.PACKAGES[name]} | {' | '.join(cells)} | {hook * 1000:.0f} ms | {other} |", flush=True)
+
+
+def growth(scratch: Path) -> float:
+    """Return what ten copies of fairseq in one project cost, as a multiple of one."""
+    for copy in range(10):
+        shutil.copytree(corpus.folder_of("fairseq"), scratch / f"ten/{copy}")
+    one, ten = (measure([CASTLINT, "check", "--no-cache", scratch / part], 3)[0] for part in ("ten/0", "ten"))
+    return ten / one
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        os.environ["CASTLINT_CACHE_DIR"] = str(scratch / "cache")
+        print(
+            "| Package | Ruff, cold | Cold (of Ruff) | Memory | After an edit (of Ruff) | Hook on that file | TorchFix |"
+        )
+        print("|---|---|---|---|---|---|---|")
+        for name in corpus.PACKAGES:
+            report(name, scratch)
+        (scratch / "tiny").mkdir()
+        (scratch / "tiny/a.py").write_text("import torch\nx = torch.ones(1).half() * 2\n")
+        print(
+            f"Start-up, with one small file: {measure([CASTLINT, 'check', '--no-cache', scratch / 'tiny'], 51)[0] * 1000:.1f} ms"
+        )
+        print(f"Ten times the code: {growth(scratch):.1f} times the time")
+
+
+main()

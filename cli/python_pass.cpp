@@ -1,0 +1,192 @@
+#include "cli/python_pass.h"
+
+#include <mutex>
+#include "analyzer/source/hash.h"
+#include "analyzer/source/parallel.h"
+#include "cli/cache/stored_findings.h"
+#include "rules/collector.h"
+#include "rules/merge.h"
+#include "rules/unused_suppression.h"
+#include "search/spread.h"
+#include "search/warmth.h"
+
+namespace castlint {
+namespace {
+
+class Watcher : public Collector {
+ public:
+  explicit Watcher(const World& world) : Collector(world), settings_(world.settings) {}
+
+  void observe(const Trace& trace) override {
+    Collector::observe(trace);
+    warmth.add(trace, settings_);
+  }
+
+  Warmth warmth;
+
+ private:
+  const AnalysisSettings& settings_;
+};
+
+class PythonPass {
+ public:
+  PythonPass(const Workspace& workspace, const Request& request, Analysis& analysis)
+      : workspace_(workspace),
+        project_(workspace.project()),
+        notes_(workspace.notes()),
+        request_(request),
+        analysis_(analysis) {}
+
+  std::vector<Finding> run(Suppressions& suppressions) {
+    const std::vector<const Module*> checked = workspace_.checked_modules();
+    // A comment in a checked file may be there for a finding in another.
+    const bool counts_comments = std::ranges::any_of(
+        checked, [&](const Module* one) { return workspace_.file(*one).settings->enables(kUnusedSuppression); });
+    std::map<uint32_t, std::vector<RootRef>> sources;  // the roots that report in each file
+    for (const RootRef& root : find_roots(project_.with_dependents(checked))) {
+      const RootResult& result = notes_[root.module].roots.at(root.root);
+      analysis_.caps += result.caps;
+      for (const uint32_t target : result.reported_in) {
+        if (counts_comments || file(target).checked) sources[target].push_back(root);
+      }
+    }
+    std::map<uint32_t, std::vector<Finding>> found;
+    std::set<RootRef> needed;
+    for (const auto& [target, roots] : sources) {
+      if (std::optional<std::vector<Finding>> known = counts_comments ? std::nullopt : recall(target, roots)) {
+        found[target] = std::move(*known);
+      } else {
+        std::ranges::copy_if(roots, std::inserter(needed, needed.end()),
+                             [&](const RootRef& root) { return !reports_.contains(root); });
+      }
+    }
+    evaluate({needed.begin(), needed.end()});
+    std::vector<Finding> all;
+    for (const auto& [target, roots] : sources) {
+      if (!found.contains(target)) found[target] = merge(target, roots, suppressions);
+      if (file(target).checked) std::ranges::move(found[target], std::back_inserter(all));
+    }
+    return all;
+  }
+
+ private:
+  const Module& module(uint32_t index) const { return *project_.modules()[index]; }
+  const FoundFile& file(uint32_t index) const { return workspace_.file(module(index)); }
+
+  std::set<RootRef> find_roots(const std::vector<const Module*>& modules) {
+    const auto evaluate_unknown = [&](std::vector<RootRef> roots) {
+      std::erase_if(roots, [&](const RootRef& root) { return notes_[root.module].roots.contains(root.root); });
+      evaluate(roots);
+    };
+    std::set<RootRef> roots;
+    if (!request_.every_root)
+      roots = Spread(project_, notes_, project_.with_dependencies(modules)).run(evaluate_unknown);
+    std::vector<RootRef> further;
+    for (const Module* one : modules) {
+      const AnalysisSettings& settings = workspace_.file(*one).settings->analysis;
+      for (const RootId root :
+           request_.every_root || !settings.assume_half.empty() ? all_roots(*one, settings) : std::vector<RootId>()) {
+        if (request_.every_root || root >= kInHalf) further.push_back({project_.index_of(*one), root});
+      }
+    }
+    evaluate_unknown(further);
+    roots.insert(further.begin(), further.end());
+    return roots;
+  }
+
+  void evaluate(const std::vector<RootRef>& roots) {
+    std::vector<RootResult> results(roots.size());
+    std::vector<std::vector<Report>> reports(roots.size());
+    parallel_for(roots.size(), default_thread_count(),
+                 [&](size_t index) { results[index] = evaluate(roots[index], reports[index]); });
+    for (size_t index = 0; index < roots.size(); ++index) {
+      analysis_.news =
+          analysis_.news || (results[index].reusable && !notes_[roots[index].module].roots.contains(roots[index].root));
+      notes_[roots[index].module].roots[roots[index].root] = std::move(results[index]);
+      if (!reports[index].empty()) reports_[roots[index]] = std::move(reports[index]);
+    }
+  }
+
+  RootResult evaluate(const RootRef& root, std::vector<Report>& reports) const {
+    const World world = workspace_.world_of(module(root.module));
+    Footprint footprint;
+
+    Watcher watcher(world);
+    RootResult result{.caps = analyze_root(world, root.root, watcher)};
+    reports = watcher.take();
+    std::set<uint32_t> targets;
+    for (const Report& report : reports) {
+      if (const Module* target = project_.find(report.finding.location.file->path()))
+        targets.insert(project_.index_of(*target));
+    }
+
+    result.warmth = watcher.warmth;
+    result.reusable = footprint.complete;
+    result.reported_in = {targets.begin(), targets.end()};
+    std::ranges::sort(footprint.questions);
+    std::ranges::unique_copy(footprint.questions, std::back_inserter(result.questions));
+    Packer sources;
+    sources(root, notes_[root.module].survey.settings, notes_[root.module].surroundings, result.questions);
+    for (const Module* read : footprint.modules) {
+      result.read.push_back(project_.index_of(*read));
+      sources(result.read.back(), read->digest().content);
+    }
+    result.identity = hash_of(sources.bytes());
+    return result;
+  }
+
+  // 0 when the findings cannot be kept.
+  uint64_t key_of(uint32_t target, const std::vector<RootRef>& roots) const {
+    Packer sources;
+    for (const Rule* rule : file(target).settings->rules) sources(rule->code);
+    for (const RootRef& root : roots) {
+      const RootResult& result = notes_[root.module].roots.at(root.root);
+      if (!result.reusable) return 0;
+      sources(result.identity);
+    }
+    return hash_of(sources.bytes()) | 1;
+  }
+
+  std::optional<std::vector<Finding>> recall(uint32_t target, const std::vector<RootRef>& roots) const {
+    const Notes& notes = notes_[target];
+    if (notes.findings_key == 0 || notes.findings_key != key_of(target, roots)) return std::nullopt;
+    std::vector<Finding> findings = unpack_findings(notes.findings, project_);
+    const bool fixable = std::ranges::any_of(findings, [](const Finding& finding) { return finding.fix != nullptr; });
+    return request_.rewrites && fixable ? std::nullopt : std::optional(std::move(findings));
+  }
+
+  std::vector<Finding> merge(uint32_t target, const std::vector<RootRef>& roots, Suppressions& suppressions) {
+    const SourceFile* source = &module(target).source();
+    const Settings& settings = *file(target).settings;
+    std::vector<Report> own;
+    for (const RootRef& root : roots) {
+      for (Report& report : reports_[root]) {
+        if (report.finding.location.file == source && settings.enables(*report.finding.rule))
+          own.push_back(std::move(report));
+      }
+    }
+    std::vector<Finding> findings =
+        merge_reports(std::move(own), [&](const Finding& finding) { return suppressions.suppresses(finding); });
+    std::optional<std::string> packed = pack_findings(findings, project_);
+    const uint64_t key = packed ? key_of(target, roots) : 0;
+    analysis_.news = std::exchange(notes_[target].findings_key, key) != key || analysis_.news;
+    notes_[target].findings = std::move(packed).value_or("");
+    return findings;
+  }
+
+  const Workspace& workspace_;
+  const Project& project_;
+  std::vector<Notes>& notes_;
+  const Request& request_;
+  Analysis& analysis_;
+  std::map<RootRef, std::vector<Report>> reports_;  // of the roots that were evaluated in this run
+};
+
+}  // namespace
+
+std::vector<Finding> check_python_files(const Workspace& workspace, const Request& request, Suppressions& suppressions,
+                                        Analysis& analysis) {
+  return PythonPass(workspace, request, analysis).run(suppressions);
+}
+
+}  // namespace castlint

@@ -1,0 +1,10 @@
+# With Clang and CASTLINT_SANITIZE=fuzzer-no-link,... these are libFuzzer programs. Otherwise they are only compiled.
+foreach(target outline lowering evaluator edits)
+  if(CASTLINT_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz_${target} ${target}.cpp)
+    target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${target} OBJECT EXCLUDE_FROM_ALL ${target}.cpp)
+  endif()
+  target_link_libraries(fuzz_${target} PRIVATE castlint_rules castlint_search)
+endforeach()

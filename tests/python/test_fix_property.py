@@ -1,0 +1,57 @@
+"""Whatever the layout and the surroundings of a fault, the fixed file compiles, and a second fix changes nothing."""
+
+import io
+import random
+import tokenize
+import unittest
+import warnings
+
+from support import case_files, castlint, project
+
+FIX = ["check", "--fix", "--unsafe-fixes", "--validate", "off"]
+
+
+def scrambled(text, draw):
+    """Return the same program with line breaks, comments and spaces inside its brackets, and other line endings."""
+    starts = [0]
+    for line in text.splitlines(keepends=True):
+        starts.append(starts[-1] + len(line))
+    places, depth, strings = [], 0, 0
+    for token in tokenize.generate_tokens(io.StringIO(text).readline):
+        name = tokenize.tok_name[token.type]
+        strings += (name == "FSTRING_START") - (name == "FSTRING_END")
+        depth += (token.string in ("(", "[", "{")) - (token.string in (")", "]", "}")) if name == "OP" else 0
+        if depth > 0 and strings == 0 and name in ("OP", "NAME", "NUMBER") and draw.random() < 0.15:
+            places.append(starts[token.end[0] - 1] + token.end[1])
+    for place in reversed(places):
+        text = text[:place] + draw.choice([" ", "\n", "\n      ", "  # ) é\n  ", " \\\n "]) + text[place:]
+    return text.replace("\n", draw.choice(["\n", "\r\n"]))
+
+
+def compiles(text):
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return compile(text, "a.py", "exec") is not None
+    except SyntaxError:
+        return False
+
+
+class FixProperty(unittest.TestCase):
+    def test_fixed_files_compile_and_are_fixed_points(self):
+        draw = random.Random(0)
+        sources = [text for name, text in case_files().items() if name.endswith("/main.py") and compiles(text)]
+        files = {
+            f"p{round_}_{number}/main.py": scrambled(text, draw)
+            for round_ in range(8)
+            for number, text in enumerate(sources)
+        }
+        folders = [name.split("/")[0] for name in files]
+        with project({**files, **{f"{folder}/.git/HEAD": "" for folder in folders}}) as root:
+            self.assertEqual(castlint(root, *FIX, "--no-cache", *folders).stderr, "")
+            once = {name: (root / name).read_bytes().decode() for name in files}
+            castlint(root, *FIX, "--no-cache", *folders)
+            for name, text in once.items():
+                self.assertTrue(compiles(text), text)
+                self.assertEqual((root / name).read_bytes().decode(), text)
+        self.assertGreater(sum(once[name] != files[name] for name in files), len(files) // 4)
