@@ -24,10 +24,11 @@ def lint(name: str, *flags: str) -> Findings:
         *flags,
     ]
     found = json.loads(subprocess.run(command, cwd=root, stdout=subprocess.PIPE, check=False).stdout)
-    return {
-        f"{one['filename'].removeprefix(f'{root}/')}:{one['location']['row']}:{one['location']['column']} {one['code']}": one
-        for one in found
-    }
+
+    def place(one: Any) -> str:
+        return f"{one['filename'].removeprefix(f'{root}/')}:{one['location']['row']}:{one['location']['column']}"
+
+    return {f"{place(one)} {one['code']}": one for one in found}
 
 
 def differences(old: Findings, new: Findings) -> list[str]:

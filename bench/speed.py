@@ -1,4 +1,4 @@
-"""Times castlint beside Ruff and TorchFix. Arguments: castlint, the folder of the other two, and --torchfix if wanted."""
+"""Times castlint beside Ruff and TorchFix. Arguments: castlint, the folder of those two, and perhaps --torchfix."""
 
 import os
 import shutil
@@ -71,17 +71,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         os.environ["CASTLINT_CACHE_DIR"] = str(scratch / "cache")
-        print(
-            "| Package | Ruff, cold | Cold (of Ruff) | Memory | After an edit (of Ruff) | Hook on that file | TorchFix |"
-        )
+        print("| Package | Ruff, cold | Cold (of Ruff) | Memory | After an edit (of Ruff) | Hook | TorchFix |")
         print("|---|---|---|---|---|---|---|")
         for name in corpus.PACKAGES:
             report(name, scratch)
         (scratch / "tiny").mkdir()
         (scratch / "tiny/a.py").write_text("import torch\nx = torch.ones(1).half() * 2\n")
-        print(
-            f"Start-up, with one small file: {measure([CASTLINT, 'check', '--no-cache', scratch / 'tiny'], 51)[0] * 1000:.1f} ms"
-        )
+        start_up, _ = measure([CASTLINT, "check", "--no-cache", scratch / "tiny"], 51)
+        print(f"Start-up, with one small file: {start_up * 1000:.1f} ms")
         print(f"Ten times the code: {growth(scratch):.1f} times the time")
 
 

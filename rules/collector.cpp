@@ -21,11 +21,18 @@ const std::vector<const Rule*>& subscribers(EventKind kind) {
 void Collector::observe(const Trace& trace) {
   const Machine& machine = trace.machine;
   std::vector<Report> fresh;
+  std::unordered_map<const Node*, int> reported;
   for (const Event* event : trace.events) {
+    // A tree of calls can reach one place thousands of times, and the first few say all that there is to say.
+    constexpr int kMostVisits = 12;
+    if (!event->general && !reported.empty() && reported.contains(event->site.node) &&
+        reported[event->site.node] >= kMostVisits)
+      continue;
     const auto run = [&](const Rule& rule, const auto& check) {
       if (machine.concrete() ? !rule.per_machine : rule.per_machine && machine.consulted != 0) return;
       Context context(world_, trace, rule, *event, fresh);
       check(context);
+      if (!fresh.empty()) ++reported[event->site.node];
       for (Report& report : fresh) keep(std::move(report), *event);
       fresh.clear();
     };

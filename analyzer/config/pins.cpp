@@ -69,6 +69,9 @@ VersionRange find_pin(std::string_view text, std::string_view package) {
     line = line.substr(0, line.find('#'));
     for (size_t at = line.find(package); at != std::string_view::npos; at = line.find(package, at + 1)) {
       if (at > 0 && (is_name_char(line[at - 1]) || line[at - 1] == '-' || line[at - 1] == '.')) continue;
+      if (const std::string_view rest = trim(line.substr(at + package.size()));
+          rest.starts_with('@') && contains(rest, "git+"))
+        return kAnyRelease;
       if (const VersionRange range = read_specifiers(line.substr(at + package.size())); range.known()) return range;
     }
   }

@@ -1,10 +1,33 @@
 #include "analyzer/infer/evaluator.h"
 #include "analyzer/infer/limits.h"
 #include "analyzer/python/scopes.h"
+#include "analyzer/source/text.h"
 
 namespace castlint {
 
+namespace {
+
 using K = NodeKind;
+
+// In one pass of `for dtype in (a, b)`, all that is made from the variable has the same one of them.
+ValueRef one_at_a_time(Values& values, ValueRef element) {
+  const auto setting = [](const Value& option) {
+    return one_of(option.kind, {Kind::Dtype, Kind::Device, Kind::Str, Kind::LegacyType});
+  };
+  if (!element->is(Kind::Union) || element->find(setting) == nullptr) return element;
+  std::vector<Option> options;
+  Guard not_earlier;
+  for (size_t index = 0; index < element->items.size(); ++index) {
+    const auto chosen = static_cast<Literal>(values.unknown()->id);
+    Option& option = options.emplace_back(Option{element->items[index], element->guards[index]});
+    option.guard.add(not_earlier);
+    if (index + 1 < element->items.size()) option.guard.add(chosen);
+    not_earlier.add(-chosen);
+  }
+  return values.unite(options);
+}
+
+}  // namespace
 
 std::vector<Outcome> Evaluator::iterate(const Node& code, bool runs_once, FunctionRef<void()> pass) {
   constexpr int kLastPass = 2;
@@ -72,7 +95,7 @@ void Evaluator::loop_statement(const Node& node) {
     ValueRef iterable = evaluate(node[1]);
     const auto known = items(iterable);
     exits = iterate(node, known && !known->empty() && !iterable->assumed, [&] {
-      assign(node[0], {or_unknown(element(iterable))});
+      assign(node[0], {one_at_a_time(values_, or_unknown(element(iterable)))});
       block(body);
     });
   } else {
@@ -131,7 +154,7 @@ void Evaluator::comprehension_clause(const Node& node, size_t clause, ValueRef r
   }
   ValueRef iterable = evaluate(current[1]);
   for_each_binding(node, [this](const Node& name) { unproved_.insert(variable(name)); });
-  assign(current[0], {or_unknown(element(iterable))});
+  assign(current[0], {one_at_a_time(values_, or_unknown(element(iterable)))});
   rest();
 }
 

@@ -37,6 +37,9 @@ struct Versions {
   VersionRange accelerate;
 };
 
+// A commit or a fork, which may behave as any release does.
+inline constexpr VersionRange kAnyRelease{Version(), std::nullopt};
+
 inline constexpr Version kWherePromotesSince{1, 12};
 
 }  // namespace castlint

@@ -3,6 +3,7 @@
 #include "analyzer/source/text.h"
 #include "analyzer/torch/backends.h"
 #include "rules/device/placement.h"
+#include "rules/promotion/history.h"
 
 namespace castlint {
 namespace {
@@ -25,6 +26,7 @@ void check(const Event& op, Context& context) {
     for (const Argument& operand : given) {
       const Value& tensor = *operand.value;
       if (!tensor.is(Kind::Tensor) || tensor.facts.maybe_module || context.used(tensor.id, Use::Replaced)) continue;
+      if (tensor.origin != nullptr && is_placeholder(*creation_of(tensor))) continue;
       // A tensor that a flag leaves on the CPU, beside one that is always on the GPU, only shows that the flag is
       // needed.
       if (tensor.facts.device == DeviceKind::Cpu && tensor.facts.rank.dimensioned() && !is_conditional(op, tensor))

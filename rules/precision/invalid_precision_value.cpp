@@ -41,7 +41,8 @@ void check_deepspeed(const ConfigNode& map, Reporter& reporter) {
                     fmt::format("this switches {} on: the pinned DeepSpeed takes any string for true", precision))
             .help("write it without quotes")
             .fix(replace_with_bool(entry, false));
-      } else if (!old && precision == "bf16" && is_fp16_only_key(entry.key) && entry.text != "auto") {
+      } else if (!old && reporter.versions().deepspeed.lowest != kAnyRelease.lowest && precision == "bf16" &&
+                 is_fp16_only_key(entry.key) && entry.text != "auto") {
         reporter
             .report(entry.entry(),
                     fmt::format("DeepSpeed 0.17.1 and later raise: `{}` belongs to the `fp16` section only", entry.key))

@@ -26,6 +26,12 @@ std::optional<Widening> widening_of(const Value& tensor) {
   return earliest;
 }
 
+bool is_placeholder(const Origin& creation) {
+  const Event* maker = creation.event;
+  ValueRef size = maker != nullptr && maker->calls("torch.empty") ? maker->arguments.value(0) : nullptr;
+  return size != nullptr && (size->number() == 0.0 || (size->number() == 1.0 && maker->arguments.positional() == 1));
+}
+
 bool is_assumed_half(const Value& tensor) {
   const Origin* first = creation_of(tensor);
   return first != nullptr && first->event == nullptr &&

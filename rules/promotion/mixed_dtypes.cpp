@@ -17,13 +17,6 @@ std::optional<Proposal> narrow_from_numpy(const Origin& creation) {
   return proposal;
 }
 
-// `torch.empty(0, ...)` and `torch.empty(1)` stand in for a tensor that is not there yet.
-bool is_placeholder(const Origin& creation) {
-  const Event* maker = creation.event;
-  ValueRef size = maker != nullptr && maker->calls("torch.empty") ? maker->arguments.value(0) : nullptr;
-  return size != nullptr && (size->number() == 0.0 || (size->number() == 1.0 && maker->arguments.positional() == 1));
-}
-
 // `timesteps.float()` is no upcast of an activation: what is made from it is float32 in any model.
 bool embeds_counts(const Origin& cast) {
   const Node* receiver =

@@ -22,23 +22,28 @@ def table(text):
     return dict(pair.split("=") for pair in text.split())
 
 
-SAME = "Name Attribute Subscript Slice Call Starred Compare Await Tuple List Set Dict Lambda Return Raise Assert Delete Import"
-KIND_OF = {
-    name: name
-    for name in f"{SAME} Assign Global Nonlocal ImportFrom Break Continue Yield While For With Try Match".split()
-} | table(
+SAME = "Name Attribute Subscript Slice Call Starred Compare Await Tuple List Set Dict Lambda Return Raise Assert "
+SAME += "Delete Import Assign Global Nonlocal ImportFrom Break Continue Yield While For With Try Match"
+KIND_OF = {name: name for name in SAME.split()} | table(
     "BinOp=Binary UnaryOp=Unary IfExp=Conditional NamedExpr=Walrus YieldFrom=Yield AnnAssign=Annotated AugAssign=Augmented "
     "Expr=Expression ListComp=Comprehension SetComp=Comprehension DictComp=Comprehension GeneratorExp=Comprehension "
     "FunctionDef=Function AsyncFunctionDef=Function ClassDef=Class AsyncFor=For AsyncWith=With ExceptHandler=Handler "
-    "JoinedStr=FormatString TryStar=Try"
+    "JoinedStr=FormatString TryStar=Try TypeAlias=Assign"
 )
 OP_OF = table(
     "Sub=Subtract Mult=Multiply Div=Divide FloorDiv=FloorDivide Mod=Modulo Pow=Power MatMult=MatMul LShift=ShiftLeft "
-    "RShift=ShiftRight USub=Negate UAdd=Positive Eq=Equal NotEq=NotEqual Lt=Less LtE=LessEqual Gt=Greater GtE=GreaterEqual"
+    "RShift=ShiftRight USub=Negate UAdd=Positive Eq=Equal NotEq=NotEqual Lt=Less LtE=LessEqual Gt=Greater "
+    "GtE=GreaterEqual"
 )
 CONSTANTS = {int: "Integer", float: "Float", str: "String", bytes: "Bytes", type(None): "None", type(...): "Ellipsis"}
 COMPOUND = {"Function", "Class", "For", "While", "With", "Try", "Match", "Handler", "If"}
 COMPARED = {*KIND_OF.values(), *CONSTANTS.values(), "True", "False", "Logical", "Keyword", "If"}
+
+
+def is_left_out(node, child):
+    """Say whether the evaluator is never shown this part: a pattern, a type parameter, or what a type alias means."""
+    hidden = [getattr(node, "pattern", None), *getattr(node, "type_params", [])]
+    return child in hidden or (type(node).__name__ == "TypeAlias" and child is node.value)
 
 
 def cpython_facts(source):
@@ -70,7 +75,7 @@ def cpython_facts(source):
             begin, end = starts[node.lineno - 1] + node.col_offset, starts[node.end_lineno - 1] + node.end_col_offset
             facts[kind, detail, begin, 0 if kind in COMPOUND else end, depth if isinstance(node, ast.stmt) else 0] += 1
         for child in ast.iter_child_nodes(node):
-            if not isinstance(node, ast.match_case) or child is not node.pattern:
+            if not is_left_out(node, child):
                 visit(child, depth + (isinstance(node, ast.stmt) and not continued), node)
 
     visit(ast.parse(source), 0, None)
@@ -82,7 +87,7 @@ def castlint_facts(units):
 
     def visit(node, depth, parent, first):
         kind, op, begin, end, _, _, text, children = KINDS[node[0]], OPS[node[1]], *node[2:]
-        # CPython has no node for a name that is declared, for the lists of a definition, or for part of `a and b and c`.
+        # CPython has no node for a declared name, the lists of a definition, or part of `a and b and c`.
         declared = kind == "Name" and (
             parent[0] in ("Alias", "Global", "Nonlocal", "captures")
             or (first and parent[0] in ("Function", "Class", "Parameter"))

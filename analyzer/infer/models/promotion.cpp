@@ -76,6 +76,7 @@ void apply_autocast(Autocasts effect, const Autocast& autocast, std::vector<Oper
 
 void place_result(Facts& result, Arguments operands) {
   bool all_on_cpu = true;
+  bool any_tensor = false;  // a list that is filled out of sight looks empty
   for (const Argument& operand : operands) {
     const Facts& facts = operand.value->facts;
     if (operand.value->is_number() || operand.value->is(Kind::Array)) continue;
@@ -86,9 +87,10 @@ void place_result(Facts& result, Arguments operands) {
       if (facts.device != DeviceKind::Cpu) return;
     }
     all_on_cpu = all_on_cpu && facts.device == DeviceKind::Cpu;
+    any_tensor = true;
     if (result.device_origin == nullptr) result.device_origin = facts.device_origin;
   }
-  result.device = all_on_cpu ? DeviceKind::Cpu : DeviceKind::Unknown;
+  result.device = all_on_cpu && any_tensor ? DeviceKind::Cpu : DeviceKind::Unknown;
 }
 
 // The result takes its history from the operand that has its dtype; a choice outweighs a default.
