@@ -48,7 +48,7 @@ castlint_layer(castlint_cli cli RECURSE USES castlint_rules castlint_search cast
                PRIVATE nlohmann_json::nlohmann_json header_libraries CLI11::CLI11)
 target_compile_definitions(castlint_cli PRIVATE CASTLINT_VERSION="${PROJECT_VERSION}")
 
-add_executable(castlint cli/main.cpp)
+add_executable(castlint cli/main.cpp $<$<NOT:$<BOOL:${CASTLINT_SANITIZE}>>:cli/allocation.cpp>)
 target_link_libraries(castlint PRIVATE castlint_cli)
 
 include(cmake/Kernels.cmake)

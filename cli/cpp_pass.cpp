@@ -57,7 +57,8 @@ std::vector<Report> check_cpp_files(const Workspace& workspace, Analysis& analys
   for (const CppFact& fact : result.facts) {
     const FoundFile& file = *workspace.find(fact.place.file->path());
     for (const Rule* rule : file.checked ? std::span(file.settings->rules) : std::span<const Rule* const>()) {
-      Reporter reporter(*rule, file.settings->analysis.versions, workspace.configs(), reports);
+      Reporter reporter(file.settings->analysis.versions, workspace.configs(), reports);
+      reporter.speak_for(*rule);
       if (rule->check_cpp != nullptr) rule->check_cpp(fact, reporter);
     }
   }

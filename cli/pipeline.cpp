@@ -42,10 +42,8 @@ void check_configs(const Workspace& workspace, std::vector<Report>& all) {
     const ConfigFile* config = workspace.configs().candidate(files[index]->path);
     if (config == nullptr) return;
     const Settings& settings = *files[index]->settings;
-    for (const Rule* rule : settings.rules) {
-      Reporter reporter(*rule, settings.analysis.versions, workspace.configs(), reports[index]);
-      check_maps(*rule, config->root, reporter);
-    }
+    Reporter reporter(settings.analysis.versions, workspace.configs(), reports[index]);
+    for (const Rule* rule : settings.rules) check_maps(*rule, config->root, reporter);
   });
   for (std::vector<Report>& some : reports) std::ranges::move(some, std::back_inserter(all));
 }

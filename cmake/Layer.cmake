@@ -9,7 +9,7 @@ function(castlint_layer name folder)
   else()
     file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cpp")
   endif()
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(main|allocation)\\.cpp$")
   add_library(${name} STATIC ${sources})
 
   set(view "${PROJECT_BINARY_DIR}/include/${name}")

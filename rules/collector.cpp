@@ -5,21 +5,28 @@
 namespace castlint {
 namespace {
 
-const std::vector<const Rule*>& subscribers(EventKind kind) {
-  static const auto table = [] {
-    std::array<std::vector<const Rule*>, 16> lists;
-    for (size_t bit = 0; bit < lists.size(); ++bit)
-      std::ranges::copy_if(all_rules(), std::back_inserter(lists[bit]),
-                           [&](const Rule* rule) { return (rule->events >> bit & 1) != 0; });
+using Subscribers = std::array<std::vector<const Rule*>, 16>;
+
+// For each kind of event, the rules that see it on this machine.
+const Subscribers& subscribers(const Machine& machine) {
+  const auto choose = [](bool per_machine, bool others) {
+    Subscribers lists;
+    for (const Rule* rule : all_rules()) {
+      for (size_t bit = 0; bit < lists.size() && (rule->per_machine ? per_machine : others); ++bit) {
+        if ((rule->events >> bit & 1) != 0) lists[bit].push_back(rule);
+      }
+    }
     return lists;
-  }();
-  return table[static_cast<size_t>(kind)];
+  };
+  static const std::array tables{choose(true, false), choose(false, true), choose(true, true)};
+  return tables[machine.concrete() ? 0 : machine.consulted != 0 ? 1 : 2];
 }
 
 }  // namespace
 
 void Collector::observe(const Trace& trace) {
   const Machine& machine = trace.machine;
+  const Subscribers& lists = subscribers(machine);
   std::vector<Report> fresh;
   std::unordered_map<const Node*, int> reported;
   for (const Event* event : trace.events) {
@@ -28,22 +35,20 @@ void Collector::observe(const Trace& trace) {
     if (!event->general && !reported.empty() && reported.contains(event->site.node) &&
         reported[event->site.node] >= kMostVisits)
       continue;
-    const auto run = [&](const Rule& rule, const auto& check) {
-      if (machine.concrete() ? !rule.per_machine : rule.per_machine && machine.consulted != 0) return;
-      Context context(world_, trace, rule, *event, fresh);
-      check(context);
-      if (!fresh.empty()) ++reported[event->site.node];
-      for (Report& report : fresh) keep(std::move(report), *event);
-      fresh.clear();
-    };
-    for (const Rule* rule : subscribers(event->kind)) {
-      if (event->reachable || rule->reads_dead_code)
-        run(*rule, [&](Context& context) { rule->check(*event, context); });
+    Context context(world_, trace, *event, fresh);
+    for (const Rule* rule : lists[static_cast<size_t>(event->kind)]) {
+      if (!event->reachable && !rule->reads_dead_code) continue;
+      context.speak_for(*rule);
+      rule->check(*event, context);
     }
     for (const ConfigNode& dict : machine.concrete() ? std::vector<ConfigNode>() : dicts_handed_on(*event)) {
       if (event->site.module->mentions("deepspeed_config_file")) Footprint::lose_track();
-      for (const Rule* rule : all_rules()) run(*rule, [&](Context& context) { check_maps(*rule, dict, context); });
+      for (const Rule* rule : all_rules()) check_maps(*rule, dict, context);
     }
+    if (fresh.empty()) continue;
+    ++reported[event->site.node];
+    for (Report& report : fresh) keep(std::move(report), *event);
+    fresh.clear();
   }
 }
 

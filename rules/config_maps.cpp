@@ -76,6 +76,7 @@ std::vector<ConfigNode> dicts_handed_on(const Event& event) {
 
 void check_maps(const Rule& rule, const ConfigNode& root, Reporter& reporter) {
   if (rule.check_config == nullptr) return;
+  reporter.speak_for(rule);
   if (root.type == Type::Map) rule.check_config(root, reporter);
   for (const ConfigNode& child : root.children) check_maps(rule, child, reporter);
 }

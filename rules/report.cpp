@@ -42,7 +42,7 @@ Report& Report::as_warning() {
 }
 
 Report& Reporter::report(Location place, std::string message) {
-  return reports_.emplace_back(Report{{&rule_, rule_.severity, place, std::move(message)}});
+  return reports_.emplace_back(Report{{rule_, rule_->severity, place, std::move(message)}});
 }
 
 bool Context::used(ValueRef value, Use use) const {

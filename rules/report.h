@@ -51,15 +51,18 @@ struct Report {
 // Where a rule reports, and what it may ask in any language.
 class Reporter {
  public:
-  Reporter(const Rule& rule, const Versions& versions, const ConfigFiles& configs, std::vector<Report>& reports)
-      : rule_(rule), versions_(versions), configs_(configs), reports_(reports) {}
+  Reporter(const Versions& versions, const ConfigFiles& configs, std::vector<Report>& reports)
+      : versions_(versions), configs_(configs), reports_(reports) {}
+
+  // What is reported from now on is this rule's.
+  void speak_for(const Rule& rule) { rule_ = &rule; }
 
   const Versions& versions() const { return versions_; }
   const ConfigFiles& configs() const { return configs_; }
   Report& report(Location place, std::string message);
 
  private:
-  const Rule& rule_;
+  const Rule* rule_ = nullptr;
   const Versions& versions_;
   const ConfigFiles& configs_;
   std::vector<Report>& reports_;
@@ -68,8 +71,8 @@ class Reporter {
 // The same for an event of Python code, with the root that it happened in.
 class Context : public Reporter {
  public:
-  Context(const World& world, const Trace& trace, const Rule& rule, const Event& event, std::vector<Report>& reports)
-      : Reporter(rule, world.settings.versions, world.configs, reports), world_(world), trace_(trace), event_(event) {}
+  Context(const World& world, const Trace& trace, const Event& event, std::vector<Report>& reports)
+      : Reporter(world.settings.versions, world.configs, reports), world_(world), trace_(trace), event_(event) {}
 
   const World& world() const { return world_; }
   const Machine& machine() const { return trace_.machine; }

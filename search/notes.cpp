@@ -55,7 +55,7 @@ void Notes::ensure_survey(const Module& module, const AnalysisSettings& settings
     if (unit.kind == UnitKind::Function && looks_like_class(unit.name))
       survey.false_classes.push_back(NameSet::hash(unit.name));
     if (!candidate && !may_bind_class && !unit.suspect && !unit.problem) continue;
-    const Tree tree = parse_syntax(text, unit);
+    Tree tree = parse_syntax(text, unit);
     if (tree.problem)
       survey.problems.push_back({tree.problem.offset, std::string(unit.name), std::string(tree.problem.message)});
     for (const Node* seed : candidate ? seeds_in(tree, unit, settings) : std::vector<const Node*>()) {
@@ -64,6 +64,7 @@ void Notes::ensure_survey(const Module& module, const AnalysisSettings& settings
         survey.seeds.push_back({index, 0, name});
     }
     if (may_bind_class || tests_classes) add_class_names(tree, survey);
+    if (!survey.seeds.empty() && survey.seeds.back().unit == index) module.keep(unit, std::move(tree));
   }
   for (const ImportedName& import : module.digest().imports) {
     if (import.alias.empty() || import.alias == import.name) continue;

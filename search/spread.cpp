@@ -156,14 +156,15 @@ uint32_t Spread::visible_owners(uint32_t index, const Hot& hot) const {
                               : kOnSelf | kOnGlobal | kOnOther | (index == hot.module ? kBare : Usage{});
   }
   if (index == hot.module) return kBare | kOnGlobal;
-  const auto names_it = [&](const ImportedName& import) { return NameSet::hash(import.name) == hot.name; };
+  const auto names_it = [&](const Project::Resolved& import) { return import.name == hot.name; };
   const auto starred_in = [&](const Module& user) {
     return user.digest().has_star_import &&
            project_.answer({Footprint::Question::StarSource, project_.index_of(user), hot.name, 0}) != 0;
   };
   const auto offers_it = [&](const Module* source) {
     return source == &module(hot.module) ||
-           (source != nullptr && (std::ranges::any_of(source->digest().imports, names_it) || starred_in(*source)) &&
+           (source != nullptr &&
+            (std::ranges::any_of(project_.resolved_imports(*source), names_it) || starred_in(*source)) &&
             lies_behind(*source, hot.module));
   };
   if (starred_in(module(index))) return kBare | kOnGlobal;
@@ -172,15 +173,13 @@ uint32_t Spread::visible_owners(uint32_t index, const Hot& hot) const {
   const std::string_view stem = path.substr(0, path.ends_with("/__init__.py") ? path.rfind('/') : path.rfind('.'));
   const std::string_view own_name = stem.substr(stem.rfind('/') + 1);
   uint32_t owners = 0;
-  for (const ImportedName& import : digest.imports) {
-    const bool named = names_it(import);
+  const std::vector<Project::Resolved>& imports = project_.resolved_imports(module(index));
+  for (size_t at = 0; at < imports.size(); ++at) {
+    const auto [package, whole, name] = imports[at];
+    if (package == nullptr || (name != hot.name && whole == nullptr)) continue;
     // The evaluator has its own model of some libraries, even inside their source.
-    const Package* package = models::library(import.module) != models::Library::Always
-                                 ? project_.resolve(module(index), import.module)
-                                 : nullptr;
-    if (package == nullptr) continue;
-    if (named && offers_it(package->module)) return kBare | kOnGlobal;
-    const Package* whole = import.name.empty() ? package : project_.child(*package, import.name);
+    if (models::library(digest.imports[at].module) == models::Library::Always) continue;
+    if (name == hot.name && offers_it(package->module)) return kBare | kOnGlobal;
     if (whole != nullptr &&
         (offers_it(whole->module) || (stem.starts_with(whole->path) && digest.mentions.has(own_name))))
       owners = kOnGlobal;

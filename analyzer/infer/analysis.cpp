@@ -8,7 +8,8 @@ namespace {
 
 // The GPU counts that the code can tell apart.
 std::set<int> machines_to_try(const Machine& asked) {
-  if (asked.consulted == 0 || !asked.matters) return {};
+  if (asked.consulted == 0) return {};
+  if (!asked.meetings) return asked.asks_for_gpu ? std::set{0} : std::set<int>();
   if ((asked.consulted & kGpuCount) == 0) return {0, 1};
   std::set<int> machines{0, 1, 2, 8};
   for (const int count : asked.compared) {
@@ -54,7 +55,7 @@ CapCounts analyze_root(const World& world, RootId root, Observer& observer) {
     return machines_to_try(evaluator.machine());
   };
   const std::set<int> machines = evaluate({});
-  for (const int gpus : machines) evaluate({.gpus = gpus, .largest = gpus == *machines.rbegin()});
+  for (const int gpus : machines) evaluate({.gpus = gpus, .largest = gpus > 0 && gpus == *machines.rbegin()});
   return caps;
 }
 

@@ -46,8 +46,8 @@ std::optional<bool> Evaluator::is_instance(ValueRef value, ValueRef type) {
     const std::string_view base = value->cls != nullptr ? value->cls->library_base : value->text;
     if (type->is_external(base) || (type->is_external("torch.nn.Module") && base.starts_with("torch.nn."))) return true;
     const bool all_seen = value->cls != nullptr ? !value->cls->has_unknown_base : base.starts_with("torch.nn.");
-    const bool unrelated =
-        kind_of(*type) != Kind::Unknown || (type->is(Kind::Class) && value->known && !value->assumed);
+    const bool unrelated = kind_of(*type) != Kind::Unknown ||
+                           (type->is(Kind::Class) && value->known && (!value->assumed || value->cls == nullptr));
     return all_seen && unrelated ? std::optional(false) : std::nullopt;
   }
   if (type->is_external("builtins.type"))

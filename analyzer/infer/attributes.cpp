@@ -10,25 +10,32 @@ ValueRef Evaluator::attribute(ValueRef owner, std::string_view name, Site site) 
   return each(owner, [&](ValueRef option) { return attribute_of(option, name, site); });
 }
 
-ValueRef Evaluator::external(std::string_view path, Site site) {
+ValueRef Evaluator::external_at(std::string_view path) {
   path = canonical_path(path);
-  auto known = externals_.find(path);
-  if (known == externals_.end()) {
-    path = values_.arena().keep(path);
-    ValueRef value = models::constant(*this, path);
-    known =
-        externals_.emplace(path, value != nullptr ? value : values_.make({.kind = Kind::External, .text = path})).first;
-  }
-  ValueRef value = known->second;
-  const bool traced =
-      one_of(value->kind, {Kind::LegacyType, Kind::Dtype, Kind::NumpyDtype}) || torch_factory(path) != nullptr;
-  return traced ? values_.edit(value, [&](Value& named) { named.origin = values_.origin(site); }) : value;
+  if (const ValueRef* known = derived_.find({0, 2, path})) return *known;
+  path = values_.arena().keep(path);
+  ValueRef value = models::constant(*this, path);
+  if (value == nullptr)
+    value = values_.make({.kind = Kind::External, .facts = {.factory = torch_factory(path) != nullptr}, .text = path});
+  return derived_[{0, 2, path}] = value;
 }
+
+// What can give a tensor its dtype remembers where it was named.
+ValueRef Evaluator::traced(ValueRef external, Site site) {
+  if (!one_of(external->kind, {Kind::LegacyType, Kind::Dtype, Kind::NumpyDtype}) && !external->facts.factory)
+    return external;
+  return values_.edit(external, [&](Value& named) { named.origin = values_.origin(site); });
+}
+
+ValueRef Evaluator::external(std::string_view path, Site site) { return traced(external_at(path), site); }
 
 ValueRef Evaluator::attribute_of(ValueRef owner, std::string_view name, Site site) {
   switch (owner->kind) {
     case Kind::None: return nullptr;
-    case Kind::External: return external(std::string(owner->text).append(".").append(name), site);
+    case Kind::External:
+      return traced(
+          derived(owner->id, name, 3, [&] { return external_at(std::string(owner->text).append(".").append(name)); }),
+          site);
     case Kind::Package: {
       const Module* module = owner->package->module;
       ValueRef value = module != nullptr ? store_.read(module_names(*module), name) : nullptr;

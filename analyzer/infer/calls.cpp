@@ -21,6 +21,7 @@ bool is_question(const Call& call) {
 }  // namespace
 
 ValueRef Evaluator::call_expression(const Node& node) {
+  if (asides_ > 0 && makes_logger(node)) return values_.unknown();
   Event& event = make_event(EventKind::Call, here(node));
   if (node[0].is(K::Attribute)) {
     event.receiver = argument(node[0][0]);
@@ -29,8 +30,8 @@ ValueRef Evaluator::call_expression(const Node& node) {
   } else {
     event.callee = evaluate(node[0]);
   }
-  const std::span<Argument> written = values_.arena().array<Argument>(node.size - 1);
-  for (size_t index = 0; index < written.size(); ++index) written[index] = argument(node[index + 1]);
+  const std::span<Argument> written =
+      values_.arena().map(node.children().subspan(1), [&](const Node& given) { return argument(given); });
   const Arguments live(written);
   std::span<Argument> seen = written;
   for (const Argument& given : written) {
@@ -161,7 +162,7 @@ ValueRef Evaluator::call_function(const Call& call) {
   // A function without arguments, such as one that returns a singleton, gives the same thing each time.
   const bool constant = call.arguments.empty() && call.callee->inner == nullptr && function.frame->function == nullptr;
   const Question memo{call.callee->id, 0, "result"};
-  if (const auto known = constant ? derived_.find(memo) : derived_.end(); known != derived_.end()) return known->second;
+  if (const ValueRef* known = constant ? derived_.find(memo) : nullptr) return *known;
   const int64_t allowance = allowance_for(call);
   if (allowance < function.tree->scopes[code.index].size || running_.size() >= limits::kCallDepth) {
     ++(running_.size() < limits::kCallDepth ? caps_.steps : caps_.depth);
@@ -199,6 +200,7 @@ std::vector<ValueRef> Evaluator::bind_arguments(const Call& call) {
   const Closure& function = *call.callee->closure;
   const std::span<const Node> declared = function.site.node->parameters();
   std::vector<ValueRef> positional;
+  positional.reserve(call.arguments.size() + 1);
   if (call.callee->inner != nullptr) positional.push_back(call.callee->inner);
   ValueRef further = nullptr;  // any argument whose position is not known
   bool further_keywords = false;
@@ -212,6 +214,7 @@ std::vector<ValueRef> Evaluator::bind_arguments(const Call& call) {
   }
   const Entered entered(*this, *function.frame);
   std::vector<ValueRef> parameters;
+  parameters.reserve(declared.size());
   size_t next = 0;
   for (const Node& parameter : declared) {
     ValueRef value = nullptr;

@@ -20,23 +20,27 @@ bool binds(const Node& code, std::string_view name) {
 // Whether building an instance can set this attribute.
 bool may_construct(const Class& cls, std::string_view name) {
   const uint32_t hash = NameSet::hash(name);
-  for (const Class* base : cls.order) {
-    if (base->unit == nullptr || !base->unit->has_members) return true;
-    for (const Class::Member& member : base->members) {
-      // Buffers and the like are named in strings.
-      const bool builds = member.unit->name.starts_with("__") || member.unit->mentions.has("register_buffer");
-      if (member.unit->stores.has(hash) || (builds && member.unit->mentions.has(hash))) return true;
-    }
-  }
-  return false;
+  // Buffers and the like are named in strings.
+  return std::ranges::any_of(cls.order, [&](const Class* base) {
+    return base->body == nullptr || !base->body->storers(hash).empty() || base->body->builds_with(hash);
+  });
 }
 
 bool is_set_in_own_constructor(const Class& cls, uint32_t attribute) {
-  const auto sets = [&](const Class::Member& member) {
-    return member.unit != nullptr && member.unit->stores.has(attribute);
-  };
-  const auto first = std::ranges::find_if(cls.members, sets);
-  return first != cls.members.end() && first->unit->name == "__init__" && std::ranges::count_if(cls.members, sets) == 1;
+  if (cls.body == nullptr) return false;
+  const std::span<const Body::Entry> storers = cls.body->storers(attribute);
+  return storers.size() == 1 && cls.members[storers[0].position].unit->name == "__init__";
+}
+
+// The first method, other than a constructor, that sets an attribute.
+std::optional<std::string_view> first_setter(const Class& cls, uint32_t attribute) {
+  for (const Class* base : cls.order) {
+    for (const Body::Entry& storer :
+         base->body != nullptr ? base->body->storers(attribute) : std::span<Body::Entry>()) {
+      if (const Unit* unit = base->members[storer.position].unit; unit->name != "__init__") return unit->name;
+    }
+  }
+  return std::nullopt;
 }
 
 bool is_accessor(const Node& code) {
@@ -79,13 +83,12 @@ ValueRef Evaluator::define_class(const Node& node) {
   const Unit* unit = module.unit_at(node.span.begin);
   if (unit->has_members) {
     cls.unit = unit;
-    for (const Unit* member : module.members(unit)) {
-      cls.members.push_back({.unit = member});
-      for (const uint32_t name : member->binds.hashes()) cls.binds.set(name % cls.binds.size());
-    }
+    cls.body = &module.body(unit);
+    cls.members.resize(cls.body->units().size());
+    for (size_t index = 0; index < cls.members.size(); ++index) cls.members[index].unit = cls.body->units()[index];
   } else {
     if (node.parent() == &frame_->tree->root()) cls.unit = unit;
-    cls.binds.set();
+
     for (const Node& member : node.body().children()) cls.members.push_back({.node = &member});
   }
   cls.value = values_.make({.kind = Kind::Class, .origin = values_.origin(here(node)), .cls = &cls});
@@ -104,36 +107,45 @@ Frame& Evaluator::member_frame(const Class& cls, size_t index) {
   const Unit* unit = cls.members[index].unit;
   Frame& frame =
       unit != nullptr ? new_frame(module, module.tree(*unit), 0, nullptr) : new_frame(module, *cls.tree, -1, cls.frame);
-  frame.names = values_.unknown()->id;
+  frame.names = values_.new_id();
   frame.unit = cls.frame->unit;
   frame.cls = &cls;
   frame.member = index;
   return frame;
 }
 
-ValueRef Evaluator::own_member(const Class& cls, std::string_view name, size_t before) {
-  const uint32_t hash = NameSet::hash(name);
-  for (size_t index = cls.binds[hash % cls.binds.size()] ? before : 0; index-- > 0;) {
-    const Unit* unit = cls.members[index].unit;
-    if (unit != nullptr && !unit->binds.has(hash)) continue;
-    const Node& code = member_code(cls, index);
-    if (unit != nullptr && code.size == 0) return values_.unknown();  // it does not parse
-    if (((unit == nullptr || unit->name != name) && !binds(code, name)) ||
-        is_accessor(unit != nullptr ? code[0] : code))
-      continue;
-    if (!cls.executed.contains(index)) {
-      aside([&] {
-        Frame& frame = member_frame(cls, index);
-        cls.executed[index] = frame.names;
-        const Entered entered(*this, frame);
-        statement(code);
-        for (const Store::Field& field : store_.fields(frame.names)) share(store_.raw(field.cell));
-        return nullptr;
-      });
-    }
-    return or_unknown(cls.executed.contains(index) ? store_.read(cls.executed[index], name) : nullptr);
+// Null when the member does not define the name.
+ValueRef Evaluator::member_value(const Class& cls, size_t index, std::string_view name) {
+  const Class::Member& member = cls.members[index];
+  const Unit* unit = member.unit;
+  const Node& code = member_code(cls, index);
+  if (unit != nullptr && code.size == 0) return values_.unknown();  // it does not parse
+  if (((unit == nullptr || unit->name != name) && !binds(code, name)) || is_accessor(unit != nullptr ? code[0] : code))
+    return nullptr;
+  if (member.names == 0) {
+    aside([&] {
+      Frame& frame = member_frame(cls, index);
+      member.names = frame.names;
+      const Entered entered(*this, frame);
+      statement(code);
+      for (const Store::Field& field : store_.fields(frame.names)) share(store_.raw(field.cell));
+      return nullptr;
+    });
   }
-  return nullptr;
+  return or_unknown(store_.read(member.names, name));
+}
+
+ValueRef Evaluator::own_member(const Class& cls, std::string_view name, size_t before) {
+  ValueRef value = nullptr;
+  if (cls.body == nullptr) {
+    while (value == nullptr && before > 0) value = member_value(cls, --before, name);
+    return value;
+  }
+  const std::span<const Body::Entry> binders = cls.body->binders(NameSet::hash(name));
+  for (auto binder = binders.rbegin(); value == nullptr && binder != binders.rend(); ++binder) {
+    if (binder->position < before) value = member_value(cls, binder->position, name);
+  }
+  return value;
 }
 
 ValueRef Evaluator::class_member(const Class& cls, std::string_view name, const Class* after) {
@@ -207,7 +219,7 @@ ValueRef Evaluator::unknown_instance(const Class& cls) {
 ValueRef Evaluator::construct_blindly(const Class& cls) {
   ValueRef instance = values_.make({.kind = Kind::Instance, .known = true, .assumed = true, .cls = &cls});
   // A constructor may ask about instances of its own class.
-  if (asides_ > 0) derived_.try_emplace({cls.value->id, 0, skimming_ ? "skimmed" : "()"}, instance);
+  if (asides_ > 0) derived_.try_emplace({cls.value->id, 0, purpose_ == Purpose::Skim ? "skimmed" : "()"}, instance);
   ValueRef constructor = method(instance, "__init__");
   if (constructor != nullptr && std::count(running_.begin(), running_.end(), constructor->closure->site.node) == 0) {
     precise_ = precise_ || speaks_of_precision(*constructor->closure->site.unit());
@@ -219,10 +231,11 @@ ValueRef Evaluator::construct_blindly(const Class& cls) {
 
 // One instance, as its constructor leaves it and as any code may since have changed it.
 ValueRef Evaluator::constructed(const Class& cls, bool skimmed) {
-  const Question key{cls.value->id, 0, skimmed && !derived_.contains({cls.value->id, 0, "()"}) ? "skimmed" : "()"};
-  if (const auto found = derived_.find(key); found != derived_.end()) return found->second;
+  const Question key{cls.value->id, 0,
+                     skimmed && derived_.find({cls.value->id, 0, "()"}) == nullptr ? "skimmed" : "()"};
+  if (const ValueRef* found = derived_.find(key)) return *found;
   return derived_[key] = or_unknown(aside([&] {
-           skimming_ = skimmed;
+           purpose_ = skimmed ? Purpose::Skim : Purpose::Build;
            ValueRef instance = construct_blindly(cls);
            share(instance);
            for (const Store::Field& field : store_.fields(instance->id)) share(store_.raw(field.cell));
@@ -244,22 +257,17 @@ ValueRef Evaluator::initial_attribute(ValueRef instance, std::string_view name) 
     ValueRef fallback = class_member(cls, name);
     return fallback == nullptr ? nullptr : values_.open(fallback);
   }
-  std::vector<std::string_view> setters;
-  for (const Class* base : cls.order) {
-    for (const Class::Member& member : base->members) {
-      if (member.unit != nullptr && member.unit->name != "__init__" && member.unit->stores.has(hash))
-        setters.push_back(member.unit->name);
-    }
-  }
-  if (setters.empty() && cls.unit != nullptr && !cls.site.module->outline().foreign_stores.has(hash)) return value;
+  const std::optional<std::string_view> setter_name = first_setter(cls, hash);
+  if (!setter_name && cls.unit != nullptr && !cls.site.module->outline().foreign_stores.has(hash)) return value;
   if (value == nullptr) value = class_member(cls, name);
   if (value == nullptr || value->is(Kind::None)) {
     // The first method that sets it shows what kind of thing it is.
     ValueRef other = values_.make({.kind = Kind::Instance, .known = true, .assumed = true, .cls = &cls});
-    ValueRef setter = setters.empty() ? nullptr : method(other, setters[0]);
+    ValueRef setter = setter_name ? method(other, *setter_name) : nullptr;
     if (setter != nullptr) {
       value = derived(cls.value->id, name, 1, [&] {
         return aside([&] {
+          purpose_ = Purpose::Build;
           invoke(*setter->closure, unknown_parameters(*setter->closure, other), false);
           ValueRef set = store_.read(other->id, name);
           share(set);

@@ -7,9 +7,19 @@
 namespace castlint {
 namespace {
 
-// What lies deeper than the root's own calls is seen from a root nearer to it, unless a backend was handed down.
-bool depends_on_machine(const Event& event) {
+// A backend, or a tensor on the CPU and one on a GPU: which of them meet may depend on the machine.
+bool is_meeting(const Event& event) {
   if (event.kind == EventKind::Collective) return event.name == "ddp" || !event.receiver.value->is(Kind::Unknown);
+  const auto has = [&](DeviceKind device) {
+    const auto there = [=](const Value& option) { return option.is(Kind::Tensor) && option.facts.device == device; };
+    const auto given = [&](const Argument& one) { return one.value->find(there) != nullptr; };
+    return std::ranges::any_of(event.operands, given) || std::ranges::any_of(event.arguments, given);
+  };
+  return event.kind == EventKind::Op && has(DeviceKind::Cuda) && has(DeviceKind::Cpu);
+}
+
+// What lies deeper than the root's own calls is seen from a root nearer to it.
+bool asks_for_gpu(const Event& event) {
   if (event.stack != nullptr &&
       (event.stack->outer != nullptr || !one_of(event.kind, {EventKind::Op, EventKind::Return})))
     return false;
@@ -35,7 +45,7 @@ Evaluator::Evaluator(const World& world, Scenario scenario, Observer& observer, 
       project_(world.project),
       observer_(observer),
       caps_(caps),
-      process_(values_.unknown()->id),
+      process_(values_.new_id()),
       machine_{scenario.gpus, scenario.largest} {}
 
 Frame& Evaluator::new_frame(const Module& module, const Tree& tree, int32_t scope, Frame* parent) {
@@ -59,9 +69,11 @@ Event& Evaluator::make_event(EventKind kind, Site site) {
 }
 
 void Evaluator::emit(Event& event) {
-  if (asides_ == 0) events_.push_back(&event);
-  machine_.matters = machine_.matters || (asides_ == 0 && depends_on_machine(event));
   if (event.kind == EventKind::Call || event.kind == EventKind::Comparison) last_event_ = &event;
+  if (asides_ > 0) return;
+  events_.push_back(&event);
+  machine_.meetings = machine_.meetings || is_meeting(event);
+  machine_.asks_for_gpu = machine_.asks_for_gpu || asks_for_gpu(event);
 }
 
 void Evaluator::leave_by(Exits& exits, ValueRef value) {
@@ -80,13 +92,14 @@ ValueRef Evaluator::merge(std::vector<Outcome>& outcomes) {
   return store_.merge(outcomes);
 }
 
-ValueRef Evaluator::each(ValueRef value, FunctionRef<ValueRef(ValueRef)> action) {
+ValueRef Evaluator::each_option(ValueRef value, FunctionRef<ValueRef(ValueRef)> action) {
   value = store_.possible(value);
   if (!value->is(Kind::Union)) return or_unknown(action(value));
   const bool was_doubtful = doubtful_;
   const bool was_reachable = reachable_;
   const Mark mark = store_.mark();
   std::vector<Outcome> outcomes;
+  outcomes.reserve(value->items.size());
   for (size_t i = 0; i < value->items.size(); ++i) {
     for (const Literal literal : value->guards[i].literals()) store_.suppose(literal);
     doubtful_ = was_doubtful || value->guards[i].dropped();
@@ -108,7 +121,7 @@ ValueRef Evaluator::each(ValueRef value, FunctionRef<ValueRef(ValueRef)> action)
 ValueRef Evaluator::derived(uint32_t subject, std::string_view question, uint64_t detail,
                             FunctionRef<ValueRef()> make) {
   const Question key{subject, detail, question};
-  if (const auto found = derived_.find(key); found != derived_.end()) return found->second;
+  if (const ValueRef* found = derived_.find(key)) return *found;
   ValueRef value = make();
   return derived_[key] = value;
 }
@@ -124,12 +137,13 @@ ValueRef Evaluator::aside(FunctionRef<ValueRef()> action) {
   }
   const auto state = [this] {
     return std::tie(stack_, ambient_, live_, reachable_, doubtful_, loop_depth_, steps_, step_limit_, followed_,
-                    call_start_, precise_, skimming_, store_.log, last_event_, running_);
+                    call_start_, precise_, purpose_, store_.log, last_event_);
   };
   const auto saved = std::apply([](const auto&... part) { return std::tuple(part...); }, state());
   // All asides share one allowance, apart from the root's.
-  state() = std::tuple(nullptr, Ambient(), true, true, false, 0, 0, 0, followed_aside_, 0, false, false, nullptr,
-                       nullptr, std::vector<const Node*>());
+  state() = std::tuple(nullptr, Ambient(), true, true, false, 0, 0, 0, followed_aside_, 0, false, Purpose::Run, nullptr,
+                       nullptr);
+  std::vector<const Node*> running = std::exchange(running_, {});
   const Store::Detour detour = store_.leave_path();
   ++asides_;
   ValueRef result = action();
@@ -137,6 +151,7 @@ ValueRef Evaluator::aside(FunctionRef<ValueRef()> action) {
   followed_aside_ = scenario_.concrete() ? 0 : std::max(followed_aside_, followed_);
   store_.return_to_path(detour);
   state() = saved;
+  running_ = std::move(running);
   return result;
 }
 

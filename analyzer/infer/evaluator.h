@@ -4,11 +4,12 @@
 #include <map>
 #include <optional>
 #include <tuple>
-#include <unordered_map>
+
 #include <unordered_set>
 #include <vector>
 
 #include "analyzer/infer/analysis.h"
+#include "analyzer/infer/flat_map.h"
 #include "analyzer/infer/frame.h"
 #include "analyzer/infer/function_ref.h"
 
@@ -55,7 +56,10 @@ class Evaluator {
   Event& make_event(EventKind kind, Site site);
   void emit(Event& event);
   // Runs `action` for each option of `value` as a branch of its own, and joins what it returns; null rules one out.
-  ValueRef each(ValueRef value, FunctionRef<ValueRef(ValueRef)> action);
+  template <typename Each>
+  ValueRef each(ValueRef value, const Each& action) {
+    return value->is(Kind::Union) ? each_option(value, action) : or_unknown(action(value));
+  }
   // The one value that stands for a pure function of `subject`, so that asking twice gives the same answer.
   ValueRef derived(uint32_t subject, std::string_view question, uint64_t detail, FunctionRef<ValueRef()> make);
   ValueRef flag(uint32_t subject, std::string_view question, uint64_t detail = 0);
@@ -117,6 +121,11 @@ class Evaluator {
   std::optional<bool> is_instance(ValueRef value, ValueRef type);
 
  private:
+  enum class Purpose : uint8_t {
+    Run,
+    Build,  // to learn what an instance holds
+    Skim,   // likewise, for an attribute that the constructor itself sets
+  };
   // What is learnt by taking one side of a test.
   struct Lesson {
     std::vector<Literal> literals;
@@ -163,6 +172,7 @@ class Evaluator {
   Frame& new_frame(const Module& module, const Tree& tree, int32_t scope, Frame* parent);
 
   // evaluator.cpp
+  ValueRef each_option(ValueRef value, FunctionRef<ValueRef(ValueRef)> action);
   void leave_by(Exits& exits, ValueRef value = nullptr);
   ValueRef merge(std::vector<Outcome>& outcomes);
 
@@ -216,6 +226,7 @@ class Evaluator {
   // expressions.cpp
   ValueRef evaluate(const Node& node);
   Argument argument(const Node& node);
+  std::span<const Node> sample(const Node& table) const;
   ValueRef display(const Node& node);
   ValueRef dictionary(const Node& node);
   ValueRef format_string(const Node& node);
@@ -231,6 +242,7 @@ class Evaluator {
   // names.cpp
   Cell variable(const Node& name);
   ValueRef read_name(const Node& name);
+  ValueRef outside_project(const Node& name);
   void bind(const Node& name, ValueRef value);
   uint32_t module_names(const Module& module);
   ValueRef global(const Module& module, std::string_view name, const Unit* before = nullptr);
@@ -257,6 +269,8 @@ class Evaluator {
   ValueRef decorate(const Node& definition, const std::vector<ValueRef>& decorators, ValueRef value);
 
   // attributes.cpp
+  ValueRef traced(ValueRef external, Site site);
+  ValueRef external_at(std::string_view path);
   ValueRef attribute_of(ValueRef owner, std::string_view name, Site site);
   ValueRef symbolic_attribute(ValueRef owner, std::string_view name);
   ValueRef instance_attribute(ValueRef instance, std::string_view name, Site site);
@@ -266,6 +280,7 @@ class Evaluator {
   ValueRef define_class(const Node& node);
   Frame& member_frame(const Class& cls, size_t index);
   const Node& member_code(const Class& cls, size_t index);
+  ValueRef member_value(const Class& cls, size_t index, std::string_view name);
   ValueRef own_member(const Class& cls, std::string_view name, size_t before);
   ValueRef class_member(const Class& cls, std::string_view name, const Class* after = nullptr);
   ValueRef instantiate(const Call& call);
@@ -305,7 +320,7 @@ class Evaluator {
   int64_t followed_ = 0;  // steps that went into calls
   int64_t call_start_ = 0;
   int64_t followed_aside_ = 0;
-  bool skimming_ = false;
+  Purpose purpose_ = Purpose::Run;
   bool precise_ = false;  // the code that started this evaluation speaks of precision
   std::vector<const Node*> running_;
 
@@ -316,10 +331,9 @@ class Evaluator {
 
   std::deque<Frame> frames_;
   std::deque<Class> classes_;
-  std::pmr::unordered_map<Question, ValueRef, Question::Hash> derived_{256, values_.arena().resource()};
-  std::pmr::unordered_map<const Module*, uint32_t> module_names_{values_.arena().resource()};
-  std::pmr::unordered_map<const Unit*, uint32_t> unit_names_{values_.arena().resource()};
-  std::pmr::unordered_map<std::string_view, ValueRef> externals_{values_.arena().resource()};
+  FlatMap<Question, ValueRef, Question::Hash> derived_;
+  FlatMap<const Module*, uint32_t> module_names_;
+  FlatMap<const Unit*, uint32_t> unit_names_;
 };
 
 }  // namespace castlint

@@ -38,9 +38,10 @@ class Arguments {
     return std::any_of(begin(), end(), [](const Argument& argument) { return argument.stars > 0; });
   }
   const Argument* named(std::string_view keyword) const {
-    const auto found =
-        std::find_if(begin(), end(), [&](const Argument& argument) { return argument.keyword == keyword; });
-    return found == end() || keyword.empty() ? nullptr : &*found;
+    for (const Argument& argument : all_) {
+      if (argument.keyword == keyword) return keyword.empty() ? nullptr : &argument;
+    }
+    return nullptr;
   }
   // The argument for a parameter, given by position or by name.
   const Argument* find(size_t position, std::string_view keyword = {}) const {

@@ -81,10 +81,18 @@ Argument Evaluator::argument(const Node& node) {
   return result;
 }
 
+// Of a long table that is only looked up, the first few entries show what kind of thing it holds.
+std::span<const Node> Evaluator::sample(const Node& table) const {
+  const bool skimmed = asides_ > 0 && table.size > limits::kItems;
+  return table.children().first(skimmed ? limits::kSample : table.size);
+}
+
 ValueRef Evaluator::display(const Node& node) {
   std::vector<ValueRef> members;
   bool known = true;
-  for (const Node& child : node.children()) {
+  const std::span<const Node> read = sample(node);
+  if (read.size() < node.size) known = false, members.push_back(values_.unknown());
+  for (const Node& child : read) {
     const Argument member = argument(child);
     const auto spread = member.stars > 0 ? items(member.value) : std::nullopt;
     if (spread) {
@@ -103,9 +111,12 @@ ValueRef Evaluator::display(const Node& node) {
 }
 
 ValueRef Evaluator::dictionary(const Node& node) {
-  ValueRef dict =
-      container(Kind::Dict, values_.make({.kind = Kind::Entries, .known = true}), values_.origin(here(node)));
-  for (const Node& child : node.children()) {
+  const std::span<const Node> read = sample(node);
+  const bool whole = read.size() == node.size;
+  ValueRef entries =
+      values_.make({.kind = Kind::Entries, .known = whole, .inner = whole ? nullptr : values_.unknown()});
+  ValueRef dict = container(Kind::Dict, entries, values_.origin(here(node)));
+  for (const Node& child : read) {
     if (child.is(K::Pair)) {
       const Argument key = argument(child[0]);
       set_item(dict, key, argument(child[1]), here(child));

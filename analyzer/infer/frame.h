@@ -1,9 +1,7 @@
 #pragma once
 
-#include <unordered_map>
 #include <vector>
 
-#include <bitset>
 #include "analyzer/infer/event.h"
 #include "analyzer/infer/store.h"
 
@@ -63,6 +61,7 @@ struct Class {
   struct Member {
     const Unit* unit = nullptr;
     const Node* node = nullptr;
+    mutable uint32_t names = 0;  // once it has been run: the object that holds what it bound
   };
 
   Site site;
@@ -76,9 +75,7 @@ struct Class {
   bool dataclass = false;
   bool skipped = false;  // a decorator keeps its tests off this machine
   ValueRef value = nullptr;
-  mutable std::unordered_map<size_t, uint32_t> executed{};  // member index to the object that holds its names
-  // A bit for the hash of each name that its units bind, so that most searches end at once.
-  std::bitset<2048> binds{};
+  const Body* body = nullptr;  // when its members are units
 
   std::string_view name() const { return site.node->text(); }
   bool derives_from(const Class* base) const { return std::find(order.begin(), order.end(), base) != order.end(); }

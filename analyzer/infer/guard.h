@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 namespace castlint {
@@ -15,9 +17,13 @@ class Guard {
  public:
   std::span<const Literal> literals() const { return {literals_.data(), size_}; }
   bool has(Literal literal) const {
-    int found = 0;
-    for (const Literal own : literals_) found |= static_cast<int>(own == literal);  // the unused ones are 0
-    return found != 0;
+    using Four = Literal __attribute__((vector_size(16)));
+    Four low;
+    Four high;
+    std::memcpy(&low, &literals_[0], sizeof low);  // the unused ones are 0
+    std::memcpy(&high, &literals_[3], sizeof high);
+    const auto found = std::bit_cast<std::array<uint64_t, 2>>((low == literal) | (high == literal));
+    return (found[0] | found[1]) != 0;
   }
   bool full() const { return size_ == literals_.size(); }
   // A condition was lost, so the option may not be possible at all, and is no witness.
@@ -31,17 +37,22 @@ class Guard {
   }
 
   void add(const Guard& other) {
+    if (size_ == 0 && !dropped_) return void(*this = other);
     for (const Literal literal : other.literals()) add(literal);
     dropped_ = dropped_ || other.dropped_;
   }
 
   bool contradicts(const Guard& other) const {
-    return std::any_of(literals_.begin(), literals_.begin() + size_,
-                       [&](Literal literal) { return other.has(-literal); });
+    for (size_t index = 0; other.size_ > 0 && index < size_; ++index) {
+      if (other.has(-literals_[index])) return true;
+    }
+    return false;
   }
 
   size_t count_shared(const Guard& other) const {
-    return std::ranges::count_if(literals(), [&](Literal literal) { return other.has(literal); });
+    size_t count = 0;
+    for (size_t index = 0; index < size_; ++index) count += other.has(literals_[index]) ? 1 : 0;
+    return count;
   }
   bool implies(const Guard& other) const { return size_ >= other.size_ && count_shared(other) == other.size_; }
 

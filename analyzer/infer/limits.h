@@ -14,14 +14,19 @@ struct Allowance {
   int64_t per_call;  // for one call that the root makes, with all that this calls
   int64_t per_root;
 };
-inline constexpr Allowance kForSpecial{5000,
-                                       20000};     // a call that is given something special, or builds a model for it
-inline constexpr Allowance kForLeads{1500, 3000};  // a call of code that speaks of something special
-inline constexpr Allowance kForPlain{150, 1500};   // any other call
-inline constexpr int64_t kStepsPerRoot = 120000;   // after which each loop, `finally` and autocast gets one pass
+struct Allowances {
+  Allowance special;  // a call that is given something special, or builds a model for it
+  Allowance leads;    // a call of code that speaks of something special
+  Allowance plain;    // any other call
+};
+// For a constructor or a setter that is run only to learn what an attribute holds.
+inline constexpr Allowances kInConstructors{{2000, 2000}, {400, 400}, {150, 200}};
+inline constexpr Allowances kElsewhere{{5000, 20000}, {1500, 3000}, {150, 1500}};
+inline constexpr int64_t kStepsPerRoot = 120000;  // after which each loop, `finally` and autocast gets one pass
 
 inline constexpr int kRepeatedLoopDepth = 3;  // deeper loops get one pass, with what they bind unknown
 inline constexpr size_t kItems = 64;          // longer sequences keep only a summary of their elements
+inline constexpr size_t kSample = 4;
 inline constexpr size_t kSubclasses = 6;
 inline constexpr size_t kMachines = 7;
 inline constexpr size_t kCombinations = 16;  // of the options of an op's operands

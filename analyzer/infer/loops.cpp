@@ -18,7 +18,7 @@ ValueRef one_at_a_time(Values& values, ValueRef element) {
   std::vector<Option> options;
   Guard not_earlier;
   for (size_t index = 0; index < element->items.size(); ++index) {
-    const auto chosen = static_cast<Literal>(values.unknown()->id);
+    const auto chosen = static_cast<Literal>(values.new_id());
     Option& option = options.emplace_back(Option{element->items[index], element->guards[index]});
     option.guard.add(not_earlier);
     if (index + 1 < element->items.size()) option.guard.add(chosen);
@@ -32,8 +32,8 @@ ValueRef one_at_a_time(Values& values, ValueRef element) {
 std::vector<Outcome> Evaluator::iterate(const Node& code, bool runs_once, FunctionRef<void()> pass) {
   constexpr int kLastPass = 2;
   const bool was_reachable = reachable_;
-  const bool hurried =
-      loop_depth_ >= limits::kRepeatedLoopDepth || steps_ > (stack_ == nullptr ? limits::kStepsPerRoot : step_limit_);
+  const bool hurried = loop_depth_ >= limits::kRepeatedLoopDepth || (asides_ > 0 && !scenario_.concrete()) ||
+                       steps_ > (stack_ == nullptr ? limits::kStepsPerRoot : step_limit_);
   if (hurried) {
     for_each_binding(code, [this](const Node& name) {
       const Cell cell = variable(name);

@@ -29,8 +29,9 @@ struct Machine {
   int gpus = kAny;
   bool largest = false;  // of the machines that are tried
   uint8_t consulted = 0;
-  bool matters = false;      // the root does something that can go wrong on one machine and not on another
-  std::set<int> compared{};  // the numbers that the GPU count was compared with
+  bool meetings = false;      // the root brings devices or backends together, which can go wrong on any one machine
+  bool asks_for_gpu = false;  // which can go wrong only on a machine without one
+  std::set<int> compared{};   // the numbers that the GPU count was compared with
   std::vector<HardwareGuard> guards{};
   // The root uses CUDA where no guard protects it, so it was never meant for a machine without a GPU.
   bool needs_cuda = false;

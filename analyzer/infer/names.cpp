@@ -2,6 +2,7 @@
 // that bind the wanted name are.
 #include "analyzer/infer/evaluator.h"
 #include "analyzer/infer/models/models.h"
+#include "analyzer/infer/special.h"
 #include "analyzer/python/scopes.h"
 #include "analyzer/source/text.h"
 
@@ -35,10 +36,14 @@ ValueRef Evaluator::read_name(const Node& name) {
   if (value == nullptr && frame_->names != 0) value = store_.read(module_names(module), name.text());
   if (value != nullptr && frame_->function != nullptr && frame_->general) value = nullptr;  // not now, but at any time
   if (value == nullptr) value = global(module, name.text(), frame_->function == nullptr ? frame_->unit : nullptr);
-  if (value == nullptr) value = models::builtin(*this, name.text(), here(name));
-  if (value == nullptr) value = derived(module_names(module), name.text(), 1, [this] { return values_.unknown(); });
+  if (value == nullptr) value = outside_project(name);
   if (!module.outline().declared_global.has(name.text())) return value;
   return derived(value->id, "global", 0, [&] { return values_.join(value, values_.unknown()); });
+}
+
+ValueRef Evaluator::outside_project(const Node& name) {
+  return derived(module_names(*frame_->module), name.text(), 1,
+                 [&] { return or_unknown(models::builtin(*this, name.text(), here(name))); });
 }
 
 void Evaluator::bind(const Node& name, ValueRef value) {
@@ -77,7 +82,7 @@ Arguments Evaluator::tensors_in_scope() {
 
 uint32_t Evaluator::module_names(const Module& module) {
   uint32_t& id = module_names_[&module];
-  if (id == 0) id = values_.unknown()->id;
+  if (id == 0) id = values_.new_id();
   return id;
 }
 
@@ -92,8 +97,8 @@ void Evaluator::run_unit(const Module& module, const Unit& unit, uint32_t names,
   for (const Node& code : tree.root().children()) {
     if (code.kind < K::If || code.kind >= K::Function) continue;
     for_each_binding(code, [&](const Node& name) {
-      const std::vector<const Unit*> binders = module.binders(name.text());
-      if (variable(name) == kNoCell && !binders.empty() && binders[0] < &unit)
+      const std::span<const Body::Entry> binders = module.body().binders(NameSet::hash(name.text()));
+      if (variable(name) == kNoCell && !binders.empty() && module.body().units()[binders[0].position] < &unit)
         store_.field(names, name.text(), global(module, name.text(), &unit));
     });
   }
@@ -102,6 +107,7 @@ void Evaluator::run_unit(const Module& module, const Unit& unit, uint32_t names,
 }
 
 ValueRef Evaluator::bound_by(const Module& module, const Unit& unit, std::string_view name) {
+  if (unit.name == name && probes_installation(unit)) return values_.make({.text = name});
   const Tree& tree = module.tree(unit);
   if (tree.problem) return values_.unknown();
   size_t bindings = 0;
@@ -135,16 +141,16 @@ ValueRef Evaluator::bound_by(const Module& module, const Unit& unit, std::string
       }));
     });
   }
-  if (!unit_names_.contains(&unit)) {
-    const uint32_t names = unit_names_[&unit] = values_.unknown()->id;
+  if (unit_names_[&unit] == 0) {
+    const uint32_t names = unit_names_[&unit] = values_.new_id();
     const auto run = [&] {
       run_unit(module, unit, names, false);
       for (const Store::Field& field : store_.fields(names)) share(store_.raw(field.cell));
       return values_.none();
     };
-    if (aside(run) == nullptr) unit_names_.erase(&unit);
+    if (aside(run) == nullptr) unit_names_[&unit] = 0;
   }
-  ValueRef value = unit_names_.contains(&unit) ? store_.read(unit_names_[&unit], name) : nullptr;
+  ValueRef value = store_.read(unit_names_[&unit], name);
   return value == nullptr ? values_.unknown() : in_turn ? values_.assume(value) : value;
 }
 
@@ -163,9 +169,10 @@ void Evaluator::share(ValueRef value, int depth) {
 
 ValueRef Evaluator::global(const Module& module, std::string_view name, const Unit* before) {
   const auto look_up = [&]() -> ValueRef {
-    std::vector<const Unit*> binders = module.binders(name);
-    for (; !binders.empty(); binders.pop_back()) {
-      const Unit& unit = *binders.back();
+    const Body& body = module.body();
+    for (auto binders = body.binders(NameSet::hash(name)); !binders.empty();
+         binders = binders.first(binders.size() - 1)) {
+      const Unit& unit = *body.units()[binders.back().position];
       if (before != nullptr && &unit >= before) continue;
       ValueRef value = bound_by(module, unit, name);
       if (value == nullptr) continue;
@@ -173,9 +180,9 @@ ValueRef Evaluator::global(const Module& module, std::string_view name, const Un
       const bool rebound = before == nullptr && value->kind < Kind::External &&
                            std::any_of(
                                binders.begin(), binders.end() - 1,
-                               [&](const Unit* earlier) {
+                               [&](const Body::Entry& earlier) {
                                  bool binds = false;
-                                 for_each_binding(module.tree(*earlier).root(),
+                                 for_each_binding(module.tree(*body.units()[earlier.position]).root(),
                                                   [&](const Node& target) { binds = binds || target.text() == name; });
                                  return binds;
                                });
@@ -187,7 +194,7 @@ ValueRef Evaluator::global(const Module& module, std::string_view name, const Un
   // A lookup that meets itself, through a cycle of imports, finds nothing.
   const Question key{module_names(module), 0, name};
   if (const auto [known, fresh] = derived_.try_emplace(key, nullptr); !fresh) {
-    return known->second == nullptr ? nullptr : store_.possible(known->second);
+    return known == nullptr ? nullptr : store_.possible(known);
   }
   ValueRef value = look_up();
   return derived_[key] = value;
@@ -216,7 +223,8 @@ ValueRef Evaluator::import(const Module& from, std::string_view dotted, Site sit
   }
   if (library == models::Library::No) return derived(0, dotted, 1, [this] { return values_.unknown(); });
   ValueRef value = external(top, site);
-  for (const std::string_view part : split(dotted.substr(top.size()), '.')) {
+  for (const std::string_view part :
+       top == dotted ? std::vector<std::string_view>() : split(dotted.substr(top.size()), '.')) {
     if (!part.empty()) value = attribute(value, part, site);
   }
   return value;

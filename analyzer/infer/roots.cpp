@@ -57,9 +57,9 @@ void Evaluator::run_module(const Module& module) {
   precise_ = std::ranges::any_of(module.units(), speaks_of_precision);
   run_root([&] {
     const uint32_t names = module_names(module);
-    for (const Unit* unit : module.members(nullptr)) {
+    for (const Unit* unit : module.body().units()) {
       if (unit->kind == UnitKind::Statement) {
-        followed_ = std::min(followed_, limits::kForPlain.per_root / 2);
+        followed_ = std::min(followed_, limits::kElsewhere.plain.per_root / 2);
         if (!std::exchange(live_, true)) reachable_ = false;
         run_unit(module, *unit, names, true);
       } else if (const Cell shadowed = store_.find(names, unit->name)) {
@@ -77,7 +77,7 @@ void Evaluator::run_definition(const Module& module, const Unit& root) {
   precise_ = speaks_of_precision(root);
   // Executing the definition puts it on the list of those to run; a class's members are roots of their own.
   const auto define = [&] {
-    run_unit(module, unit, values_.unknown()->id, true);
+    run_unit(module, unit, values_.new_id(), true);
     std::erase_if(nested_, [](ValueRef definition) { return definition->is(Kind::Class); });
   };
   if (&unit == &root) run_root(define);
@@ -179,7 +179,7 @@ std::vector<ValueRef> Evaluator::unknown_parameters(const Closure& function, Val
     // A default is what some caller gets. Flags are left alone: both of their values are tried anyway.
     ValueRef fallback = function.defaults[index];
     if (fallback != nullptr && !one_of(fallback->kind, {Kind::None, Kind::Bool, Kind::Unknown})) {
-      const auto defaulted = static_cast<Literal>(values_.unknown()->id);
+      const auto defaulted = static_cast<Literal>(values_.new_id());
       std::vector<Option> options{{values_.assume(fallback)}, {value}};
       options[0].guard.add(defaulted);
       options[1].guard.add(-defaulted);

@@ -57,6 +57,7 @@ const Words kOthers{"FloatTensor",
                     "numpy",
                     "fp16",
                     "bf16"};
+const Words kCasts{"float", "float32", "to", "type_as", "dtype", "device", "cpu", "Tensor", "tensor", "is_tensor"};
 
 }  // namespace
 
@@ -105,5 +106,24 @@ bool is_special(const Value& value, int depth) {
 bool speaks_of_precision(const Unit& unit) { return kPrecision.any_in(unit); }
 
 bool speaks_of_special(const Unit& unit) { return speaks_of_precision(unit) || kOthers.any_in(unit); }
+
+bool speaks_of_placement(const Unit& unit) { return speaks_of_special(unit) || kCasts.any_in(unit); }
+
+bool probes_installation(const Unit& unit) {
+  return unit.kind == UnitKind::Function && unit.name.starts_with("is_") && unit.name.ends_with("_available") &&
+         !contains(unit.name, "gpu") && !contains(unit.name, "cuda") && !speaks_of_special(unit);
+}
+
+bool only_logs(const Node& call) {
+  if (!call.is(NodeKind::Call)) return false;
+  const Node& callee = call[0];
+  if (callee.is(NodeKind::Name)) return callee.text() == "print";
+  return callee.is(NodeKind::Attribute) && one_of(callee[0].text(), {"logger", "logging", "log", "warnings"});
+}
+
+bool makes_logger(const Node& call) {
+  const std::string_view name = call[0].text();
+  return name.ends_with("_logger") || name.ends_with("etLogger");
+}
 
 }  // namespace castlint

@@ -11,5 +11,13 @@ bool is_special(const Value& value, int depth = 0);
 bool speaks_of_special(const Unit& unit);
 // The same for the words that set a precision, which can concern every layer of a model.
 bool speaks_of_precision(const Unit& unit);
+// Or of casts and moves of any kind.
+bool speaks_of_placement(const Unit& unit);
+// A function such as `is_scipy_available`, which asks what is installed.
+bool probes_installation(const Unit& unit);
+// A call of `print`, of a logger or of `warn`.
+bool only_logs(const Node& call);
+// A call such as `logging.getLogger(...)`.
+bool makes_logger(const Node& call);
 
 }  // namespace castlint

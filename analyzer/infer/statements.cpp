@@ -1,7 +1,9 @@
 #include "analyzer/infer/evaluator.h"
 #include "analyzer/infer/limits.h"
 #include "analyzer/infer/models/models.h"
+#include "analyzer/infer/special.h"
 #include "analyzer/python/scopes.h"
+#include "analyzer/source/text.h"
 
 namespace castlint {
 
@@ -23,8 +25,9 @@ void Evaluator::statement(const Node& node) {
   switch (node.kind) {
     case K::Block: return block(node);
     case K::Expression: {
+      if (asides_ > 0 && only_logs(node[0])) return;
       const Argument value = argument(node[0]);
-      if (value.producer == nullptr && !value.value->is(Kind::External)) return;
+      if (asides_ > 0 || (value.producer == nullptr && !value.value->is(Kind::External))) return;
       Event& event = make_event(EventKind::Discard, here(node[0]));
       event.receiver = value;
       event.result = value.value;
@@ -46,9 +49,11 @@ void Evaluator::statement(const Node& node) {
     case K::Augmented: return augment(node);
     case K::Return: {
       ValueRef value = node[0] ? evaluate(node[0]) : values_.none();
-      Event& event = make_event(EventKind::Return, here(node));
-      event.result = snapshot(value);
-      emit(event);
+      if (asides_ == 0) {
+        Event& event = make_event(EventKind::Return, here(node));
+        event.result = snapshot(value);
+        emit(event);
+      }
       if (frame_->returns != nullptr) leave_by(*frame_->returns, value);
       live_ = false;
       return;
@@ -112,14 +117,16 @@ void Evaluator::assign(const Node& target, const Argument& value) {
     case K::List: return unpack(target, held);
     default: return;
   }
-  Event& event = make_event(EventKind::Store, here(target));
-  event.receiver = owner;
-  event.name = target.text();
-  event.result = target.is(K::Name) && frame_->function == nullptr && held->is(Kind::Dict) ? snapshot(held) : held;
-  emit(event);
-  if (event.name == "device_type") models::choose_device_type(*this, held, event.site);
-  if (target.is(K::Attribute) && (event.name == "fp16" || event.name == "bf16"))
-    models::report_flags(*this, owner, event.site);
+  const std::string_view name = target.text();
+  if (asides_ == 0) {
+    Event& event = make_event(EventKind::Store, here(target));
+    event.receiver = owner;
+    event.name = name;
+    event.result = target.is(K::Name) && frame_->function == nullptr && held->is(Kind::Dict) ? snapshot(held) : held;
+    emit(event);
+  }
+  if (name == "device_type") models::choose_device_type(*this, held, here(target));
+  if (target.is(K::Attribute) && one_of(name, {"fp16", "bf16"})) models::report_flags(*this, owner, here(target));
 }
 
 void Evaluator::unpack(const Node& target, ValueRef value) {
@@ -209,7 +216,7 @@ void Evaluator::try_statement(const Node& node) {
   Exits normal{mark};
   std::vector<Write> written;
   std::vector<Write>* outer_log = std::exchange(store_.log, &written);
-  const auto raised = static_cast<Literal>(values_.unknown()->id);
+  const auto raised = static_cast<Literal>(values_.new_id());
   store_.suppose(-raised);
   const bool expected = ambient_.expects_error;
   for (const Node& handler : node.children().subspan(1, node.size - 3)) {
@@ -271,7 +278,7 @@ void Evaluator::match_statement(const Node& node) {
   Exits arms{store_.mark()};
   const bool was_reachable = reachable_;
   for (const Node& arm : node.children().subspan(1)) {
-    store_.suppose(static_cast<Literal>(values_.unknown()->id));
+    store_.suppose(static_cast<Literal>(values_.new_id()));
     for (const Node& name : arm[0].children()) bind(name, values_.unknown());
     if (arm[1]) evaluate(arm[1]);
     block(arm[2]);

@@ -6,8 +6,8 @@
 namespace castlint {
 namespace {
 
-bool has(const std::vector<Literal>& literals, Literal literal) {
-  return std::find(literals.begin(), literals.end(), literal) != literals.end();
+uint32_t tag_of(std::string_view name) {
+  return name.empty() ? 0 : static_cast<uint32_t>(name.size() << 16) + (name.front() << 8) + name.back();
 }
 
 // The literals that tell one outcome from the others come first; the rest are kept while there is room.
@@ -16,9 +16,12 @@ Guard guard_of(const Outcome& outcome, const std::vector<Outcome>& all) {
   if (outcome.doubtful) guard.drop();
   for (const Literal literal : outcome.literals) {
     if (guard.dropped() && guard.full()) break;
-    if (std::any_of(all.begin(), all.end(), [&](const Outcome& other) { return has(other.literals, -literal); })) {
-      guard.add(literal);
+    bool opposed = false;
+    for (auto other = all.begin(); !opposed && other != all.end(); ++other) {
+      for (const Literal theirs : &*other != &outcome ? std::span(other->literals) : std::span<Literal>())
+        opposed |= theirs == -literal;
     }
+    if (opposed) guard.add(literal);
   }
   for (const Literal literal : outcome.literals) {
     if (guard.literals().size() < 3) guard.add(literal);
@@ -30,15 +33,15 @@ Guard guard_of(const Outcome& outcome, const std::vector<Outcome>& all) {
 
 Cell Store::allocate(size_t count) {
   const Cell first = cell_count();
-  cells_.resize(first + count);
-  stamps_.resize(first + count);
+  for (; count > 0; --count) cells_.push_back(nullptr);
   return first;
 }
 
 Cell Store::find(uint32_t owner, std::string_view name) const {
   if (owner >= field_lists_.size()) return kNoCell;
+  const uint32_t tag = tag_of(name);
   for (const Field& field : fields_[field_lists_[owner]]) {
-    if (field.name == name) return field.cell;
+    if (field.tag == tag && field.name == name) return field.cell;
   }
   return kNoCell;
 }
@@ -52,7 +55,7 @@ Cell Store::field(uint32_t owner, std::string_view name, ValueRef initial) {
     field_lists_[owner] = static_cast<uint32_t>(fields_.size());
     fields_.emplace_back();
   }
-  fields_[field_lists_[owner]].push_back({name, cell});
+  fields_[field_lists_[owner]].push_back({name, cell, tag_of(name)});
   return cell;
 }
 
@@ -67,16 +70,17 @@ void Store::write(Cell cell, ValueRef value) {
   if (log != nullptr) log->push_back({cell, value});
 }
 
-ValueRef Store::possible(ValueRef value) {
-  if (!value->is(Kind::Union) || path_.empty()) return value;
+ValueRef Store::possible_options(ValueRef value) {
   const auto allowed = [&](size_t option) {
-    const std::span<const Literal> literals = value->guards[option].literals();
-    return std::none_of(literals.begin(), literals.end(), [&](Literal literal) { return supposed(literal) < 0; });
+    bool ruled_out = false;
+    for (const Literal literal : value->guards[option].literals()) ruled_out |= supposed(literal) < 0;
+    return !ruled_out;
   };
   size_t count = 0;
   for (size_t i = 0; i < value->items.size(); ++i) count += allowed(i) ? 1 : 0;
   if (count == value->items.size() || count == 0) return value;
   std::vector<Option> options;
+  options.reserve(count);
   for (size_t i = 0; i < value->items.size(); ++i) {
     if (allowed(i)) options.push_back({value->items[i], value->guards[i]});
   }
@@ -90,20 +94,15 @@ void Store::suppose(Literal literal) {
   path_.push_back(literal);
 }
 
-int Store::supposed(Literal literal) const {
-  const auto id = static_cast<size_t>(std::abs(literal));
-  if (id >= truth_.size()) return 0;
-  return literal > 0 ? truth_[id] : -truth_[id];
-}
-
 void Store::truncate_path(size_t size) {
   for (; path_.size() > size; path_.pop_back()) truth_[std::abs(path_.back())] = 0;
 }
 
 Outcome Store::capture(Mark since) {
   Outcome outcome;
-  outcome.writes.reserve(std::min<size_t>(trail_.size() - std::min(since.trail, trail_.size()), 32));
+  if (trail_.size() > since.trail) outcome.writes.reserve(std::min<size_t>(trail_.size() - since.trail, 32));
   ++stamp_;
+  if (stamps_.size() < cells_.size()) stamps_.resize(cells_.size() * 2);
   for (size_t i = since.trail; i < trail_.size(); ++i) {
     const auto [cell, before] = trail_[i];
     if (std::exchange(stamps_[cell], stamp_) != stamp_ && cells_[cell] != before)
@@ -129,7 +128,12 @@ ValueRef Store::merge(const std::vector<Outcome>& outcomes) {
     uint32_t outcome;
     ValueRef value;
   };
+  const auto idle = [](const Outcome& outcome) { return outcome.writes.empty(); };
+  const auto like_first = [&](const Outcome& outcome) { return outcome.value == outcomes[0].value; };
+  if (std::ranges::all_of(outcomes, idle) && std::ranges::all_of(outcomes, like_first))
+    return outcomes.empty() ? nullptr : outcomes[0].value;
   std::vector<Entry> entries;
+  entries.reserve(32);
   std::vector<Option> options;
   options.reserve(outcomes.size());
   for (const Outcome& outcome : outcomes) {
@@ -154,16 +158,23 @@ void Store::release(Mark since, Cell first, Cell last) {
                trail_.end());
 }
 
+void Store::swap_paths() {
+  if (detours_ == other_paths_.size()) other_paths_.emplace_back();
+  path_.swap(other_paths_[detours_].first);
+  truth_.swap(other_paths_[detours_].second);
+}
+
 Store::Detour Store::leave_path() {
-  Detour detour{{trail_.size(), 0}, cell_count(), path_};
-  truncate_path(0);
-  return detour;
+  swap_paths();
+  ++detours_;
+  return {{trail_.size(), 0}, cell_count()};
 }
 
 void Store::return_to_path(const Detour& detour) {
   release(detour.mark, detour.first_new, cell_count());
   rewind(detour.mark);
-  for (const Literal literal : detour.path) suppose(literal);
+  --detours_;
+  swap_paths();
 }
 
 }  // namespace castlint

@@ -37,6 +37,7 @@ class Store {
   struct Field {
     std::string_view name;
     Cell cell;
+    uint32_t tag;  // tells most names apart
   };
 
   explicit Store(Values& values) : values_(values) {}
@@ -54,11 +55,16 @@ class Store {
   ValueRef raw(Cell cell) const { return cells_[cell]; }
   void write(Cell cell, ValueRef value);
   void initialise(Cell cell, ValueRef value) { cells_[cell] = value; }
-  ValueRef possible(ValueRef value);
+  ValueRef possible(ValueRef value) {
+    return value->is(Kind::Union) && !path_.empty() ? possible_options(value) : value;
+  }
 
   void suppose(Literal literal);
   // 1 when the path takes it to hold, -1 when it takes the opposite, else 0.
-  int supposed(Literal literal) const;
+  int supposed(Literal literal) const {
+    const auto id = static_cast<size_t>(std::abs(literal));
+    return id >= truth_.size() ? 0 : literal > 0 ? truth_[id] : -truth_[id];
+  }
   std::span<const Literal> path() const { return path_; }
 
   Mark mark() const { return {trail_.size(), path_.size()}; }
@@ -73,7 +79,6 @@ class Store {
   struct Detour {
     Mark mark;
     Cell first_new;
-    std::vector<Literal> path;
   };
   Detour leave_path();
   // Undoes its writes to cells that were there before, and makes those to its own cells last.
@@ -83,7 +88,9 @@ class Store {
   std::vector<Write>* log = nullptr;
 
  private:
+  ValueRef possible_options(ValueRef value);
   void truncate_path(size_t size);
+  void swap_paths();
 
   Values& values_;
   std::vector<ValueRef> cells_{nullptr};
@@ -92,6 +99,9 @@ class Store {
   std::vector<Write> trail_;  // with the value before
   std::vector<Literal> path_;
   std::vector<int8_t> truth_;
+  // Those two for each path that a detour has left, and behind them empty ones for use again.
+  std::vector<std::pair<std::vector<Literal>, std::vector<int8_t>>> other_paths_;
+  size_t detours_ = 0;
   std::vector<uint32_t> field_lists_;  // for each value id, its place in `fields_`
   std::vector<std::vector<Field>> fields_{1};
 };

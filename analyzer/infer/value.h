@@ -104,6 +104,7 @@ struct Facts {
   bool fresh = false;         // just made: nothing else refers to it, and it is outside any graph
   bool maybe_module = false;  // it is what a cast of something unknown gave, and modules have casts too
   bool ids = false;           // it was drawn by `randint`, not counted
+  bool factory = false;       // of an External: it makes tensors
   uint32_t largest = 0;       // when it holds positions or ids: a bound on them
   uint32_t storage = 0;       // identifies the memory of the legacy constructor call `allocation`, while it holds that
   const Event* allocation = nullptr;

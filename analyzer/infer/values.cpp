@@ -47,6 +47,10 @@ bool alike(const Value& a, const Value& b) {
   }
 }
 
+bool may_blend(const Value& a, const Value& b) {
+  return a.kind == b.kind && (one_of(a.kind, {Kind::Tuple, Kind::Iterator, Kind::Entries}) || &a == &b || alike(a, b));
+}
+
 // Whether the two guards together say no more and no less than what they have in common.
 bool guards_fuse(const Guard& a, const Guard& b) {
   const size_t shared = a.count_shared(b);
@@ -121,16 +125,6 @@ Values::Values()
       true_(make({.kind = Kind::Bool, .known = true, .integer = 1})),
       false_(make({.kind = Kind::Bool, .known = true})) {}
 
-ValueRef Values::make(const Value& value) {
-  Value* made = arena_.make(value);
-  made->self = made;
-  if (made->id == 0) {
-    made->id = count();
-    uses_.push_back(0);
-  }
-  return made;
-}
-
 ValueRef Values::tuple(const std::vector<ValueRef>& items, const Origin* origin) {
   // `integer` counts what lies inside, however deep: tuples that share their parts could otherwise double at each step.
   int64_t inside = 0;
@@ -162,7 +156,10 @@ ValueRef Values::gather(ValueRef a, ValueRef b) {
 
 ValueRef Values::any_item(const Value& sequence) {
   if (sequence.items.empty()) return sequence.inner;
-  std::vector<Option> options{{sequence.inner}};
+  if (sequence.items.size() == 1) return join(sequence.inner, sequence.items[0]);
+  std::vector<Option> options;
+  options.reserve(sequence.items.size() + 1);
+  options.push_back({sequence.inner});
   for (ValueRef item : sequence.items) options.push_back({item});
   return unite(options);
 }
@@ -222,14 +219,14 @@ ValueRef Values::blend(ValueRef a, ValueRef b, bool widen) {
     if (!widen || !(a->is_number() || a->is(Kind::Str) || container)) return nullptr;
     return make({.kind = a->kind, .assumed = assumed, .origin = container ? a->origin : nullptr});
   }
-  Value both = *a;
-  both.assumed = assumed;
-  if (a->id == b->id && a->facts.rank == b->facts.rank) return a->assumed == assumed ? a : make(both);
+  if (a->id == b->id && a->facts.rank == b->facts.rank) return a->assumed == assumed ? a : assume(a);
   if (a->is(Kind::Unknown)) {
     const Value& saved = a->facts.source == DtypeSource::Checkpoint ? *a : *b;
     return make({.loaded = a->loaded && b->loaded, .facts = {.source = saved.facts.source}, .origin = saved.origin});
   }
   if (gathering_ && !widen && a->facts.source == DtypeSource::Default && !same_site(*a, *b)) return nullptr;
+  Value both = *a;
+  both.assumed = assumed;
   both.facts.largest = std::max(a->facts.largest, b->facts.largest);
   if (!both.known)
     both = {.kind = a->kind, .assumed = assumed, .facts = both.facts, .text = a->text, .origin = a->origin};
@@ -251,21 +248,23 @@ ValueRef Values::blend(ValueRef a, ValueRef b, bool widen) {
   return make(both);
 }
 
-void Values::insert(std::vector<Option>& options, Option option, bool widen) {
+void Values::insert(std::vector<Option>& options, const Option& option, bool widen) {
   for (size_t i = 0; i < options.size(); ++i) {
-    const Option other = options[i];
+    const Option& other = options[i];
     if (other.value->kind != option.value->kind) continue;
+    if (!widen && !may_blend(*other.value, *option.value)) continue;
     const bool no_witness = option.value->is(Kind::Unknown) || option.value->is(Kind::Entries);
     if (!widen && !no_witness && !guards_fuse(other.guard, option.guard)) continue;
     if (ValueRef both = blend(other.value, option.value, widen)) {
+      const Option blended{both, fused(other.guard, option.guard)};
       options.erase(options.begin() + static_cast<ptrdiff_t>(i));
-      return insert(options, {both, fused(other.guard, option.guard)}, widen);
+      return insert(options, blended, widen);
     }
   }
   options.push_back(option);
 }
 
-ValueRef Values::unite(const std::vector<Option>& options, bool widen) {
+ValueRef Values::unite(std::span<const Option> options, bool widen) {
   ValueRef first = nullptr;
   bool same = true;
   for (const Option& option : options) {
@@ -274,6 +273,12 @@ ValueRef Values::unite(const std::vector<Option>& options, bool widen) {
   }
   if (same) return first;
 
+  const auto plain = [](const Option& option) { return option.value != nullptr && !option.value->is(Kind::Union); };
+  if (options.size() == 2 && plain(options[0]) && plain(options[1])) {
+    if (!may_blend(*options[0].value, *options[1].value) && !widen) return union_of(options);
+    if (options[0].value->is(Kind::Unknown) && options[1].value->is(Kind::Unknown))
+      return blend(options[0].value, options[1].value, widen);
+  }
   std::vector<Option> kept;
   kept.reserve(kMaxOptions + 1);
   for (const Option& outer : options) {
@@ -293,10 +298,15 @@ ValueRef Values::unite(const std::vector<Option>& options, bool widen) {
   if (kept.size() == 1) return kept[0].value;
   const auto like_first = [&](const Option& option) { return alike(*option.value, *kept[0].value); };
   if (!widen && !gathering_ && std::all_of(kept.begin(), kept.end(), like_first)) return unite(kept, true);
-  const std::span<ValueRef> items = arena_.array<ValueRef>(kept.size());
-  const std::span<Guard> guards = arena_.array<Guard>(kept.size());
-  for (size_t i = 0; i < kept.size(); ++i) std::tie(items[i], guards[i]) = std::tie(kept[i].value, kept[i].guard);
-  return make({.kind = Kind::Union, .items = items, .guards = guards.data()});
+  return union_of(kept);
+}
+
+ValueRef Values::union_of(std::span<const Option> options) {
+  return edit_one(kBlank, [&](Value& value) {
+    value.kind = Kind::Union;
+    value.items = arena_.map(options, &Option::value);
+    value.guards = arena_.map(options, &Option::guard).data();
+  });
 }
 
 }  // namespace castlint

@@ -34,13 +34,22 @@ class Values {
   Values();
 
   Arena& arena() { return arena_; }
-  uint32_t count() const { return static_cast<uint32_t>(uses_.size()); }
+  uint32_t count() const { return count_; }
   uint32_t overflows() const { return overflows_; }
 
   // A new object, unless `value` already has an id.
-  ValueRef make(const Value& value);
-  ValueRef make(Kind kind) { return make(Value{.kind = kind}); }
+  ValueRef make(const Value& value) {
+    Value* made = arena_.make(value);
+    made->self = made;
+    if (made->id == 0) made->id = count_++;
+    return made;
+  }
+  ValueRef make(Kind kind) {
+    return edit_one(kBlank, [kind](Value& value) { value.kind = kind; });
+  }
   ValueRef unknown() { return make(Kind::Unknown); }
+  // An identity for something that is no value, such as a condition or a namespace.
+  uint32_t new_id() { return count_++; }
   ValueRef none() const { return none_; }
   ValueRef boolean(bool value) const { return value ? true_ : false_; }
   ValueRef integer(int64_t value) { return make({.kind = Kind::Int, .known = true, .integer = value}); }
@@ -62,50 +71,56 @@ class Values {
   // The same object, with `change` applied to each of its options.
   template <typename Change>
   ValueRef edit(ValueRef value, const Change& change) {
-    Value copy = *value;
-    if (value->is(Kind::Union)) {
-      std::vector<ValueRef> items;
-      for (ValueRef option : value->items) items.push_back(edit_one(*option, change));
-      copy.items = arena_.copy(items);
-      return make(copy);
-    }
-    return edit_one(copy, change);
+    if (!value->is(Kind::Union)) return edit_one(*value, change);
+    const std::span<ValueRef> items = arena_.map(value->items, [&](ValueRef item) { return edit_one(*item, change); });
+    return edit_one(*value, [&](Value& whole) { whole.items = items; });
   }
   ValueRef assume(ValueRef value);
   // `value`, or something else; what is known of it is then no witness of a conflict.
   ValueRef open(ValueRef value);
 
   // Null options are passed over, and none at all give null. `widen` forgets constants and lengths that differ.
-  ValueRef unite(const std::vector<Option>& options, bool widen = false);
-  ValueRef join(ValueRef a, ValueRef b) { return unite({{a}, {b}}); }
+  ValueRef unite(std::span<const Option> options, bool widen = false);
+  ValueRef unite(std::initializer_list<Option> options, bool widen = false) { return unite(std::span(options), widen); }
+  ValueRef join(ValueRef a, ValueRef b) { return a == nullptr || a == b ? b : b == nullptr ? a : unite({{a}, {b}}); }
   // Like `join`, but tensors that were made in different places stay apart.
   ValueRef gather(ValueRef a, ValueRef b);
   // Any element of something laid out as a Tuple; null when it has none.
   ValueRef any_item(const Value& sequence);
 
   void note(ValueRef value, Use use);
-  void note(uint32_t id, Use use) { uses_[id] |= static_cast<uint16_t>(use); }
-  bool used(uint32_t id, Use use) const { return (uses_[id] & static_cast<uint16_t>(use)) != 0; }
+  void note(uint32_t id, Use use) {
+    if (id >= uses_.size()) uses_.resize(size_t{count_} * 2);
+    uses_[id] |= static_cast<uint16_t>(use);
+  }
+  bool used(uint32_t id, Use use) const { return id < uses_.size() && (uses_[id] & static_cast<uint16_t>(use)) != 0; }
   // Between roots. What a shared object has been through stays true.
   void forget_uses() {
     for (uint16_t& uses : uses_) uses &= static_cast<uint16_t>(Use::Written);
   }
 
  private:
+  static constexpr Value kBlank{};
+
   template <typename Change>
-  ValueRef edit_one(Value copy, const Change& change) {
-    change(copy);
-    return make(copy);
+  ValueRef edit_one(const Value& value, const Change& change) {
+    Value* copy = arena_.make(value);
+    change(*copy);
+    copy->self = copy;
+    if (copy->id == 0) copy->id = count_++;
+    return copy;
   }
 
   // One value that stands for both, or null when they are better kept apart.
   ValueRef blend(ValueRef a, ValueRef b, bool widen);
   ValueRef blend_tuples(ValueRef a, ValueRef b, bool widen);
   ValueRef blend_entries(ValueRef a, ValueRef b);
-  void insert(std::vector<Option>& options, Option option, bool widen);
+  ValueRef union_of(std::span<const Option> options);
+  void insert(std::vector<Option>& options, const Option& option, bool widen);
 
   Arena arena_;
-  std::vector<uint16_t> uses_{0};
+  uint32_t count_ = 1;
+  std::vector<uint16_t> uses_;
   uint32_t overflows_ = 0;
   int blend_depth_ = 0;
   bool gathering_ = false;

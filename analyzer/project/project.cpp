@@ -72,13 +72,16 @@ void Project::link(uint32_t index) {
   const Module& module = *modules_[index];
   Links& links = links_[index];
   links.search_path = search_path(module);
+  links.resolved.reserve(module.digest().imports.size());
   std::string_view last_name;
   const Package* package = nullptr;
   for (const ImportedName& import : module.digest().imports) {
     if (import.module != last_name) package = resolve(module, last_name = import.module);
+    const Package* whole = package == nullptr || import.name.empty() ? package : child(*package, import.name);
+    links.resolved.push_back({package, whole, NameSet::hash(import.name)});
     if (package == nullptr) continue;
     if (import.name == "*" && package->module != nullptr) links.starred.push_back(package->module);
-    for (const Package* target : {package, child(*package, import.name)}) {
+    for (const Package* target : {package, whole}) {
       if (target != nullptr && target->module != nullptr) links.imported.push_back(target->module);
     }
   }
@@ -153,16 +156,18 @@ std::vector<std::string> Project::search_path(const Module& from) const {
 const Package* Project::resolve(const Module& from, std::string_view dotted) const {
   const size_t dots = std::min(dotted.find_first_not_of('.'), dotted.size());
   if (dotted.size() > dots && !package_names_.contains(last_component(dotted))) return nullptr;
-  const std::string relative = replace_all(dotted.substr(dots), ".", "/");
+  std::string relative(dotted.substr(dots));
+  std::ranges::replace(relative, '.', '/');
   if (dots > 0) {
     std::string folder = from.path();
-    for (size_t level = 0; level < dots; ++level) folder = parent_of(folder);
-    return at(relative.empty() ? folder : folder + "/" + relative);
+    for (size_t level = 0; level < dots; ++level) folder.resize(std::min(folder.rfind('/'), folder.size()));
+    return at(relative.empty() ? folder : folder.append("/").append(relative));
   }
   const std::string_view top = dotted.substr(0, dotted.find('.'));
   const Package* namespace_package = nullptr;
+  std::string path;
   for (const std::string& folder : links_[index_of(from)].search_path) {
-    const Package* found = at(folder + "/" + relative);
+    const Package* found = at(path.assign(folder).append("/").append(relative));
     if (found != nullptr && found->module != nullptr) return found;
     if (namespace_package == nullptr) namespace_package = found;
   }

@@ -28,6 +28,13 @@ struct UnitRef {
 // Every Python file of a project, and how they import each other. Immutable once built.
 class Project {
  public:
+  // What an import names: the package after `from` or `import`, and the whole package that it binds, if it binds one.
+  struct Resolved {
+    const Package* package = nullptr;
+    const Package* whole = nullptr;
+    uint32_t name = 0;
+  };
+
   Project(std::string root, std::vector<std::shared_ptr<const Module>> modules);
 
   const std::string& root() const { return root_; }
@@ -38,6 +45,10 @@ class Project {
 
   // The package that `dotted`, which may start with dots, means in `from`; null when it lies outside the project.
   const Package* resolve(const Module& from, std::string_view dotted) const;
+  // One for each import in the module's digest.
+  const std::vector<Resolved>& resolved_imports(const Module& module) const {
+    return links_[index_of(module)].resolved;
+  }
   const Package* child(const Package& package, std::string_view name) const;
 
   // The modules whose imports name `module`.
@@ -62,6 +73,7 @@ class Project {
  private:
   // What the index knows of one module.
   struct Links {
+    std::vector<Resolved> resolved;
     std::vector<std::string> search_path;
     std::vector<const Module*> imported;
     std::vector<const Module*> starred;

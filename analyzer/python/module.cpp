@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analyzer/python/parser.h"
+#include "analyzer/python/scopes.h"
 #include "analyzer/source/hash.h"
 
 namespace castlint {
@@ -33,29 +34,26 @@ void Module::scan() const {
   const std::lock_guard lock(loading_);
   if (scanned_) return;
   outline_ = scan_outline(text);
-  const std::vector<Unit>& all = outline_.units;
-  slots_ = std::make_unique<Slot[]>(all.size());
-  for (uint32_t index = 0; index < all.size(); ++index) {
-    if (all[index].parent >= 0) continue;
-    for (const uint32_t name : all[index].binds.hashes()) binders_.emplace_back(name, index);
-  }
-  std::ranges::sort(binders_);
-  binders_.erase(std::unique(binders_.begin(), binders_.end()), binders_.end());
+  slots_ = std::make_unique<Slot[]>(outline_.units.size());
   scanned_ = true;
 }
 
 const Tree& Module::tree(const Unit& unit) const {
   const ptrdiff_t index = &unit - units().data();
-  Slot& slot = slots_[index];
-  if (const Tree* known = slot.ready.load(std::memory_order_acquire)) return *known;
-  std::call_once(slot.once, [&] { slot.tree = std::make_unique<Tree>(parse_unit(source_->text(), unit)); });
-  return *(slot.ready = slot.tree.get());
+  return slots_[index].tree.get([&] { return parse_unit(source_->text(), unit); });
+}
+
+void Module::keep(const Unit& unit, Tree syntax) const {
+  slots_[&unit - units().data()].tree.get([&] {
+    if (!syntax.problem) resolve_scopes(syntax);
+    return std::move(syntax);
+  });
 }
 
 const Unit* Module::unit_at(uint32_t offset) const {
-  const auto after = std::upper_bound(units().begin(), units().end(), offset,
-                                      [](uint32_t at, const Unit& unit) { return at < unit.span.begin; });
-  return after == units().begin() ? nullptr : &*std::prev(after);
+  const std::vector<Unit>& all = units();
+  const auto after = std::ranges::upper_bound(all, offset, {}, [](const Unit& unit) { return unit.span.begin; });
+  return after == all.begin() ? nullptr : &*std::prev(after);
 }
 
 const Tree& Module::tree_of(const Node& node) const {
@@ -85,22 +83,10 @@ bool Module::mentions(std::string_view name) const {
   return digest_.mentions.has(name);
 }
 
-std::vector<const Unit*> Module::binders(std::string_view name) const {
-  const uint32_t hash = NameSet::hash(name);
+const Body& Module::body(const Unit* owner) const {
   const std::vector<Unit>& all = units();
-  std::vector<const Unit*> found;
-  auto entry = std::lower_bound(binders_.begin(), binders_.end(), std::pair(hash, 0U));
-  for (; entry != binders_.end() && entry->first == hash; ++entry) found.push_back(&all[entry->second]);
-  return found;
-}
-
-std::vector<const Unit*> Module::members(const Unit* owner) const {
-  const auto parent = static_cast<int32_t>(owner == nullptr ? -1 : owner - units().data());
-  std::vector<const Unit*> found;
-  for (size_t index = parent + 1; index < units().size() && units()[index].parent >= parent; ++index) {
-    if (units()[index].parent == parent) found.push_back(&units()[index]);
-  }
-  return found;
+  const auto parent = static_cast<int32_t>(owner == nullptr ? -1 : owner - all.data());
+  return (owner == nullptr ? body_ : slots_[parent].body).get([&] { return Body(all, parent); });
 }
 
 }  // namespace castlint

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <map>
 #include <optional>
+#include "analyzer/python/body.h"
 #include "analyzer/python/digest.h"
 #include "analyzer/python/footprint.h"
 #include "analyzer/python/outline.h"
@@ -36,6 +37,8 @@ class Module {
 
   const std::vector<Unit>& units() const { return outline().units; }
   const Tree& tree(const Unit& unit) const;
+  // Saves parsing a unit again when `parse_syntax` has been run on it.
+  void keep(const Unit& unit, Tree syntax) const;
   const Unit* unit_at(uint32_t offset) const;
   // The tree that holds `node`.
   const Tree& tree_of(const Node& node) const;
@@ -43,16 +46,26 @@ class Module {
   const std::vector<const Node*>* occurrences(const Node& name) const;
 
   bool mentions(std::string_view name) const;
-  // The statements of the module itself that may bind `name`, in order.
-  std::vector<const Unit*> binders(std::string_view name) const;
-  // The units of a class's body, or of the module for null.
-  std::vector<const Unit*> members(const Unit* owner) const;
+  // Of a class with members, or of the module for null.
+  const Body& body(const Unit* owner = nullptr) const;
 
  private:
-  struct Slot {
+  // Something that is made once, by whichever thread first asks for it.
+  template <typename T>
+  struct Lazy {
     std::once_flag once;
-    std::unique_ptr<Tree> tree;
-    std::atomic<const Tree*> ready = nullptr;
+    std::atomic<const T*> ready = nullptr;
+
+    ~Lazy() { delete ready; }
+    template <typename Make>
+    const T& get(const Make& make) {
+      if (ready.load(std::memory_order_acquire) == nullptr) std::call_once(once, [&] { ready = new T(make()); });
+      return *ready;
+    }
+  };
+  struct Slot {
+    Lazy<Tree> tree;
+    Lazy<Body> body;
   };
 
   void scan() const;
@@ -68,7 +81,7 @@ class Module {
   mutable std::shared_ptr<const SourceFile> source_;
   mutable Outline outline_;
   mutable std::unique_ptr<Slot[]> slots_;
-  mutable std::vector<std::pair<uint32_t, uint32_t>> binders_;  // name hash and unit, sorted
+  mutable Lazy<Body> body_;
 };
 
 }  // namespace castlint

@@ -64,7 +64,8 @@ std::vector<const Node*> bindings_visible_at(const Module& module, const Node& p
     }
   }
   if (!found.empty()) return found;
-  for (const Unit* unit : module.binders(name)) for_each_binding(module.tree(*unit).root(), collect);
+  for (const Body::Entry& binder : module.body().binders(NameSet::hash(name)))
+    for_each_binding(module.tree(*module.body().units()[binder.position]).root(), collect);
   return found;
 }
 

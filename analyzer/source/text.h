@@ -8,15 +8,23 @@
 
 namespace castlint {
 
-inline bool one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
+// Unrolled, each comparison with a literal takes an instruction or two.
+[[gnu::always_inline]] inline bool one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+#pragma GCC unroll 48
+  for (const std::string_view& one : words) {
+    if (word.size() == one.size() && __builtin_memcmp(word.data(), one.data(), one.size()) == 0) return true;
+  }
+  return false;
 }
 
 template <typename T>
-bool one_of(T item, std::initializer_list<T> items)
+[[gnu::always_inline]] inline bool one_of(T item, std::initializer_list<T> items)
   requires std::is_enum_v<T>
 {
-  return std::find(items.begin(), items.end(), item) != items.end();
+  bool found = false;
+#pragma GCC unroll 16
+  for (const T one : items) found |= item == one;
+  return found;
 }
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }

@@ -66,7 +66,7 @@ const Collective* find_collective(std::string_view name) {
 }
 
 bool mixes_devices(const OpInfo& op) {
-  const std::string_view name = op.base_name();
+  const std::string_view name = op.base_name;
   return name.ends_with("_as") || op.returns == Returns::Like ||
          one_of(name, {"copy",         "index_put", "to",   "ctc_loss", "CTCLoss",
                        "tensor_split", "split",     "view", "reshape",  "expand",

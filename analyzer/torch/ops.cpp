@@ -38,6 +38,8 @@ OpInfo parse_row(std::string_view row) {
   for (const std::string_view word : words(cells[1])) {
     op.parameters.push_back({word.substr(0, word.find('*')), word.ends_with('*'), word.ends_with("**")});
   }
+  const std::string_view last = last_component(op.name);
+  op.base_name = last.ends_with('_') && !last.ends_with("__") ? last.substr(0, last.size() - 1) : last;
   return op;
 }
 
@@ -77,11 +79,6 @@ Dtype OpInfo::result(Dtype dtype, Dtype default_dtype) const {
   }
   // An op with no half kernel on the CPU may have one elsewhere, and then it acts as it does on float32.
   return letter == '-' && is_half(dtype) && result_letter(Dtype::Float32) == 'f' ? dtype : Dtype::Unknown;
-}
-
-std::string_view OpInfo::base_name() const {
-  const std::string_view last = last_component(name);
-  return last.ends_with('_') && !last.ends_with("__") ? last.substr(0, last.size() - 1) : last;
 }
 
 const OpInfo* find_op(std::string_view name) {

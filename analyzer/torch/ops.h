@@ -64,14 +64,13 @@ struct OpInfo {
   std::string_view results;  // a letter for each dtype: the result's, 'D' for the default, '-' without a CPU kernel
   Autocasts on_cpu;
   Autocasts on_cuda;
+  std::string_view base_name{};  // without its module, or the underscore of an in-place form
 
   char result_letter(Dtype dtype) const {
     return dtype == Dtype::Unknown ? '?' : results[static_cast<size_t>(dtype) - 1];
   }
   // The result's dtype when the op computes in `dtype`.
   Dtype result(Dtype dtype, Dtype default_dtype) const;
-  // The name without its module, or the underscore of an in-place form.
-  std::string_view base_name() const;
 };
 
 const OpInfo* find_op(std::string_view name);

@@ -36,7 +36,7 @@ void check(const Event& op, Context& context) {
   }
   if (host == nullptr || gpu == nullptr) return;
   Report& report = context.report(op.site, fmt::format("{}, `{}` raises: it is given a CPU tensor and a CUDA tensor",
-                                                       machine_text(context), op.op->base_name()));
+                                                       machine_text(context), op.op->base_name));
   note_device(report, *host);
   note_device(report, *gpu);
   report.help("make the CPU tensor with `device=` of the other; a module's constant belongs in `register_buffer`");

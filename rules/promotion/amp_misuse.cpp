@@ -34,7 +34,7 @@ void check(const Event& event, Context& context) {
   if (event.op->on_cuda != Autocasts::Refuses || autocast.on != true || autocast.device != DeviceKind::Cuda ||
       std::any_of(event.operands.begin(), event.operands.end(), on_host))
     return;
-  context.report(event.site, fmt::format("this raises: CUDA autocast refuses `{}`", event.op->base_name()))
+  context.report(event.site, fmt::format("this raises: CUDA autocast refuses `{}`", event.op->base_name))
       .note(autocast.origin, "autocast is on here")
       .help("use the form that takes logits: `BCEWithLogitsLoss`, or `binary_cross_entropy_with_logits`");
 }

@@ -9,7 +9,7 @@ namespace castlint {
 namespace {
 
 void check(const Event& use, Context& context) {
-  const std::string_view name = use.op->base_name();
+  const std::string_view name = use.op->base_name;
   const bool divides = one_of(name, {"div", "divide", "true_divide"}) && use.operands.size() == 2;
   if (!use.certain || use.operands.empty() ||
       (!divides && !one_of(name, {"log", "log2", "log10", "rsqrt", "reciprocal"})))

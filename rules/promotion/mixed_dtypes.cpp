@@ -49,7 +49,7 @@ void check(const Event& op, Context& context) {
   // When the author casts it on some path, a guess is too weak to say that this is another one.
   if (creation != nullptr && (is_placeholder(*creation) || (creation->narrowed && narrow->value->facts.guessed)))
     return;
-  const std::string_view name = op.op->base_name();
+  const std::string_view name = op.op->base_name;
   if (creation == nullptr) {
     // A library that upcasts in one place and uses the result in another has usually arranged for that, in ways
     // that assuming half for every layer does not honour.

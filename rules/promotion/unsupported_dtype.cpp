@@ -8,7 +8,7 @@ namespace {
 
 // The op table shows what the CPU lacks. These ops lack a half kernel on CUDA too, except float16 FFT.
 bool lacks_kernel(const Event& op, const Facts& input) {
-  const std::string_view name = op.op->base_name();
+  const std::string_view name = op.op->base_name;
   if (!is_half(op.computed) || op.op->result_letter(op.computed) != '-') return false;
   if (op.op->name.starts_with("torch.fft.") || one_of(name, {"polar", "view_as_complex", "complex"}))
     return op.computed == Dtype::BFloat16 || input.device == DeviceKind::Cpu;
@@ -25,7 +25,7 @@ std::optional<Proposal> widen_operand(const Event& op) {
   Rewrite& rewrite = proposal.rewrite;
   rewrite.before = rewrite.hole(*input.node, {.kinds = {"brain"}});
   rewrite.after = as_receiver(rewrite.before, op.site, *input.node) + ".float()";
-  const std::string_view name = op.op->base_name();
+  const std::string_view name = op.op->base_name;
   const std::string function =
       op.op->name.starts_with("Tensor.") ? fmt::format("torch.{}", name) : std::string(op.op->name);
   rewrite.context = name == "numpy" ? "torch.from_numpy($it.numpy())"
@@ -40,7 +40,7 @@ void check(const Event& op, Context& context) {
   if (!op.certain || op.operands.empty()) return;
   const Value& input = *op.operands[0].value;
   if (!lacks_kernel(op, input.facts) || input.facts.guessed) return;
-  const std::string_view name = op.op->base_name();
+  const std::string_view name = op.op->base_name;
   Report& report = context.report(
       op.site, name == "numpy" ? "this raises: NumPy has no bfloat16"
                                : fmt::format("`{}` raises: it has no kernel for {}", name, name_of(op.computed)));

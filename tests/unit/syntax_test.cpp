@@ -118,7 +118,9 @@ TEST(Outline, SplitsAFileIntoDefinitions) {
   EXPECT_THAT(units, ElementsAre("1  -1", "2 B -1", "4  1", "5 f 1", "7  -1"));
   EXPECT_TRUE(module.units()[3].mentions.has("g"));
   EXPECT_TRUE(module.units()[3].stores.has("y"));
-  EXPECT_THAT(module.binders("z"), ElementsAre(&module.units()[4]));
+  const auto binders = module.body().binders(NameSet::hash("z"));
+  ASSERT_EQ(binders.size(), 1U);
+  EXPECT_EQ(module.body().units()[binders[0].position], &module.units()[4]);
 }
 
 TEST(Outline, AnErrorCostsOnlyItsOwnDefinition) {

@@ -123,8 +123,8 @@ class Application {
 
   void track_memory(Event& event, Facts& result) const {
     const bool overwrites = op_.returns == Returns::Self &&
-                            !one_of(op_.base_name(), {"add", "sub", "mul", "div", "addcmul", "addcdiv", "pow"});
-    const bool selects = one_of(op_.base_name(), {"where", "cat", "stack", "concat"}) || overwrites ||
+                            !one_of(op_.base_name, {"add", "sub", "mul", "div", "addcmul", "addcdiv", "pow"});
+    const bool selects = one_of(op_.base_name, {"where", "cat", "stack", "concat"}) || overwrites ||
                          std::any_of(op_.parameters.begin(), op_.parameters.end(),
                                      [](const OpParameter& one) { return one_of(one.name, {"index", "mask"}); });
     for (const Argument& operand : event.operands) {
@@ -147,7 +147,7 @@ class Application {
 
   // Keeps what the rules about half precision need beyond the dtype.
   void follow_precision(Event& event, Facts& result, const Value& input) const {
-    const std::string_view name = op_.base_name();
+    const std::string_view name = op_.base_name;
     bool extreme = false;
     for (const Argument& given : arguments_) {
       const double size = std::abs(given.value->number().value_or(1));
@@ -186,7 +186,7 @@ class Application {
       facts.source = fallback.facts.source;
       made.origin = here;
     }
-    const bool rounds = op_.base_name() == "div" && arguments_.named("rounding_mode") != nullptr;
+    const bool rounds = op_.base_name == "div" && arguments_.named("rounding_mode") != nullptr;
     const Dtype computed = facts.dtype;
     facts.dtype = rounds && !is_float(computed) ? Dtype::Unknown : op_.result(computed, fallback.facts.dtype);
     if (facts.dtype != computed && category(facts.dtype) < Category::Float) {
@@ -195,7 +195,7 @@ class Application {
       made.origin = here;
     }
     // Beside a Python bound, `clamp` reads a 0-dim tensor as a number too.
-    const bool mixed_bounds = one_of(op_.base_name(), {"clamp", "clip"}) && operands.size() == 3 &&
+    const bool mixed_bounds = one_of(op_.base_name, {"clamp", "clip"}) && operands.size() == 3 &&
                               operands[1].value->is_number() != operands[2].value->is_number();
     if (mixed_bounds || arguments_.named("out") != nullptr || (summarised_ && !is_float(facts.dtype)))
       facts.dtype = Dtype::Unknown;
@@ -212,7 +212,7 @@ class Application {
     follow_precision(event, facts, *input);
     const bool open = op_.returns == Returns::Like && arguments_.spread();
     ValueRef dtype = open ? values_.unknown() : op_argument(op_, arguments_, "dtype");
-    if (op_.base_name() == "view" && arguments_.size() == 2 &&
+    if (op_.base_name == "view" && arguments_.size() == 2 &&
         !one_of(arguments_[1].value->kind, {Kind::Int, Kind::Tuple, Kind::List, Kind::Size, Kind::Shape})) {
       // `view` also reinterprets as another dtype.
       ValueRef target = arguments_[1].value;
@@ -243,7 +243,7 @@ class Application {
           return given.value->all([](const Value& option) { return option.is_number() && !option.assumed; });
         };
         const bool plain =
-            std::all_of(arguments_.begin() + 1, arguments_.end(), constant) && op_.base_name() != "requires_grad";
+            std::all_of(arguments_.begin() + 1, arguments_.end(), constant) && op_.base_name != "requires_grad";
         return values_.edit(input, [&](Value& same) {
           same.facts.fresh = same.facts.fresh && plain;
           same.facts.largest = 0;
@@ -296,7 +296,7 @@ Arguments prepend(Evaluator& ev, const Argument& first, Arguments rest) {
 
 ValueRef apply_op(Evaluator& ev, const OpInfo& op, Arguments arguments, Site site, const Event* call) {
   // A few names stand for different ops, told apart by their arguments.
-  const std::string_view name = op.base_name();
+  const std::string_view name = op.base_name;
   const OpInfo* meant = &op;
   ValueRef second = arguments.value(1, "other");
   if (one_of(name, {"max", "min"}) && second != nullptr && second->all(Kind::Tensor))

@@ -1,0 +1,34 @@
+#include "analyzer/python/body.h"
+
+#include <algorithm>
+
+namespace castlint {
+
+Body::Body(const std::vector<Unit>& all, int32_t parent) {
+  const uint32_t register_buffer = NameSet::hash("register_buffer");
+  for (size_t index = parent + 1; index < all.size() && all[index].parent >= parent; ++index) {
+    const Unit& unit = all[index];
+    if (unit.parent != parent) continue;
+    const auto position = static_cast<uint32_t>(units_.size());
+    units_.push_back(&unit);
+    for (const uint32_t name : unit.binds.hashes()) binders_.push_back({name, position});
+    if (parent < 0) continue;
+    for (const uint32_t name : unit.stores.hashes()) storers_.push_back({name, position});
+    if (unit.name.starts_with("__") || unit.mentions.has(register_buffer))
+      std::ranges::copy(unit.mentions.hashes(), std::back_inserter(building_words_));
+  }
+  for (std::vector<Entry>* entries : {&binders_, &storers_}) {
+    std::ranges::sort(*entries, {}, [](const Entry& entry) { return uint64_t{entry.name} << 32 | entry.position; });
+    entries->erase(std::unique(entries->begin(), entries->end()), entries->end());
+  }
+  std::ranges::sort(building_words_);
+}
+
+std::span<const Body::Entry> Body::find(const std::vector<Entry>& entries, uint32_t name) {
+  const auto first = std::ranges::lower_bound(entries, name, {}, &Entry::name);
+  auto last = first;
+  while (last != entries.end() && last->name == name) ++last;
+  return {first, last};
+}
+
+}  // namespace castlint
