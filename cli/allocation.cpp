@@ -1,5 +1,6 @@
 // The evaluator makes and drops millions of short vectors. Each thread keeps the small blocks that it frees, which
 // saves a seventh of a run. They remain malloc's blocks, so any other form of `delete` may take them.
+#include <malloc.h>
 #include <array>
 #include <cstdlib>
 #include <new>
@@ -16,6 +17,12 @@ struct Block {
 };
 
 thread_local std::array<Block*, kLargest / kStep> spare;
+
+#ifdef M_TOP_PAD
+// Else glibc grows a thread's heap a page at a time, and gives it back after each root.
+[[maybe_unused]] const int kTuned =
+    mallopt(M_TOP_PAD, 16 << 20) + mallopt(M_TRIM_THRESHOLD, 256 << 20) + mallopt(M_MMAP_THRESHOLD, 16 << 20);
+#endif
 
 }  // namespace
 

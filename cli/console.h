@@ -15,6 +15,7 @@ struct Streams {
   std::ostream& err;
   bool colour = false;
   bool live = false;  // standard error is a terminal
+  bool last = false;  // the process ends after this run, so its memory need not be freed
 };
 
 // Where a run's text goes, and how it is dressed.
@@ -33,6 +34,8 @@ class Console {
   void fail(std::string_view message);
   // Shows one line that the next replaces, on a terminal only. An empty one clears it.
   void progress(std::string_view line);
+
+  bool is_last() const { return streams_.last; }
 
   std::string styled(Style style, std::string_view text) const;
   // Relative to the working directory when it lies below that.

@@ -49,7 +49,7 @@ std::vector<Report> check_cpp_files(const Workspace& workspace, Analysis& analys
   for (CppRequest& request : requests) request.build_folder = build_folder;
   CppResult result = read_cpp(helper, workspace.cpp(), requests,
                               build_folder.empty() ? kModelPatience : kRealHeaderPatience, workspace.clang_answers());
-  analysis.news = analysis.news || result.news;
+  if (result.news) analysis.news += workspace.notes().size() + 1;  // Clang is always worth saving
   analysis.failures.merge(result.failures);
   warn_of_unseen(workspace, result.facts, analysis);
 

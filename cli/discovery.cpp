@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "analyzer/source/error.h"
 #include "analyzer/source/language.h"
 #include "analyzer/source/text.h"
 #include "cli/ignore_files.h"
@@ -58,14 +59,15 @@ class Walker {
     files_.clear();
     targets_ = {targets.begin(), targets.end()};
     walked_.clear();
-    walk(root.folder, IgnoreRules::starting_at(root.folder), targets_.contains(root.folder), root.bounded);
+    const bool named = targets_.contains(root.folder);
+    walk(root.folder, list(root.folder, named), IgnoreRules::starting_at(root.folder), named, root.bounded);
     // What is named outright is checked even where the walk does not go.
     for (const std::string& target : targets) {
       std::error_code ignored;
       if (!fs::is_directory(target, ignored)) {
         files_[target] = {target, true, &settings_.in(fs::path(target).parent_path()), fs::is_symlink(target, ignored)};
       } else if (!walked_.contains(target)) {
-        walk(target, IgnoreRules::entering(nullptr, target), true, true);
+        walk(target, list(target, true), IgnoreRules::entering(nullptr, target), true, true);
       }
     }
     FoundProject& project = discovery_.projects.emplace_back(FoundProject{root.folder, {}});
@@ -76,31 +78,37 @@ class Walker {
   }
 
  private:
-  void walk(const std::string& folder, const std::shared_ptr<const IgnoreRules>& ignores, bool checked, bool deep) {
+  std::vector<FolderEntry> list(const std::string& folder, bool checked) {
+    try {
+      return list_folder(folder);
+    } catch (const Error& error) {
+      if (checked) discovery_.unreadable.emplace_back(folder, error.what());
+      return {};
+    }
+  }
+
+  void walk(const std::string& folder, const std::vector<FolderEntry>& entries,
+            const std::shared_ptr<const IgnoreRules>& ignores, bool checked, bool deep) {
     walked_.insert(folder);
-    const Settings& settings = settings_.in(folder);
-    std::error_code error;
-    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-         entry.increment(error)) {
-      const std::string path = entry->path();
-      std::error_code ignored;
-      // Links to folders are not followed, so there are no loops.
-      const bool is_folder = !entry->is_symlink(ignored) && entry->is_directory(ignored);
-      if (!is_folder && language_of(path) == Language::Other) continue;
-      if (settings.options.respect_gitignore != false && ignores->ignores(path, is_folder)) continue;
+    const Settings& settings = settings_.in(folder, entries);
+    // Links to folders are not followed, so there are no loops.
+    for (const FolderEntry& entry : entries) {
+      if (!entry.folder && language_of(entry.name) == Language::Other) continue;
+      const std::string path = (folder == "/" ? "" : folder) + "/" + entry.name;
+      if (settings.options.respect_gitignore != false && ignores->ignores(path, entry.folder)) continue;
       const bool excluded = settings.excludes(path);
       const bool wanted = (checked && !excluded) || targets_.contains(path);
-      if (!is_folder) {
-        files_[path] = {path, wanted, &settings, entry->is_symlink(ignored)};
-        continue;
-      }
+      if (!entry.folder) files_[path] = {path, wanted, &settings, entry.link};
       // An excluded package is still read, since checked code may import it.
-      const bool package = holds(path, "__init__.py");
-      const bool environment = holds(path, "pyvenv.cfg") || holds(path, "conda-meta");
-      if (!environment && (wanted || package || (deep && !excluded)))
-        walk(path, IgnoreRules::entering(ignores, path), wanted, true);
+      if (!entry.folder || !(wanted || (deep && !excluded) || holds(path, "__init__.py"))) continue;
+      const std::vector<FolderEntry> inside = list(path, wanted);
+      const auto has = [&](std::initializer_list<std::string_view> names) {
+        return std::ranges::any_of(inside, [&](const FolderEntry& one) { return one_of(one.name, names); });
+      };
+      if (has({"pyvenv.cfg", "conda-meta"})) continue;
+      walk(path, inside, has({".git", ".gitignore", ".ignore"}) ? IgnoreRules::entering(ignores, path) : ignores,
+           wanted, true);
     }
-    if (error && checked) discovery_.unreadable.emplace_back(folder, error.message());
   }
 
   SettingsResolver& settings_;

@@ -66,6 +66,7 @@ std::shared_ptr<const IgnoreRules> IgnoreRules::starting_at(const std::string& f
 }
 
 bool IgnoreRules::ignores(const std::string& path, bool is_folder) const {
+  if (patterns_.empty() && !outer_) return false;
   const std::string_view relative = std::string_view(path).substr(folder_.size() + (folder_ == "/" ? 0 : 1));
   const std::string name = path.substr(path.rfind('/') + 1);
   for (auto pattern = patterns_.rbegin(); pattern != patterns_.rend(); ++pattern) {

@@ -27,7 +27,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   const int status = castlint::run_command_line(
       {argv + 1, argv + argc},
-      {std::cin, std::cout, std::cerr, wants_colour(), isatty(STDERR_FILENO) != 0 && variable("TERM") != "dumb"});
+      {std::cin, std::cout, std::cerr, wants_colour(), isatty(STDERR_FILENO) != 0 && variable("TERM") != "dumb", true});
   if (std::cout.flush() || errno == EPIPE) return status;
   std::cerr << "error: the report could not be written\n";
   return 2;

@@ -100,8 +100,7 @@ class PythonPass {
     parallel_for(roots.size(), default_thread_count(),
                  [&](size_t index) { results[index] = evaluate(roots[index], reports[index]); });
     for (size_t index = 0; index < roots.size(); ++index) {
-      analysis_.news =
-          analysis_.news || (results[index].reusable && !notes_[roots[index].module].roots.contains(roots[index].root));
+      if (results[index].reusable && !notes_[roots[index].module].roots.contains(roots[index].root)) ++analysis_.news;
       notes_[roots[index].module].roots[roots[index].root] = std::move(results[index]);
       if (!reports[index].empty()) reports_[roots[index]] = std::move(reports[index]);
     }
@@ -169,7 +168,7 @@ class PythonPass {
         merge_reports(std::move(own), [&](const Finding& finding) { return suppressions.suppresses(finding); });
     std::optional<std::string> packed = pack_findings(findings, project_);
     const uint64_t key = packed ? key_of(target, roots) : 0;
-    analysis_.news = std::exchange(notes_[target].findings_key, key) != key || analysis_.news;
+    if (std::exchange(notes_[target].findings_key, key) != key) ++analysis_.news;
     notes_[target].findings = std::move(packed).value_or("");
     return findings;
   }

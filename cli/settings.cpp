@@ -162,6 +162,15 @@ const Settings& SettingsResolver::of_file(const std::string& path, const Setting
   return narrowed;
 }
 
+const Settings& SettingsResolver::in(const std::string& folder, const std::vector<FolderEntry>& entries) {
+  const auto matters = [](const FolderEntry& entry) {
+    return entry.name == ".git" || entry.name.ends_with(".toml") || may_hold_pins(entry.name);
+  };
+  if (const size_t slash = folder.rfind('/'); slash > 0 && std::ranges::none_of(entries, matters))
+    sources_.try_emplace(folder, source_for(folder.substr(0, slash)));
+  return in(folder);
+}
+
 const Settings& SettingsResolver::in(const std::string& folder) {
   const Source* source = source_for(folder).get();
   const auto known = resolved_.find(source);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analyzer/infer/analysis.h"
+#include "analyzer/source/file_io.h"
 #include "cli/options.h"
 #include "rules/rule.h"
 
@@ -35,6 +36,8 @@ class SettingsResolver {
   explicit SettingsResolver(const Invocation& invocation);
 
   const Settings& in(const std::string& folder);
+  // The same for a folder whose entries have been listed, which saves looking for files that are not there.
+  const Settings& in(const std::string& folder, const std::vector<FolderEntry>& entries);
   // Those of its folder, without the rules that are ignored in this file.
   const Settings& of_file(const std::string& path, const Settings& folder);
 

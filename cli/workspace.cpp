@@ -41,7 +41,8 @@ std::vector<Workspace::Loaded> Workspace::load_all() const {
 Workspace::Loaded Workspace::load(const FoundFile& file) const {
   if (one_of(language_of(file.path), {Language::Config, Language::Cpp})) return {};
   const Cache::Entry* known = cache_.find(file.path);
-  Loaded loaded{.stamp = cache_.enabled() && file.content == nullptr ? Stamp::of(file.path) : Stamp()};
+  Loaded loaded{.stamp = cache_.enabled() && file.content == nullptr ? Stamp::of(file.path) : Stamp(), .file = &file};
+  loaded.cached = known != nullptr && known->stamp == loaded.stamp;
   try {
     Digest digest = known != nullptr ? Digest::unpack(known->digest, cache_.storage()) : Digest();
     loaded.module =
@@ -66,10 +67,12 @@ void Workspace::index(std::vector<Loaded> loaded) {
   uint64_t listing = 0;
   notes_.clear();
   stamps_.clear();
+  files_.clear();
+  notes_.reserve(loaded.size());
   for (Loaded& one : loaded) {
     if (!one.module) continue;
-    const Cache::Entry* known = cache_.find(one.module->path());
-    news_ = news_ || one.changed || known == nullptr || known->stamp != one.stamp;
+    if (one.changed || !one.cached) ++news_;
+    files_.push_back(one.file);
     listing = hash_of(one.module->path(), listing);
     setters.push_back(one.notes.survey.setters);
     changed.push_back(one.changed);
@@ -104,8 +107,10 @@ void Workspace::drop_outdated_results(const std::vector<bool>& changed) {
   });
 }
 
-void Workspace::remember(bool news) const {
-  if (!cache_.enabled() || !(std::exchange(news_, false) || news)) return;
+void Workspace::remember(size_t news) const {
+  constexpr size_t kModulesPerNews = 100;  // writing out this many takes about as long as one root
+  if (!cache_.enabled() || (news_ += news) * kModulesPerNews <= notes_.size()) return;
+  news_ = 0;
   std::vector<std::string> packed(notes_.size());
   Cache::Content content{std::vector<Cache::Entry>(notes_.size()), clang_answers_};
   parallel_for(notes_.size(), default_thread_count(), [&](size_t index) {
@@ -138,8 +143,8 @@ std::vector<const FoundFile*> Workspace::checked_files(std::optional<Language> l
 
 std::vector<const Module*> Workspace::checked_modules() const {
   std::vector<const Module*> checked;
-  for (const auto& module : project_->modules()) {
-    if (file(*module).checked) checked.push_back(module.get());
+  for (size_t index = 0; index < files_.size(); ++index) {
+    if (files_[index]->checked) checked.push_back(project_->modules()[index].get());
   }
   return checked;
 }
@@ -161,9 +166,10 @@ void Workspace::replace(const std::vector<std::shared_ptr<const SourceFile>>& ch
     const auto fresh = by_path.find(module->path());
     loaded.push_back(fresh != by_path.end() ? Loaded{fresh->second}
                                             : Loaded{module, std::move(notes_[index]), stamps_[index], false});
+    loaded.back().file = files_[index];
   }
   parallel_for(loaded.size(), default_thread_count(), [&](size_t index) {
-    loaded[index].notes.ensure_survey(*loaded[index].module, file(*loaded[index].module).settings->analysis);
+    loaded[index].notes.ensure_survey(*loaded[index].module, loaded[index].file->settings->analysis);
   });
   index(std::move(loaded));
 }

@@ -27,7 +27,7 @@ class Workspace {
   const CppProject& cpp() const { return cpp_; }
   // Null for a file that only a config names.
   const FoundFile* find(const std::string& path) const;
-  const FoundFile& file(const Module& module) const { return *find(module.path()); }
+  const FoundFile& file(const Module& module) const { return *files_[project_->index_of(module)]; }
   std::vector<const FoundFile*> checked_files(std::optional<Language> language = std::nullopt) const;
   // Null for a file that cannot be read, and for JSON or YAML that is no config.
   const SourceFile* source(const std::string& path) const;
@@ -40,8 +40,8 @@ class Workspace {
   // What is known of each module of the project, from the cache or from this run. It changes no result.
   std::vector<Notes>& notes() const { return notes_; }
   std::map<uint64_t, std::string>& clang_answers() const { return clang_answers_; }
-  // Writes them to the cache, if there is news.
-  void remember(bool news) const;
+  // Writes them to the cache, unless it is quicker to work so little news out again.
+  void remember(size_t news) const;
 
   // Puts new text in the place of some files. Earlier findings are then no longer valid.
   void replace(const std::vector<std::shared_ptr<const SourceFile>>& changed);
@@ -53,7 +53,9 @@ class Workspace {
     Notes notes{};
     Stamp stamp{};
     bool changed = true;  // since its notes, or the others', were made
+    bool cached = true;   // with this stamp
     std::string failure{};
+    const FoundFile* file = nullptr;
   };
 
   Loaded load(const FoundFile& file) const;
@@ -66,7 +68,8 @@ class Workspace {
   mutable std::vector<Notes> notes_;
   mutable std::map<uint64_t, std::string> clang_answers_;
   std::vector<Stamp> stamps_;
-  mutable bool news_ = false;
+  std::vector<const FoundFile*> files_;  // of each module
+  mutable size_t news_ = 0;
   std::unique_ptr<Project> project_;
   std::unique_ptr<Defaults> defaults_;
   ConfigFiles configs_;

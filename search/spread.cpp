@@ -2,10 +2,11 @@
 
 #include <utility>
 #include "analyzer/infer/limits.h"
-#include "analyzer/infer/models/models.h"
+
+#include <unordered_set>
 #include "analyzer/source/parallel.h"
 #include "analyzer/source/text.h"
-#include "search/warmth.h"
+#include "search/visibility.h"
 
 namespace castlint {
 namespace {
@@ -96,10 +97,11 @@ void Spread::keep(uint32_t index, const WordUse& use) {
 }
 
 void Spread::heat_class(uint32_t index, const UnitSketch& member, bool starts_group) {
+  if (!hot_classes_.emplace(index, member.owner, starts_group).second) return;
   add_hot({member.owner, index, 0, kCalled, 0});
   // An inherited method may use this member, or this one may use what a subclass overrides.
   const bool few = project_.classes_mentioning(member.owner).size() <= kMostSubclasses &&
-                   family(member.owner).size() <= 4 * kMostSubclasses;
+                   family(member.owner).names.size() <= 4 * kMostSubclasses;
   const auto add_class = [&](uint32_t holder, const Digest::ClassHeader& header) {
     const NameSet& words = module(holder).digest().mentions;
     const bool all = starts_group && (words.has("distributed") || words.has("world_size"));
@@ -111,132 +113,97 @@ void Spread::heat_class(uint32_t index, const UnitSketch& member, bool starts_gr
     if (header.name == member.owner) add_class(index, header);
   }
   if (!starts_group && !few) return;
-  for (const uint32_t name : family(member.owner)) {
+  for (const uint32_t name : family(member.owner).names) {
     for (const UnitRef& subclass : project_.classes_mentioning(name)) add_class(subclass.module, *subclass.header);
   }
 }
 
-const std::vector<uint32_t>& Spread::family(uint32_t name) {
+const Spread::Family& Spread::family(uint32_t name) {
   const auto [entry, fresh] = families_.try_emplace(name);
   if (!fresh) return entry->second;
-  std::set<uint32_t> seen{name};
-  for (std::vector<uint32_t> pending{name}; !pending.empty();) {
-    const std::span<const UnitRef> subclasses = project_.classes_mentioning(pending.back());
-    pending.pop_back();
-    for (const UnitRef& subclass : subclasses) {
-      if (seen.insert(subclass.header->name).second) pending.push_back(subclass.header->name);
+  Family& made = entry->second;
+  std::unordered_set<uint32_t> seen{name};
+  made.names = {name};
+  for (size_t next = 0; next < made.names.size(); ++next) {
+    for (const UnitRef& subclass : project_.classes_mentioning(made.names[next])) {
+      if (seen.insert(subclass.header->name).second) made.names.push_back(subclass.header->name);
     }
   }
-  return entry->second = {seen.begin(), seen.end()};
+  std::ranges::sort(made.names);
+  for (const uint32_t member : made.names) made.slots.set(member % made.slots.size());
+  return made;
 }
 
-// Whether `source` may pass on what `target` defines: it is a package above that, or imports it in two steps at most.
-bool Spread::lies_behind(const Module& source, uint32_t target) const {
-  const Module* wanted = &module(target);
-  const std::string_view path = source.path();
-  if (path.ends_with("/__init__.py") && wanted->path().starts_with(path.substr(0, path.rfind('/') + 1))) return true;
-  return std::ranges::any_of(project_.imports_of(source), [&](const Module* next) {
-    return next == wanted || std::ranges::count(project_.imports_of(*next), wanted) > 0;
-  });
-}
-
-// Where in this module a use of the word can mean the hot thing.
-uint32_t Spread::visible_owners(uint32_t index, const Hot& hot) const {
-  const Digest& digest = module(index).digest();
-  if (hot.owner != 0) {
-    const std::vector<uint32_t>& classes = families_.at(hot.owner);
-    const bool named =
-        index == hot.module ||
-        (classes.size() < 8 ? std::ranges::any_of(classes, [&](uint32_t name) { return digest.mentions.has(name); })
-                            : std::ranges::any_of(digest.mentions.hashes(), [&](uint32_t name) {
-                                return std::ranges::binary_search(classes, name);
-                              }));
-    return !named             ? 0
-           : hot.only_on_self ? kOnSelf
-                              : kOnSelf | kOnGlobal | kOnOther | (index == hot.module ? kBare : Usage{});
-  }
-  if (index == hot.module) return kBare | kOnGlobal;
-  const auto names_it = [&](const Project::Resolved& import) { return import.name == hot.name; };
-  const auto starred_in = [&](const Module& user) {
-    return user.digest().has_star_import &&
-           project_.answer({Footprint::Question::StarSource, project_.index_of(user), hot.name, 0}) != 0;
-  };
-  const auto offers_it = [&](const Module* source) {
-    return source == &module(hot.module) ||
-           (source != nullptr &&
-            (std::ranges::any_of(project_.resolved_imports(*source), names_it) || starred_in(*source)) &&
-            lies_behind(*source, hot.module));
-  };
-  if (starred_in(module(index))) return kBare | kOnGlobal;
-  // As an attribute it is reached through a module that offers it, or through a package above its own.
-  const std::string_view path = module(hot.module).path();
-  const std::string_view stem = path.substr(0, path.ends_with("/__init__.py") ? path.rfind('/') : path.rfind('.'));
-  const std::string_view own_name = stem.substr(stem.rfind('/') + 1);
-  uint32_t owners = 0;
-  const std::vector<Project::Resolved>& imports = project_.resolved_imports(module(index));
-  for (size_t at = 0; at < imports.size(); ++at) {
-    const auto [package, whole, name] = imports[at];
-    if (package == nullptr || (name != hot.name && whole == nullptr)) continue;
-    // The evaluator has its own model of some libraries, even inside their source.
-    if (models::library(digest.imports[at].module) == models::Library::Always) continue;
-    if (name == hot.name && offers_it(package->module)) return kBare | kOnGlobal;
-    if (whole != nullptr &&
-        (offers_it(whole->module) || (stem.starts_with(whole->path) && digest.mentions.has(own_name))))
-      owners = kOnGlobal;
-  }
-  return owners;
-}
-
-std::vector<Spread::Hit> Spread::hits_in(uint32_t index, const std::vector<Hot>& wave, std::vector<Hot>& renamed) {
+// `mentioned` is sorted.
+std::vector<Spread::Hit> Spread::hits_in(uint32_t index, std::span<const Hot* const> mentioned,
+                                         std::vector<Hot>& renamed) {
   std::vector<Hit> hits;
-  for (const Hot& hot : wave) {
-    if (hot.ways == kTested && std::ranges::count(notes_[index].survey.tested, hot.name) == 0) continue;
-    const uint32_t owners = visible_owners(index, hot);
-    if (owners == 0) continue;
-    for (const ImportedName& import : module(index).digest().imports) {
-      if (hot.owner == 0 && !import.alias.empty() && import.alias != import.name &&
-          NameSet::hash(import.name) == hot.name)
-        renamed.push_back({NameSet::hash(import.alias), index, 0, hot.ways, hot.carried});
+  std::optional<Visibility> visibility;
+  uint32_t last_name = 0;
+  for (const Hot* hot : mentioned) {
+    if (std::exchange(last_name, hot->name) != hot->name) visibility.reset();
+    if (hot->ways == kTested && std::ranges::count(notes_[index].survey.tested, hot->name) == 0) continue;
+    uint32_t owners =
+        hot->only_on_self ? kOnSelf : kOnSelf | kOnGlobal | kOnOther | (index == hot->module ? kBare : Usage{});
+    if (hot->owner == 0) {
+      if (!visibility) visibility.emplace(project_, module(index), hot->name);
+      if (owners = visibility->owners(module(hot->module)); owners == 0) continue;
+      for (const uint32_t alias : visibility->aliases()) renamed.push_back({alias, index, 0, hot->ways, hot->carried});
+    } else if (const Family& classes = families_.at(hot->owner); !classes.small()) {
+      const auto belongs = [&](uint32_t name) { return classes.has(name); };
+      if (std::ranges::none_of(module(index).digest().mentions.hashes(), belongs)) continue;
     }
-    for (const WordUse& use : notes_[index].uses_in(module(index), hot.name)) {
-      const auto [unit, usage, kept_in] = use;
-      if ((usage & hot.ways) == 0 || (usage & owners) == 0) continue;
-      const uint32_t owner = sketch(index, unit).owner;
-      if (hot.owner == 0 || (usage & (kOnSelf | kBare)) == 0 ||
-          std::ranges::binary_search(families_.at(hot.owner), owner))
-        hits.push_back({use, &hot});
+    for (const WordUse& use : notes_[index].uses_in(module(index), hot->name)) {
+      if ((use.usage & hot->ways) == 0 || (use.usage & owners) == 0) continue;
+      const uint32_t owner = sketch(index, use.unit).owner;
+      if (hot->owner == 0 || (use.usage & (kOnSelf | kBare)) == 0 || families_.at(hot->owner).has(owner))
+        hits.push_back({use, hot});
     }
   }
   return hits;
 }
 
+// For each module, the hot things whose names it mentions. A member counts only beside a class that may have it.
+std::vector<std::vector<const Spread::Hot*>> Spread::mentions_of(const std::vector<Hot>& wave) {
+  const auto clues = [&](const Hot& hot) {
+    const bool by_class = hot.owner != 0 && family(hot.owner).small();
+    return by_class ? std::span<const uint32_t>(family(hot.owner).names) : std::span(&hot.name, 1);
+  };
+  std::vector<uint32_t> names;
+  for (const Hot& hot : wave) std::ranges::copy(clues(hot), std::back_inserter(names));
+  index_.prepare(names);
+  std::vector<std::vector<const Hot*>> mentioned(scope_.size());
+  for (const Hot& hot : wave) {
+    for (const uint32_t clue : clues(hot)) {
+      for (const uint32_t index : index_.modules_with(clue)) {
+        if (!mentioned[index].empty() && mentioned[index].back() == &hot) continue;
+        if (clue == hot.name || module(index).digest().mentions.has(hot.name)) mentioned[index].push_back(&hot);
+      }
+    }
+  }
+  return mentioned;
+}
+
 void Spread::follow_hot_names() {
   std::vector<Hot> wave = std::exchange(unfollowed_, {});
   std::ranges::sort(wave);
-  constexpr uint32_t kSlots = 1 << 17;
-  std::vector<bool> slots(kSlots);
-  for (const Hot& hot : wave) {
-    slots[hot.name % kSlots] = true;
-    if (hot.owner != 0) family(hot.owner);
-  }
+  const std::vector<std::vector<const Hot*>> mentioned = mentions_of(wave);
   struct Found {
-    std::vector<Hot> mentioned;
-    std::vector<Hit> hits;
-    std::vector<Hot> renamed;
+    uint32_t index;
+    std::vector<Hit> hits{};
+    std::vector<Hot> renamed{};
   };
-  std::vector<Found> found(scope_.size());
-  parallel_for(scope_.size(), default_thread_count(), [&](size_t index) {
-    if (!scope_[index]) return;
-    Found& own = found[index];
-    for (const uint32_t name : module(index).digest().mentions.hashes()) {
-      if (slots[name % kSlots])
-        std::ranges::copy(std::ranges::equal_range(wave, name, {}, &Hot::name), std::back_inserter(own.mentioned));
-    }
-    own.hits = hits_in(index, own.mentioned, own.renamed);
+  std::vector<Found> found;
+  for (uint32_t index = 0; index < mentioned.size(); ++index) {
+    if (!mentioned[index].empty()) found.push_back({index});
+  }
+  parallel_for(found.size(), default_thread_count(), [&](size_t at) {
+    Found& own = found[at];
+    own.hits = hits_in(own.index, mentioned[own.index], own.renamed);
   });
-  for (uint32_t index = 0; index < found.size(); ++index) {
-    for (const Hot& hot : found[index].renamed) add_hot(hot);
-    for (const auto [use, hot] : found[index].hits) {
+  for (const auto& [index, hits, renamed] : found) {
+    for (const Hot& hot : renamed) add_hot(hot);
+    for (const auto [use, hot] : hits) {
       const uint32_t unit = use.unit;
       if ((use.usage & kBase) == 0) add_root(index, unit);
       if ((use.usage & (kCalled | kPassed)) != 0) keep(index, use);

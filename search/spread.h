@@ -1,7 +1,9 @@
 #pragma once
 
+#include <bitset>
 #include <functional>
 #include <set>
+#include "search/mention_index.h"
 #include "search/notes.h"
 
 namespace castlint {
@@ -21,7 +23,7 @@ class Spread {
 
   // `scope` says which modules take part. All of those have been surveyed.
   Spread(const Project& project, std::vector<Notes>& notes, const std::vector<bool>& scope)
-      : project_(project), notes_(notes), scope_(scope) {}
+      : project_(project), notes_(notes), scope_(scope), index_(project, scope) {}
 
   std::set<RootRef> run(const Evaluate& evaluate);
 
@@ -39,6 +41,14 @@ class Spread {
     WordUse use;
     const Hot* hot;
   };
+  // A class and all that derive from it, by name.
+  struct Family {
+    std::vector<uint32_t> names;
+
+    std::bitset<16384> slots{};  // of the names
+    bool small() const { return names.size() <= 8; }
+    bool has(uint32_t name) const { return slots[name % slots.size()] && std::ranges::binary_search(names, name); }
+  };
 
   const Module& module(uint32_t index) const { return *project_.modules()[index]; }
   const UnitSketch& sketch(uint32_t index, uint32_t unit) { return notes_[index].sketch_of(module(index), unit); }
@@ -48,21 +58,21 @@ class Spread {
   // A statement keeps whatever it is given.
   void keep(uint32_t index, const WordUse& use);
   void heat_class(uint32_t index, const UnitSketch& member, bool starts_group);
-  // A class and all that derive from it, by name.
-  const std::vector<uint32_t>& family(uint32_t name);
+  const Family& family(uint32_t name);
+  std::vector<std::vector<const Hot*>> mentions_of(const std::vector<Hot>& wave);
   void follow_hot_names();
-  std::vector<Hit> hits_in(uint32_t index, const std::vector<Hot>& wave, std::vector<Hot>& renamed);
-  bool lies_behind(const Module& source, uint32_t target) const;
-  uint32_t visible_owners(uint32_t index, const Hot& hot) const;
+  std::vector<Hit> hits_in(uint32_t index, std::span<const Hot* const> mentioned, std::vector<Hot>& renamed);
 
   const Project& project_;
   std::vector<Notes>& notes_;
   const std::vector<bool>& scope_;
+  MentionIndex index_;
   std::set<RootRef> roots_;
   std::vector<RootRef> waiting_;
   std::set<Hot> hot_;
+  std::set<std::tuple<uint32_t, uint32_t, bool>> hot_classes_;  // the arguments that `heat_class` has had
   std::vector<Hot> unfollowed_;
-  std::map<uint32_t, std::vector<uint32_t>> families_;
+  std::map<uint32_t, Family> families_;
 };
 
 }  // namespace castlint

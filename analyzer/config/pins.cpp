@@ -78,6 +78,10 @@ VersionRange find_pin(std::string_view text, std::string_view package) {
   return {};
 }
 
+bool may_hold_pins(std::string_view name) {
+  return std::ranges::any_of(kPinFiles, [&](std::string_view file) { return file.starts_with(name); });
+}
+
 Versions read_pins(const std::string& folder) {
   Versions versions;
   for (const std::string_view name : kPinFiles) {

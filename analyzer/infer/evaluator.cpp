@@ -7,9 +7,8 @@
 namespace castlint {
 namespace {
 
-// A backend, or a tensor on the CPU and one on a GPU: which of them meet may depend on the machine.
+// A tensor on the CPU and one on a GPU: whether they meet may depend on the machine.
 bool is_meeting(const Event& event) {
-  if (event.kind == EventKind::Collective) return event.name == "ddp" || !event.receiver.value->is(Kind::Unknown);
   const auto has = [&](DeviceKind device) {
     const auto there = [=](const Value& option) { return option.is(Kind::Tensor) && option.facts.device == device; };
     const auto given = [&](const Argument& one) { return one.value->find(there) != nullptr; };

@@ -110,6 +110,8 @@ struct Facts {
   const Event* allocation = nullptr;
   const Event* epsilon = nullptr;  // the op that was meant to keep it away from zero
   const Origin* device_origin = nullptr;
+
+  bool operator==(const Facts&) const = default;
 };
 
 // An abstract value. Immutable, and owned by the evaluator that made it.

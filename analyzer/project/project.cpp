@@ -4,22 +4,22 @@
 #include <unordered_set>
 #include <utility>
 
+#include <bitset>
 #include "analyzer/source/parallel.h"
 #include "analyzer/source/text.h"
 
 namespace castlint {
 namespace {
 
-std::string parent_of(std::string_view path) {
-  return std::string(path.substr(0, std::min(path.rfind('/'), path.size())));
-}
+std::string_view parent_of(std::string_view path) { return path.substr(0, path.rfind('/')); }
 std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 }  // namespace
 
 Project::Project(std::string root, std::vector<std::shared_ptr<const Module>> modules)
-    : root_(std::move(root)), modules_(std::move(modules)), links_(modules_.size()) {
-  std::ranges::sort(modules_, {}, &Module::path);
+    : root_(std::move(root)), source_folder_(root_ + "/src"), modules_(std::move(modules)), links_(modules_.size()) {
+  if (!std::ranges::is_sorted(modules_, {}, &Module::path)) std::ranges::sort(modules_, {}, &Module::path);
+  packages_.reserve(modules_.size() * 2);
   for (uint32_t index = 0; index < modules_.size(); ++index) {
     const Module& module = *modules_[index];
     indices_[&module] = index;
@@ -31,7 +31,7 @@ Project::Project(std::string root, std::vector<std::shared_ptr<const Module>> mo
       }
     }
   }
-  std::ranges::stable_sort(class_headers_, {}, &UnitRef::mentioned);
+  std::ranges::stable_sort(class_headers_, {}, [](const UnitRef& one) { return one.mentioned; });
   for (const auto& [path, package] : packages_) {
     package_names_.insert(name_of(path));
     if (is_package(path) && !is_package(parent_of(path))) top_packages_.emplace(name_of(path), &package);
@@ -40,13 +40,9 @@ Project::Project(std::string root, std::vector<std::shared_ptr<const Module>> mo
   for (uint32_t index = 0; index < modules_.size(); ++index) {
     const Module& module = *modules_[index];
     for (const Module* target : links_[index].starred) links_[index_of(*target)].star_importers.push_back(&module);
-    for (const Module* target : links_[index].imported) {
-      Links& theirs = links_[index_of(*target)];
-      theirs.importers.push_back(&module);
-      std::ranges::copy_if(module.digest().foreign_stores.hashes(), std::back_inserter(theirs.rebound),
-                           [&](uint32_t name) { return target->digest().binds.has(name); });
-    }
+    for (const Module* target : links_[index].imported) links_[index_of(*target)].importers.push_back(&module);
   }
+  parallel_for(modules_.size(), default_thread_count(), [&](size_t index) { find_rebound(index); });
   for (uint32_t index = 0; index < modules_.size(); ++index) {
     if (links_[index].star_importers.empty()) continue;
     const Digest& digest = modules_[index]->digest();
@@ -58,12 +54,12 @@ Project::Project(std::string root, std::vector<std::shared_ptr<const Module>> mo
 }
 
 void Project::add_packages(const Module& module) {
-  const std::string& path = module.path();
+  const std::string_view path = module.path();
   by_path_[path] = &module;
   const bool init = path.ends_with("/__init__.py");
-  const std::string key = init ? parent_of(path) : path.ends_with(".py") ? path.substr(0, path.size() - 3) : path;
+  const std::string_view key = init ? parent_of(path) : path.ends_with(".py") ? path.substr(0, path.size() - 3) : path;
   if (Package& package = packages_[key]; init || package.module == nullptr) package = {key, &module};
-  for (std::string folder = parent_of(key); folder.size() >= root_.size(); folder = parent_of(folder)) {
+  for (std::string_view folder = parent_of(key); folder.size() >= root_.size(); folder = parent_of(folder)) {
     if (!packages_.try_emplace(folder, Package{folder}).second) break;
   }
 }
@@ -78,7 +74,8 @@ void Project::link(uint32_t index) {
   for (const ImportedName& import : module.digest().imports) {
     if (import.module != last_name) package = resolve(module, last_name = import.module);
     const Package* whole = package == nullptr || import.name.empty() ? package : child(*package, import.name);
-    links.resolved.push_back({package, whole, NameSet::hash(import.name)});
+    links.resolved.push_back({package, whole});
+    links.imported_names.push_back(NameSet::hash(import.name));
     if (package == nullptr) continue;
     if (import.name == "*" && package->module != nullptr) links.starred.push_back(package->module);
     for (const Package* target : {package, whole}) {
@@ -87,6 +84,18 @@ void Project::link(uint32_t index) {
   }
   std::ranges::sort(links.imported);
   links.imported.erase(std::unique(links.imported.begin(), links.imported.end()), links.imported.end());
+}
+
+void Project::find_rebound(uint32_t index) {
+  Links& links = links_[index];
+  const NameSet& binds = modules_[index]->digest().binds;
+  std::bitset<4096> slots;
+  for (const uint32_t name : binds.hashes()) slots.set(name % slots.size());
+  for (const Module* importer : links.importers) {
+    std::ranges::copy_if(importer->digest().foreign_stores.hashes(), std::back_inserter(links.rebound),
+                         [&](uint32_t name) { return slots[name % slots.size()] && binds.has(name); });
+  }
+  std::ranges::sort(links.rebound);
 }
 
 bool Project::passes_on(const Module& source, const Module& module, uint32_t name, int depth) const {
@@ -99,7 +108,9 @@ bool Project::passes_on(const Module& source, const Module& module, uint32_t nam
 
 uint32_t Project::answer(const Footprint::Question& question) const {
   const auto [kind, index, name, unused] = question;
-  if (kind == Footprint::Question::Rebound) return std::ranges::count(links_[index].rebound, name) > 0 ? 1 : 0;
+  if (kind == Footprint::Question::Rebound) {
+    return std::ranges::binary_search(links_[index].rebound, name) ? 1 : 0;
+  }
   if (kind == Footprint::Question::StarSource) {
     for (auto entry = std::ranges::lower_bound(star_exports_, std::pair(name, 0U));
          entry != star_exports_.end() && entry->first == name; ++entry) {
@@ -133,22 +144,25 @@ const Module* Project::find(const std::string& path) const {
   return found == by_path_.end() ? nullptr : found->second;
 }
 
-const Package* Project::at(const std::string& path) const {
+const Package* Project::at(std::string_view path) const {
   const auto found = packages_.find(path);
   return found == packages_.end() ? nullptr : &found->second;
 }
 
-bool Project::is_package(const std::string& folder) const { return by_path_.contains(folder + "/__init__.py"); }
+bool Project::is_package(std::string_view folder) const {
+  const Package* package = at(folder);
+  return package != nullptr && package->module != nullptr && package->module->path().ends_with("/__init__.py");
+}
 
 // A script sees its own folder; a package sees the folder that holds it; both are often run from further up.
-std::vector<std::string> Project::search_path(const Module& from) const {
-  std::vector<std::string> folders;
-  const std::string own = parent_of(from.path());
-  for (std::string folder = own;; folder = parent_of(folder)) {
+std::vector<std::string_view> Project::search_path(const Module& from) const {
+  std::vector<std::string_view> folders;
+  const std::string_view own = parent_of(from.path());
+  for (std::string_view folder = own;; folder = parent_of(folder)) {
     if (!is_package(folder) || folder == root_) folders.push_back(folder);
     if (folder.empty() || (folder.size() <= root_.size() && !is_package(folder))) break;
   }
-  folders.push_back(root_ + "/src");
+  if (at(source_folder_) != nullptr) folders.emplace_back(source_folder_);
   if (is_package(own) && from.digest().mentions.has("__main__")) folders.push_back(own);
   return folders;
 }
@@ -166,13 +180,15 @@ const Package* Project::resolve(const Module& from, std::string_view dotted) con
   const std::string_view top = dotted.substr(0, dotted.find('.'));
   const Package* namespace_package = nullptr;
   std::string path;
-  for (const std::string& folder : links_[index_of(from)].search_path) {
+  for (const std::string_view folder : links_[index_of(from)].search_path) {
     const Package* found = at(path.assign(folder).append("/").append(relative));
     if (found != nullptr && found->module != nullptr) return found;
     if (namespace_package == nullptr) namespace_package = found;
   }
   if (top_packages_.count(top) == 1) {
-    if (const Package* found = at(parent_of(top_packages_.find(top)->second->path) + "/" + relative)) return found;
+    if (const Package* found =
+            at(path.assign(parent_of(top_packages_.find(top)->second->path)).append("/").append(relative)))
+      return found;
   }
   return namespace_package;
 }

@@ -14,7 +14,7 @@ namespace castlint {
 
 // What an import can name: a file, a folder, or a folder with its `__init__.py`.
 struct Package {
-  std::string path;                // without ".py"
+  std::string_view path;           // without ".py"
   const Module* module = nullptr;  // null for a namespace package
 };
 
@@ -32,7 +32,6 @@ class Project {
   struct Resolved {
     const Package* package = nullptr;
     const Package* whole = nullptr;
-    uint32_t name = 0;
   };
 
   Project(std::string root, std::vector<std::shared_ptr<const Module>> modules);
@@ -45,7 +44,8 @@ class Project {
 
   // The package that `dotted`, which may start with dots, means in `from`; null when it lies outside the project.
   const Package* resolve(const Module& from, std::string_view dotted) const;
-  // One for each import in the module's digest.
+  // Both have an item for each import in the module's digest.
+  NameSet imported_names(const Module& module) const { return NameSet(links_[index_of(module)].imported_names); }
   const std::vector<Resolved>& resolved_imports(const Module& module) const {
     return links_[index_of(module)].resolved;
   }
@@ -74,7 +74,8 @@ class Project {
   // What the index knows of one module.
   struct Links {
     std::vector<Resolved> resolved;
-    std::vector<std::string> search_path;
+    std::vector<uint32_t> imported_names;
+    std::vector<std::string_view> search_path;
     std::vector<const Module*> imported;
     std::vector<const Module*> starred;
     std::vector<const Module*> importers;
@@ -82,20 +83,22 @@ class Project {
     std::vector<uint32_t> rebound;  // the names that it binds and an importer assigns
   };
 
-  const Package* at(const std::string& path) const;
-  bool is_package(const std::string& folder) const;
-  std::vector<std::string> search_path(const Module& from) const;
+  const Package* at(std::string_view path) const;
+  bool is_package(std::string_view folder) const;
+  std::vector<std::string_view> search_path(const Module& from) const;
   void add_packages(const Module& module);
   void link(uint32_t index);
+  void find_rebound(uint32_t index);
   bool passes_on(const Module& source, const Module& module, uint32_t name, int depth) const;
   uint32_t ask(Footprint::Question::Kind kind, uint32_t module, uint32_t name) const;
 
   std::string root_;
+  std::string source_folder_;
   std::vector<std::shared_ptr<const Module>> modules_;
   std::vector<Links> links_;
   std::unordered_map<const Module*, uint32_t> indices_;
   std::unordered_map<std::string_view, const Module*> by_path_;
-  std::unordered_map<std::string, Package> packages_;
+  std::unordered_map<std::string_view, Package> packages_;  // the keys lie in the paths of modules
   std::unordered_set<std::string_view> package_names_;
   std::unordered_multimap<std::string_view, const Package*> top_packages_;
   std::vector<std::pair<uint32_t, uint32_t>> star_exports_;  // a name, and a module that binds it; sorted

@@ -50,17 +50,18 @@ class Module {
   const Body& body(const Unit* owner = nullptr) const;
 
  private:
-  // Something that is made once, by whichever thread first asks for it.
+  // Something that is made when it is first asked for. Of threads that race to make it, the first has its way.
   template <typename T>
   struct Lazy {
-    std::once_flag once;
     std::atomic<const T*> ready = nullptr;
 
     ~Lazy() { delete ready; }
     template <typename Make>
     const T& get(const Make& make) {
-      if (ready.load(std::memory_order_acquire) == nullptr) std::call_once(once, [&] { ready = new T(make()); });
-      return *ready;
+      const T* known = ready.load(std::memory_order_acquire);
+      if (known != nullptr) return *known;
+      auto made = std::make_unique<const T>(make());
+      return ready.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
     }
   };
   struct Slot {

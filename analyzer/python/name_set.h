@@ -32,7 +32,16 @@ class NameSet {
   }
 
   bool has(std::string_view name) const { return has(hash(name)); }
-  bool has(uint32_t hashed) const { return std::find(hashes_.begin(), hashes_.end(), hashed) != hashes_.end(); }
+  bool has(uint32_t hashed) const {
+    constexpr size_t kAtOnce = 16;  // which the compiler makes into vector instructions
+    size_t at = 0;
+    for (; at + kAtOnce <= hashes_.size(); at += kAtOnce) {
+      uint32_t found = 0;
+      for (size_t lane = 0; lane < kAtOnce; ++lane) found |= hashes_[at + lane] == hashed ? ~0U : 0;
+      if (found != 0) return true;
+    }
+    return std::ranges::count(hashes_.subspan(at), hashed) > 0;
+  }
   std::span<const uint32_t> hashes() const { return hashes_; }
   CASTLINT_PACKED(hashes_)
 

@@ -81,6 +81,8 @@ class Scanner {
   bool read_line() {
     line_.clear();
     problem_ = {};
+    targets_end_ = 0;
+    binds_anywhere_ = declares_ = false;
     uint32_t outermost = 0;
     for (bool fresh_row = false;;) {
       const Token token = held_.kind == TokenKind::End ? lexer_.next() : std::exchange(held_, {});
@@ -109,7 +111,17 @@ class Scanner {
       const bool keyword = token.kind == TokenKind::Name && text.is_keyword();
       if (line_.size() > kMaxUnitBytes) line_.pop_back();  // it will be refused, so only its end matters
       line_.push_back({token, static_cast<uint16_t>(lexer_.depth()), keyword, text});
+      if (keyword || (token.kind == TokenKind::Operator && text_[token.span.end - 1] == '='))
+        note_binding(line_.back());
     }
+  }
+
+  // Only what stands before the last `=` or `in` can be a target, unless the line binds in some other way.
+  void note_binding(const Word& last) {
+    const bool assigns = last.keyword ? last.text == "in" : !among(last.text, {"==", "!=", "<=", ">="});
+    if (assigns && last.depth == 0) targets_end_ = line_.size() - 1;
+    binds_anywhere_ |= among(last.text, {"as", "import", "del", ":="});
+    declares_ |= among(last.text, {"import", "global"});
   }
 
   uint32_t indent_width() const {
@@ -160,7 +172,7 @@ class Scanner {
     if (!unit.problem) unit.problem = problem_;
     if (outermost) name_unit(unit, width);
     record_names(unit);
-    record_declarations();
+    if (declares_) record_declarations();
     unit.suspect = unit.suspect || looks_wrong();
   }
 
@@ -176,24 +188,14 @@ class Scanner {
   }
 
   void record_names(Unit& unit) {
-    // Only what stands before the last `=` or `in` can be a target, unless the line binds in some other way.
-    size_t targets_end = 0;
-    bool binds_anywhere = among(word(0), {"import", "from", "del", "def", "class", "async", "case", "type"});
-    for (size_t i = 0; i < line_.size(); ++i) {
-      const Word& current = line_[i];
-      if (current.token.kind != TokenKind::Operator && !current.keyword) continue;
-      const bool assigns = text_[current.token.span.end - 1] == '=' && !among(current.text, {"==", "!=", "<=", ">="});
-      if (current.depth == 0 && (assigns || (current.keyword && current.text == "in"))) targets_end = i;
-      if ((current.keyword && among(current.text, {"as", "import", "del"})) || (assigns && current.text == ":=")) {
-        binds_anywhere = true;
-      }
-    }
+    const size_t targets_end = targets_end_;
+    const bool binds_anywhere = binds_anywhere_ || among(word(0), {"from", "def", "class", "async", "case", "type"});
     for (size_t i = 0; i < line_.size(); ++i) {
       const Word& current = line_[i];
       if (current.token.kind == TokenKind::String || current.token.kind == TokenKind::FormatText)
         record_string(current.token);
       if (current.token.kind != TokenKind::Name || current.keyword) continue;
-      mention(text_of(i));
+      mention({text_.data() + current.token.span.begin, current.token.span.size()});
       if (current.text == "globals" && word(i + 1) == "(") outline_.uses_globals = true;
       if (i >= targets_end && !binds_anywhere) continue;
       if (i == 0 || word(i - 1) != ".") {
@@ -281,6 +283,9 @@ class Scanner {
   std::vector<Word> line_;
   std::vector<std::array<size_t, 3>> starts_;  // of each unit, in the first three pools
   std::array<Sighting, 2048> sightings_{};
+  size_t targets_end_ = 0;
+  bool binds_anywhere_ = false;
+  bool declares_ = false;
   Token held_;
   SyntaxProblem problem_;
   std::vector<uint32_t> indents_{0};

@@ -10,8 +10,10 @@
 #include <filesystem>
 #include <system_error>
 
+#include <dirent.h>
 #include <fmt/core.h>
 #include <atomic>
+#include <memory>
 #include "analyzer/source/error.h"
 
 namespace castlint {
@@ -94,6 +96,23 @@ void replace_file(const std::string& path, std::string_view expected, std::strin
     unlink(temporary.c_str());
     throw;
   }
+}
+
+std::vector<FolderEntry> list_folder(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  if (!folder) fail();
+  std::vector<FolderEntry> entries;
+  for (errno = 0; const dirent* entry = readdir(folder.get()); errno = 0) {
+    const std::string_view name = entry->d_name;
+    if (name == "." || name == "..") continue;
+    struct stat status{};
+    const bool asked =
+        entry->d_type == DT_UNKNOWN && fstatat(dirfd(folder.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    const unsigned type = asked ? IFTODT(status.st_mode) : entry->d_type;
+    entries.push_back({std::string(name), type == DT_DIR, type == DT_LNK});
+  }
+  if (errno != 0) fail();
+  return entries;
 }
 
 }  // namespace castlint

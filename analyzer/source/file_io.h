@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace castlint {
 
@@ -33,5 +34,13 @@ class Descriptor {
  private:
   int number_;
 };
+
+struct FolderEntry {
+  std::string name;
+  bool folder = false;  // a link to one is not
+  bool link = false;
+};
+// Throws Error.
+std::vector<FolderEntry> list_folder(const std::string& path);
 
 }  // namespace castlint

@@ -48,6 +48,10 @@ uint32_t SourceFile::stored_row(uint32_t offset) const {
 const std::vector<uint32_t>& SourceFile::line_starts() const {
   std::call_once(lines_once_, [this] {
     line_starts_.push_back(0);
+    if (!contains(text_, "\r")) {
+      for (size_t at = 0; (at = text_.find('\n', at)) != std::string::npos;) line_starts_.push_back(++at);
+      return;
+    }
     for (uint32_t i = 0; i < text_.size(); ++i) {
       if (text_[i] == '\n' || (text_[i] == '\r' && text_[i + 1] != '\n')) line_starts_.push_back(i + 1);
     }

@@ -21,6 +21,10 @@ class Check {
     totals_.unreadable = run_.unreadable();
   }
 
+  ~Check() {
+    if (console_.is_last()) std::ignore = new std::tuple(std::move(run_.workspaces()), std::move(analyses_));
+  }
+
   int run() {
     if (fixing_ && policy_.validator != nullptr) validator_.require_device();
     for (Workspace& workspace : run_.workspaces()) {

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 import textwrap
+from collections.abc import Callable
 
 from . import amp, templates
 from .settings import Setting
@@ -29,7 +30,7 @@ PROBES = {
     "the random stream": '[torch.rand(1, device=on).item() for on in ["cpu", "cuda"][: 1 + torch.cuda.is_available()]]',
 }
 IMPORTS = {"functools.": "import functools", "mock.": "from unittest import mock", "np.": "import numpy as np"}
-HELPERS = {
+HELPERS: dict[str, Callable[..., object]] = {
     "exactly(": templates.exactly,
     "is_tensor_of(": templates.is_tensor_of,
     "describe(": amp.describe,

@@ -25,8 +25,9 @@ def table(text):
 SAME = "Name Attribute Subscript Slice Call Starred Compare Await Tuple List Set Dict Lambda Return Raise Assert "
 SAME += "Delete Import Assign Global Nonlocal ImportFrom Break Continue Yield While For With Try Match"
 KIND_OF = {name: name for name in SAME.split()} | table(
-    "BinOp=Binary UnaryOp=Unary IfExp=Conditional NamedExpr=Walrus YieldFrom=Yield AnnAssign=Annotated AugAssign=Augmented "
-    "Expr=Expression ListComp=Comprehension SetComp=Comprehension DictComp=Comprehension GeneratorExp=Comprehension "
+    "BinOp=Binary UnaryOp=Unary IfExp=Conditional NamedExpr=Walrus YieldFrom=Yield AnnAssign=Annotated "
+    "AugAssign=Augmented Expr=Expression ListComp=Comprehension SetComp=Comprehension DictComp=Comprehension "
+    "GeneratorExp=Comprehension "
     "FunctionDef=Function AsyncFunctionDef=Function ClassDef=Class AsyncFor=For AsyncWith=With ExceptHandler=Handler "
     "JoinedStr=FormatString TryStar=Try TypeAlias=Assign"
 )

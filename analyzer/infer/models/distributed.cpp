@@ -27,6 +27,8 @@ void meet(Evaluator& ev, Site site, std::string_view name, ValueRef backend, Val
   if (payload == nullptr) return;
   backend = backend != nullptr ? ev.store().possible(backend) : ev.values().unknown();
   payload = ev.store().possible(payload);
+  // What separate guards keep apart here may still come together on one machine.
+  if (name == "ddp" || !backend->is(Kind::Unknown)) ev.machine().meetings = true;
   const DeviceKind first = device_of_payload(*payload->options()[0]);
   const bool fixed = payload->all([&](const Value& option) { return device_of_payload(option) == first; });
   for (size_t i = 0; i < backend->options().size(); ++i) {

@@ -1,5 +1,4 @@
 // The dtype and device of a module's parameters and buffers.
-#include <unordered_set>
 
 #include "analyzer/infer/models/models.h"
 #include "analyzer/source/text.h"
@@ -15,9 +14,10 @@ class Walk {
       : ev_(ev), change_(change), visit_(visit) {}
 
   void module(ValueRef value) {
-    if (!is_module(*value) || !seen_.insert(value->id).second) return;
+    if (!is_module(*value) || !seen_.try_emplace(value->id).second) return;
     Store& store = ev_.store();
-    store.field(value->id, kWeights, ev_.values().tensor({.rank = Rank::at_least(1), .role = Role::Parameter}));
+    if (store.find(value->id, kWeights) == kNoCell)
+      store.field(value->id, kWeights, ev_.values().tensor({.rank = Rank::at_least(1), .role = Role::Parameter}));
     for (const Store::Field& field : store.fields(value->id)) {
       if (ValueRef held = store.raw(field.cell)) store.write(field.cell, member(held, field.name == "[]"));
     }
@@ -33,21 +33,28 @@ class Walk {
     if (value == nullptr || value->find(matters) == nullptr) return value;
     if (value->is(Kind::Instance)) return module(value), value;
     visit_(ev_.store().possible(value));
-    return ev_.values().edit(value, [&](Value& option) {
+    bool changed = false;
+    ValueRef edited = ev_.values().edit(value, [&](Value& option) {
       if (!matters(option)) return;
       if (option.is(Kind::Instance)) return module(option.self);
-      if (option.is(Kind::Tensor)) return change_(option);
-      std::vector<ValueRef> items;
-      for (ValueRef item : option.items) items.push_back(member(item, false));
-      option.items = ev_.values().arena().copy(items);
-      option.inner = member(option.inner, false);
+      const Value& before = *option.self;
+      if (option.is(Kind::Tensor)) {
+        change_(option);
+      } else {
+        option.items = ev_.values().arena().map(option.items, [&](ValueRef item) { return member(item, false); });
+        option.inner = member(option.inner, false);
+      }
+      changed = changed || option.facts != before.facts || option.origin != before.origin ||
+                option.assumed != before.assumed || option.inner != before.inner ||
+                !std::ranges::equal(option.items, before.items);
     });
+    return changed ? edited : value;
   }
 
   Evaluator& ev_;
   FunctionRef<void(Value&)> change_;
   FunctionRef<void(ValueRef)> visit_;
-  std::unordered_set<uint32_t> seen_;
+  FlatMap<uint32_t, bool> seen_;
 };
 
 }  // namespace

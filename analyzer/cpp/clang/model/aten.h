@@ -292,8 +292,8 @@ struct Backend {
   CASTLINT_COLLECTIVE(reduce_scatter)
   CASTLINT_COLLECTIVE(alltoall)
   CASTLINT_COLLECTIVE(alltoall_base)
-  CASTLINT_COLLECTIVE(send) CASTLINT_COLLECTIVE(recv) CASTLINT_COLLECTIVE(allreduce_coalesced)
-      CASTLINT_COLLECTIVE(barrier)
+  CASTLINT_COLLECTIVE(send)
+  CASTLINT_COLLECTIVE(recv) CASTLINT_COLLECTIVE(allreduce_coalesced) CASTLINT_COLLECTIVE(barrier)
 };
 struct ProcessGroup : Backend {
   using Backend::Backend;
