@@ -1,6 +1,7 @@
 """Times castlint beside Ruff and TorchFix. Arguments: castlint, the folder of those two, and perhaps --torchfix."""
 
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -32,31 +33,38 @@ def measure(
     return statistics.median(times), peak
 
 
+def after_edit(path: Path, command: Sequence[object]) -> float:
+    def edit() -> None:
+        path.write_bytes(b"# an edit\n" + path.read_bytes())
+
+    return measure(command, 3, edit)[0]
+
+
 def report(name: str, scratch: Path) -> None:
     root = Path(shutil.copytree(corpus.folder_of(name), scratch / name))
     (root / "pyproject.toml").touch()
-    files = sorted(
-        (path for path in root.rglob("*.py") if b"torch" in path.read_bytes()),
-        key=lambda path: (path.stat().st_size, path),
-    )
-    edited = files[len(files) // 2]
-
-    def edit() -> None:
-        edited.write_bytes(b"# an edit\n" + edited.read_bytes())
-
-    ruff, _ = measure([TOOLS / "ruff", "check", "--isolated", "--no-cache", root])
-    cold, memory = measure([CASTLINT, "check", "--no-cache", root])
-    measure([CASTLINT, "check", root], 1)
-    warm, _ = measure([CASTLINT, "check", root], 11, edit)
-    hook, _ = measure([CASTLINT, "check", "--force-exclude", edited], 11, edit)
-    other = f"{measure([TOOLS / 'torchfix', root], 1)[0]:.0f} s" if "--torchfix" in sys.argv else "not run"
+    files = sorted(path for path in root.rglob("*.py") if b"torch" in path.read_bytes())
+    edited = random.Random(0).sample(files, 21)
+    ours, ruffs = [CASTLINT, "check", "--no-cache", root], [TOOLS / "ruff", "check", "--isolated", "--no-cache", root]
+    # In turns, so that a busy spell of the machine hits both.
+    rounds = [(*measure(ruffs, 1), *measure(ours, 1)) for _ in range(9)]
+    ruff, _, cold, memory = (statistics.median(column) for column in zip(*rounds, strict=True))
+    warm, hook = [], []
+    for path in edited:
+        measure([CASTLINT, "check", root], 1)
+        warm.append(after_edit(path, [CASTLINT, "check", root]))
+        hook.append(after_edit(path, [CASTLINT, "check", "--force-exclude", path]))
     cells = [
+        f"{name} {corpus.PACKAGES[name]}",
         f"{ruff:.2f} s",
         f"{cold:.2f} s ({cold / ruff:.2f})",
         f"{memory} MB",
-        f"{warm * 1000:.0f} ms ({warm / ruff:.2f})",
+        f"{statistics.median(warm) * 1000:.0f} ms ({statistics.median(warm) / ruff:.2f})",
+        f"{max(warm) * 1000:.0f} ms",
+        f"{statistics.median(hook) * 1000:.0f} ms",
+        f"{measure([TOOLS / 'torchfix', root], 1)[0]:.0f} s" if "--torchfix" in sys.argv else "not run",
     ]
-    print(f"| {name} {corpus.PACKAGES[name]} | {' | '.join(cells)} | {hook * 1000:.0f} ms | {other} |", flush=True)
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def growth(scratch: Path) -> float:
@@ -71,8 +79,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         os.environ["CASTLINT_CACHE_DIR"] = str(scratch / "cache")
-        print("| Package | Ruff, cold | Cold (of Ruff) | Memory | After an edit (of Ruff) | Hook | TorchFix |")
-        print("|---|---|---|---|---|---|---|")
+        print("| Package | Ruff, cold | Cold (of Ruff) | Memory | After an edit (of Ruff) | Slowest edit | Hook | TorchFix |")
+        print("|---|---|---|---|---|---|---|---|")
         for name in corpus.PACKAGES:
             report(name, scratch)
         (scratch / "tiny").mkdir()

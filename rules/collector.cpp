@@ -1,5 +1,4 @@
 #include "rules/collector.h"
-#include "analyzer/source/text.h"
 #include "rules/config_maps.h"
 #include "rules/registry.h"
 
@@ -23,18 +22,6 @@ const Subscribers& subscribers(const Machine& machine) {
   return tables[machine.concrete() ? 0 : machine.consulted != 0 ? 1 : 2];
 }
 
-// A call that cannot be PyTorch's, is given no option, and has not a name that PyTorch's methods have.
-bool is_idle_call(const Event& event) {
-  if (event.kind != EventKind::Call || one_of(event.name, {"new", "type"})) return false;
-  if (std::ranges::any_of(event.arguments, [](const Argument& given) { return !given.positional(); })) return false;
-  const Value& callee = *event.callee;
-  if (callee.is(Kind::External))
-    return callee.text.starts_with("builtins.") && !one_of(callee.text.substr(9), {"isinstance", "issubclass", "bool"});
-  if (callee.is(Kind::Method)) return one_of(callee.inner->kind, {Kind::Str, Kind::List, Kind::Set, Kind::Dict});
-  return callee.is(Kind::Function) ||
-         (callee.is(Kind::Unknown) && (callee.inner == nullptr || callee.inner->is(Kind::Unknown)));
-}
-
 }  // namespace
 
 void Collector::observe(const Trace& trace) {
@@ -49,8 +36,7 @@ void Collector::observe(const Trace& trace) {
         reported[event->site.node] >= kMostVisits)
       continue;
     Context context(world_, trace, *event, fresh);
-    const bool idle = !machine.concrete() && is_idle_call(*event);
-    for (const Rule* rule : idle ? std::span<const Rule* const>() : lists[static_cast<size_t>(event->kind)]) {
+    for (const Rule* rule : lists[static_cast<size_t>(event->kind)]) {
       if (!event->reachable && !rule->reads_dead_code) continue;
       context.speak_for(*rule);
       rule->check(*event, context);

@@ -21,7 +21,7 @@ constexpr uint16_t on(std::initializer_list<EventKind> kinds) {
   return mask;
 }
 
-// A rule and its documentation. Lists of codes are separated by spaces.
+// A rule and its documentation. Lists of codes and of words are separated by spaces.
 struct Rule {
   std::string_view code;
   std::string_view name;
@@ -32,7 +32,6 @@ struct Rule {
   bool reads_dead_code = false;
   // The rules that stay silent where this one reports the same place.
   std::string_view supersedes{};
-  // Of calls it gets those that may be to a library, have keywords, or are of a method `new` or `type`.
   uint16_t events = 0;
   // Where code asks about the hardware, it sees each machine in turn instead of all of them joined.
   bool per_machine = false;

@@ -58,7 +58,7 @@ Cache::Cache(const std::string& folder, const std::string& project) {
     Unpacker{bytes.substr(body.size())}(seal);
     if (seal == seal_of(body)) Unpacker{body}(content_);
   } catch (const Error&) {
-    forget();
+    content_ = {};
   }
 }
 

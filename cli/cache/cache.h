@@ -41,7 +41,6 @@ class Cache {
   const Content& content() const { return content_; }
   const Entry* find(std::string_view path) const;
   const std::shared_ptr<const std::string>& storage() const { return storage_; }
-  void forget() { content_ = {}; }
   // A failure to write is no error.
   void save(const Content& content) const;
 
