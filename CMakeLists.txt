@@ -48,7 +48,10 @@ castlint_layer(castlint_cli cli RECURSE USES castlint_rules castlint_search cast
                PRIVATE nlohmann_json::nlohmann_json header_libraries CLI11::CLI11)
 target_compile_definitions(castlint_cli PRIVATE CASTLINT_VERSION="${PROJECT_VERSION}")
 
-add_executable(castlint cli/main.cpp $<$<NOT:$<BOOL:${CASTLINT_SANITIZE}>>:cli/allocation.cpp>)
+add_executable(castlint cli/main.cpp)
+if(NOT CASTLINT_SANITIZE)
+  target_sources(castlint PRIVATE cli/allocation.cpp)
+endif()
 target_link_libraries(castlint PRIVATE castlint_cli)
 
 include(cmake/Kernels.cmake)
@@ -76,7 +79,7 @@ if(TARGET clang_tooling)
   target_link_libraries(castlint-clang PRIVATE castlint_clang)
   add_dependencies(castlint castlint-clang)
   install(TARGETS castlint-clang DESTINATION "${programs}")
-else()
+elseif(CASTLINT_WITH_CLANG)
   message(WARNING "Clang 19's development files were not found, so this castlint will not check C++ or CUDA files. "
                   "On Debian and Ubuntu they are libclang-19-dev and llvm-19-dev.")
 endif()

@@ -38,3 +38,7 @@ set(runtime "${runtime}/tree_sitter/core/lib")
 add_library(tree_sitter STATIC "${runtime}/src/lib.c" "${grammar}/src/parser.c" "${scanner}/src/scanner.c")
 target_include_directories(tree_sitter SYSTEM PUBLIC "${runtime}/include" PRIVATE "${runtime}/src" "${grammar}/src")
 target_compile_options(tree_sitter PRIVATE -w)
+if(CASTLINT_SANITIZE MATCHES undefined)
+  # The grammar declares its scanner's constructor without a prototype.
+  target_compile_options(tree_sitter PRIVATE -fno-sanitize=function)
+endif()

@@ -315,7 +315,7 @@ void DirectParser::strings() {
     const auto has = [&](char letter) {
       return std::ranges::any_of(literal.substr(0, letters), [=](char c) { return (c | 0x20) == letter; });
     };
-    if (has('t')) return decline();
+    if (has('t')) decline();
     kind = has('b') ? K::Bytes : has('f') ? K::FormatString : kind;
     advance();
     if (!has('f')) {

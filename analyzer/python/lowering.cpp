@@ -4,8 +4,7 @@ namespace castlint {
 
 Tree Lowering::run(TSNode root) {
   cursor_ = ts_tree_cursor_new(root);
-  const Span span{blanked_.offset + ts_node_start_byte(root), blanked_.offset + ts_node_end_byte(root)};
-  Draft draft = block({root, "module", span, true});
+  Draft draft = block({root, "module", span_of(root), true});
   ts_tree_cursor_delete(&cursor_);
   tree_.nodes.emplace_back();
   place(draft, 0);
@@ -17,6 +16,12 @@ Lowering::Draft Lowering::tagged(Draft draft, Op op, std::string_view text) {
   draft.op = op;
   draft.text = text;
   return draft;
+}
+
+// The grammar is given a last line break, or a stand-in body for a class header, that may lie past the source's end.
+Span Lowering::span_of(TSNode node) const {
+  const auto clamp = [&](uint32_t byte) { return std::min<uint32_t>(blanked_.offset + byte, source_.size()); };
+  return {clamp(ts_node_start_byte(node)), clamp(ts_node_end_byte(node))};
 }
 
 Lowering::Parts Lowering::parts(const Part& whole, bool named_only) {
@@ -35,12 +40,7 @@ Lowering::Parts Lowering::parts(const Part& whole, bool named_only) {
     const TSNode node = ts_tree_cursor_current_node(&cursor_);
     const bool is_named = ts_node_is_named(node);
     if (named_only && !is_named) continue;
-    // A class header is parsed with a stand-in body that lies past the end of the source.
-    const auto clamp = [&](uint32_t byte) { return std::min<uint32_t>(blanked_.offset + byte, source_.size()); };
-    found.push_back({node,
-                     types[ts_node_symbol(node)],
-                     {clamp(ts_node_start_byte(node)), clamp(ts_node_end_byte(node))},
-                     is_named});
+    found.push_back({node, types[ts_node_symbol(node)], span_of(node), is_named});
   }
   return found;
 }

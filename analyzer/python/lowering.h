@@ -60,6 +60,7 @@ class Lowering {
   }
   static Draft tagged(Draft draft, Op op, std::string_view text = {});
 
+  Span span_of(TSNode node) const;
   Parts parts(const Part& whole, bool named_only = false);
   Parts named(const Part& whole) { return parts(whole, true); }
   std::string_view text(Span span) const { return source_.substr(span.begin, span.size()); }
