@@ -1,4 +1,4 @@
-"""Times castlint beside Ruff and TorchFix. Arguments: castlint, the folder of those two, and perhaps --torchfix."""
+"""Times castlint beside Ruff and TorchFix. Arguments: castlint, the folder of those two, [--torchfix [NAME...]]."""
 
 import os
 import random
@@ -14,6 +14,7 @@ from pathlib import Path
 import corpus
 
 CASTLINT, TOOLS = sys.argv[1], Path(sys.argv[2])
+WITH_TORCHFIX = (sys.argv[4:] or corpus.PACKAGES) if sys.argv[3:4] == ["--torchfix"] else ()
 
 
 def measure(
@@ -62,7 +63,7 @@ def report(name: str, scratch: Path) -> None:
         f"{statistics.median(warm) * 1000:.0f} ms ({statistics.median(warm) / ruff:.2f})",
         f"{max(warm) * 1000:.0f} ms",
         f"{statistics.median(hook) * 1000:.0f} ms",
-        f"{measure([TOOLS / 'torchfix', root], 1)[0]:.0f} s" if "--torchfix" in sys.argv else "not run",
+        f"{measure([TOOLS / 'torchfix', root], 1)[0]:.0f} s" if name in WITH_TORCHFIX else "not run",
     ]
     print(f"| {' | '.join(cells)} |", flush=True)
 
@@ -79,7 +80,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         os.environ["CASTLINT_CACHE_DIR"] = str(scratch / "cache")
-        print("| Package | Ruff, cold | Cold (of Ruff) | Memory | After an edit (of Ruff) | Slowest edit | Hook | TorchFix |")
+        print("| Package | Ruff | Cold (of Ruff) | Memory | After an edit (of Ruff) | Slowest edit | Hook | TorchFix |")
         print("|---|---|---|---|---|---|---|---|")
         for name in corpus.PACKAGES:
             report(name, scratch)

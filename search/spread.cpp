@@ -103,7 +103,7 @@ void Spread::heat_class(uint32_t index, const UnitSketch& member, bool starts_gr
   const bool few = project_.classes_mentioning(member.owner).size() <= kMostSubclasses &&
                    family(member.owner).names.size() <= 4 * kMostSubclasses;
   const auto add_class = [&](uint32_t holder, const Digest::ClassHeader& header) {
-    const NameSet& words = module(holder).digest().mentions;
+    const NameTable& words = module(holder).digest().mentions;
     const bool all = starts_group && (words.has("distributed") || words.has("world_size"));
     for (uint32_t unit = header.unit; scope_[holder] && (all || few) && unit < (all ? header.end : header.unit + 1);
          ++unit)
@@ -130,8 +130,15 @@ const Spread::Family& Spread::family(uint32_t name) {
     }
   }
   std::ranges::sort(made.names);
+  if (!made.small()) made.mentioned.resize(scope_.size());
   for (const uint32_t member : made.names) made.slots.set(member % made.slots.size());
   return made;
+}
+
+bool Spread::Family::is_mentioned(uint32_t index, const NameTable& words) {
+  if (!mentioned[index])
+    mentioned[index] = std::ranges::any_of(words.hashes(), [&](uint32_t name) { return has(name); });
+  return *mentioned[index];
 }
 
 // `mentioned` is sorted.
@@ -149,9 +156,9 @@ std::vector<Spread::Hit> Spread::hits_in(uint32_t index, std::span<const Hot* co
       if (!visibility) visibility.emplace(project_, module(index), hot->name);
       if (owners = visibility->owners(module(hot->module)); owners == 0) continue;
       for (const uint32_t alias : visibility->aliases()) renamed.push_back({alias, index, 0, hot->ways, hot->carried});
-    } else if (const Family& classes = families_.at(hot->owner); !classes.small()) {
-      const auto belongs = [&](uint32_t name) { return classes.has(name); };
-      if (std::ranges::none_of(module(index).digest().mentions.hashes(), belongs)) continue;
+    } else if (Family& classes = families_.at(hot->owner);
+               !classes.small() && !classes.is_mentioned(index, module(index).digest().mentions)) {
+      continue;
     }
     for (const WordUse& use : notes_[index].uses_in(module(index), hot->name)) {
       if ((use.usage & hot->ways) == 0 || (use.usage & owners) == 0) continue;

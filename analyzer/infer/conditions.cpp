@@ -17,6 +17,16 @@ void extend(std::vector<T>& list, const std::vector<T>& more) {
   list.insert(list.end(), more.begin(), more.end());
 }
 
+// The `x` of `x.ndim`, `x.dim()`, `len(x.shape)` or `len(x.size())`; else null.
+const Node* owner_of_rank(const Node& node) {
+  const bool measured = node.is(K::Call) && node.size == 2 && node[0].is(K::Name) && node[0].text() == "len";
+  const Node& inner = measured ? node[1] : node;
+  const Node& member = inner.is(K::Call) && inner.size == 1 ? inner[0] : inner;
+  const bool asks =
+      measured ? one_of(member.text(), {"shape", "size"}) : one_of(member.text(), {"ndim", "dim", "ndimension"});
+  return asks && member.is(K::Attribute) ? &member[0] : nullptr;
+}
+
 }  // namespace
 
 std::optional<bool> Evaluator::truth(ValueRef value) {
@@ -220,6 +230,12 @@ void Evaluator::narrow(const Node& node, Condition& condition) {
     narrow_cell(place(written[0]), condition, [&](ValueRef option, bool side) {
       if (side != (op == Op::Equal) || !option->is(Kind::Tensor) || vague(*option)) return option;
       return values_.edit(option, [](Value& tensor) { tensor.facts.dtype = Dtype::Unknown; });
+    });
+  }
+  if (const Node* owner = other->is_constant(Kind::Int) ? owner_of_rank(*subject.node) : nullptr) {
+    narrow_cell(place(*owner), condition, [&](ValueRef option, bool side) -> ValueRef {
+      if (!option->is(Kind::Tensor) || !option->facts.rank.exact) return option;
+      return truth(compare_options(op, values_.integer(option->facts.rank.least), other)) == !side ? nullptr : option;
     });
   }
   // A test of a dtype also tells which tensor it was taken from, however long ago that was.

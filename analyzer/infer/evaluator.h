@@ -36,6 +36,7 @@ class Evaluator {
   Ambient& ambient() { return ambient_; }
   // The object whose fields are the state of the process, such as its default dtype.
   uint32_t process() const { return process_; }
+  bool assumes_half() const { return scenario_.half != Dtype::Unknown; }
   bool in_loop() const { return loop_depth_ > 0; }
   Machine& machine() { return machine_; }
 

@@ -19,23 +19,7 @@ std::string_view name_of(std::string_view path) { return path.substr(path.rfind(
 Project::Project(std::string root, std::vector<std::shared_ptr<const Module>> modules)
     : root_(std::move(root)), source_folder_(root_ + "/src"), modules_(std::move(modules)), links_(modules_.size()) {
   if (!std::ranges::is_sorted(modules_, {}, &Module::path)) std::ranges::sort(modules_, {}, &Module::path);
-  packages_.reserve(modules_.size() * 2);
-  for (uint32_t index = 0; index < modules_.size(); ++index) {
-    const Module& module = *modules_[index];
-    indices_[&module] = index;
-    add_packages(module);
-    for (const Digest::ClassHeader& header : module.digest().classes) {
-      for (const uint32_t& name : header.mentions.hashes()) {
-        const bool first = &*std::ranges::find(header.mentions.hashes(), name) == &name;
-        if (first && name != header.name) class_headers_.push_back({name, index, &header});
-      }
-    }
-  }
-  std::ranges::stable_sort(class_headers_, {}, [](const UnitRef& one) { return one.mentioned; });
-  for (const auto& [path, package] : packages_) {
-    package_names_.insert(name_of(path));
-    if (is_package(path) && !is_package(parent_of(path))) top_packages_.emplace(name_of(path), &package);
-  }
+  parallel_for(2, default_thread_count(), [&](size_t part) { part == 0 ? index_packages() : index_classes(); });
   parallel_for(modules_.size(), default_thread_count(), [&](size_t index) { link(index); });
   for (uint32_t index = 0; index < modules_.size(); ++index) {
     const Module& module = *modules_[index];
@@ -51,6 +35,32 @@ Project::Project(std::string root, std::vector<std::shared_ptr<const Module>> mo
     }
   }
   std::ranges::sort(star_exports_);
+}
+
+void Project::index_packages() {
+  packages_.reserve(modules_.size() * 2);
+  by_path_.reserve(modules_.size());
+  indices_.reserve(modules_.size());
+  for (uint32_t index = 0; index < modules_.size(); ++index) {
+    indices_[modules_[index].get()] = index;
+    add_packages(*modules_[index]);
+  }
+  for (const auto& [path, package] : packages_) {
+    package_names_.set(NameSet::hash(name_of(path)) % package_names_.size());
+    if (is_package(path) && !is_package(parent_of(path))) top_packages_.emplace(name_of(path), &package);
+  }
+}
+
+void Project::index_classes() {
+  for (uint32_t index = 0; index < modules_.size(); ++index) {
+    for (const Digest::ClassHeader& header : modules_[index]->digest().classes) {
+      for (const uint32_t& name : header.mentions.hashes()) {
+        const bool first = &*std::ranges::find(header.mentions.hashes(), name) == &name;
+        if (first && name != header.name) class_headers_.push_back({name, index, &header});
+      }
+    }
+  }
+  std::ranges::stable_sort(class_headers_, {}, [](const UnitRef& one) { return one.mentioned; });
 }
 
 void Project::add_packages(const Module& module) {
@@ -169,7 +179,7 @@ std::vector<std::string_view> Project::search_path(const Module& from) const {
 
 const Package* Project::resolve(const Module& from, std::string_view dotted) const {
   const size_t dots = std::min(dotted.find_first_not_of('.'), dotted.size());
-  if (dotted.size() > dots && !package_names_.contains(last_component(dotted))) return nullptr;
+  if (dotted.size() > dots && !may_name_package(last_component(dotted))) return nullptr;
   std::string relative(dotted.substr(dots));
   std::ranges::replace(relative, '.', '/');
   if (dots > 0) {
@@ -194,7 +204,7 @@ const Package* Project::resolve(const Module& from, std::string_view dotted) con
 }
 
 const Package* Project::child(const Package& package, std::string_view name) const {
-  return package_names_.contains(name) ? at(std::string(package.path).append("/").append(name)) : nullptr;
+  return may_name_package(name) ? at(std::string(package.path).append("/").append(name)) : nullptr;
 }
 
 const std::vector<const Module*>& Project::importers(const Module& module) const {

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include <bitset>
 #include <span>
-#include <unordered_set>
 #include "analyzer/python/module.h"
 
 namespace castlint {
@@ -84,9 +84,14 @@ class Project {
   };
 
   const Package* at(std::string_view path) const;
+  bool may_name_package(std::string_view name) const {
+    return package_names_[NameSet::hash(name) % package_names_.size()];
+  }
   bool is_package(std::string_view folder) const;
   std::vector<std::string_view> search_path(const Module& from) const;
   void add_packages(const Module& module);
+  void index_packages();
+  void index_classes();
   void link(uint32_t index);
   void find_rebound(uint32_t index);
   bool passes_on(const Module& source, const Module& module, uint32_t name, int depth) const;
@@ -99,7 +104,7 @@ class Project {
   std::unordered_map<const Module*, uint32_t> indices_;
   std::unordered_map<std::string_view, const Module*> by_path_;
   std::unordered_map<std::string_view, Package> packages_;  // the keys lie in the paths of modules
-  std::unordered_set<std::string_view> package_names_;
+  std::bitset<1 << 16> package_names_;                      // by hash
   std::unordered_multimap<std::string_view, const Package*> top_packages_;
   std::vector<std::pair<uint32_t, uint32_t>> star_exports_;  // a name, and a module that binds it; sorted
   std::vector<UnitRef> class_headers_;                       // sorted by what they mention

@@ -21,7 +21,8 @@ Digest Digest::of(const Outline& outline, std::string_view text) {
     std::ranges::copy(unit.binds.hashes(), std::back_inserter(binds));
     if (unit.binds.has(list_name)) std::ranges::copy(unit.mentions.hashes(), std::back_inserter(listed));
   }
-  digest.mentions = outline.mentions;
+  std::vector<uint32_t> mentions;
+  digest.mentions = NameTable(outline.mentions.hashes(), mentions);
   digest.binds = NameSet(binds);
   digest.listed = NameSet(listed);
   digest.declared_global = outline.declared_global;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include "analyzer/python/name_table.h"
 #include "analyzer/python/outline.h"
 
 namespace castlint {
@@ -18,7 +19,7 @@ struct Digest {
   uint64_t content = 0;  // a hash of its text
   std::vector<ImportedName> imports;
   std::vector<ClassHeader> classes;
-  NameSet mentions;
+  NameTable mentions;
   NameSet binds;   // at its top level
   NameSet listed;  // in `__all__`; empty without one
   NameSet declared_global;

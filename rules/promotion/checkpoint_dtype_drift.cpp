@@ -43,6 +43,7 @@ std::optional<Proposal> drop_cast(const Event& cast) {
 
 void check(const Event& save, Context& context) {
   if (!save.calls("torch.save") && !save.calls("safetensors.torch.save_file")) return;
+  if (save.site.unit()->name.starts_with("test_")) return;  // it makes up a checkpoint, and nobody keeps that
   const Origin* load = nullptr;
   bool adds_floats = false;
   const auto is_added_float = [](const Value& tensor) {
@@ -99,8 +100,8 @@ extern const Rule kCheckpointDtypeDrift{
     .summary = "A converter saves tensors of a fixed dtype beside those that it loaded, or widens the loaded ones.",
     .explanation =
         R"(A half checkpoint then comes out with mixed dtypes, and loaders that take the dtype from the weights choose wrongly. An
-integer tensor is reported only beside such a float. Nothing is reported where a name says that float32 is the purpose, or
-where the widening depends on a condition.)",
+integer tensor is reported only beside such a float. Nothing is reported where a name says that float32 is the purpose,
+where the widening depends on a condition, or in a test.)",
     .bad = R"(import torch
 
 

@@ -137,7 +137,7 @@ TEST(Outline, AnErrorCostsOnlyItsOwnDefinition) {
 TEST(Outline, RefusesWhatWouldHarmTheParser) {
   EXPECT_THAT(problems("x = " + repeated("[", 100000) + repeated("]", 100000)),
               ElementsAre("1: brackets are nested more than 200 deep"));
-  EXPECT_THAT(problems("x = 1" + repeated("+1", 200000)), ElementsAre("1: an expression is nested more than 500 deep"));
+  EXPECT_THAT(problems("x = 1" + repeated("+1", 20000)), ElementsAre("1: an expression is nested more than 500 deep"));
   EXPECT_THAT(problems("x = [" + repeated("1, ", 400000) + "]"), ElementsAre("1: it is larger than 1 MB"));
   std::string nested;
   for (size_t level = 0; level < 1000; ++level) nested += repeated(" ", level) + "if a:\n";

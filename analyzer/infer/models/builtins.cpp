@@ -64,7 +64,12 @@ ValueRef reflect(Evaluator& ev, const Call& call, std::string_view name) {
     return name == "setattr" ? nullptr : ev.values().unknown();
   }
   return ev.each(arguments[1].value, [&](ValueRef key) {
-    if (name == "hasattr") return ev.flag(owner->id, key->text, 3);
+    if (name == "hasattr") {
+      // A model that has been cast has been built, though perhaps not every instance got this tensor.
+      ValueRef held = ev.assumes_half() && owner->is(Kind::Instance) ? ev.store().read(owner->id, key->text) : nullptr;
+      if (held != nullptr && held->find(Kind::Tensor) != nullptr) return ev.values().assume(ev.values().boolean(true));
+      return ev.flag(owner->id, key->text, 3);
+    }
     if (name == "setattr") {
       if (arguments.positional() == 3) ev.set_attribute(owner, key->text, arguments[2].value);
       return ev.values().none();
