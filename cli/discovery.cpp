@@ -8,6 +8,7 @@
 
 #include "analyzer/source/error.h"
 #include "analyzer/source/language.h"
+#include "analyzer/source/parallel.h"
 #include "analyzer/source/text.h"
 #include "cli/ignore_files.h"
 
@@ -59,15 +60,14 @@ class Walker {
     files_.clear();
     targets_ = {targets.begin(), targets.end()};
     walked_.clear();
-    const bool named = targets_.contains(root.folder);
-    walk(root.folder, list(root.folder, named), IgnoreRules::starting_at(root.folder), named, root.bounded);
+    walk(list({{root.folder, targets_.contains(root.folder)}})[0], IgnoreRules::starting_at(root.folder), root.bounded);
     // What is named outright is checked even where the walk does not go.
     for (const std::string& target : targets) {
       std::error_code ignored;
       if (!fs::is_directory(target, ignored)) {
         files_[target] = {target, true, &settings_.in(fs::path(target).parent_path()), fs::is_symlink(target, ignored)};
       } else if (!walked_.contains(target)) {
-        walk(target, list(target, true), IgnoreRules::entering(nullptr, target), true, true);
+        walk(list({{target, true}})[0], IgnoreRules::entering(nullptr, target), true);
       }
     }
     FoundProject& project = discovery_.projects.emplace_back(FoundProject{root.folder, {}});
@@ -78,36 +78,55 @@ class Walker {
   }
 
  private:
-  std::vector<FolderEntry> list(const std::string& folder, bool checked) {
-    try {
-      return list_folder(folder);
-    } catch (const Error& error) {
-      if (checked) discovery_.unreadable.emplace_back(folder, error.what());
-      return {};
+  struct Folder {
+    std::string path;
+    bool checked;
+    std::vector<FolderEntry> entries{};
+    std::string failure{};
+
+    bool has(std::initializer_list<std::string_view> names) const {
+      return std::ranges::any_of(entries, [&](const FolderEntry& one) { return one_of(one.name, names); });
     }
+  };
+
+  std::vector<Folder> list(std::vector<Folder> folders) {
+    const auto read = [&](size_t index) {
+      try {
+        folders[index].entries = list_folder(folders[index].path);
+      } catch (const Error& error) {
+        folders[index].failure = error.what();
+      }
+    };
+    constexpr size_t kWorthThreads = 16;
+    if (folders.size() >= kWorthThreads) parallel_for(folders.size(), default_thread_count(), read);
+    for (size_t index = 0; index < folders.size(); ++index) {
+      if (folders.size() < kWorthThreads) read(index);
+      if (folders[index].checked && !folders[index].failure.empty())
+        discovery_.unreadable.emplace_back(folders[index].path, folders[index].failure);
+    }
+    return folders;
   }
 
-  void walk(const std::string& folder, const std::vector<FolderEntry>& entries,
-            const std::shared_ptr<const IgnoreRules>& ignores, bool checked, bool deep) {
-    walked_.insert(folder);
-    const Settings& settings = settings_.in(folder, entries);
+  void walk(const Folder& folder, const std::shared_ptr<const IgnoreRules>& ignores, bool deep) {
+    walked_.insert(folder.path);
+    const Settings& settings = settings_.in(folder.path, folder.entries);
+    std::vector<Folder> inside;
     // Links to folders are not followed, so there are no loops.
-    for (const FolderEntry& entry : entries) {
+    for (const FolderEntry& entry : folder.entries) {
       if (!entry.folder && language_of(entry.name) == Language::Other) continue;
-      const std::string path = (folder == "/" ? "" : folder) + "/" + entry.name;
+      std::string path = (folder.path == "/" ? "" : folder.path) + "/" + entry.name;
       if (settings.options.respect_gitignore != false && ignores->ignores(path, entry.folder)) continue;
       const bool excluded = settings.excludes(path);
-      const bool wanted = (checked && !excluded) || targets_.contains(path);
+      const bool wanted = (folder.checked && !excluded) || targets_.contains(path);
       if (!entry.folder) files_[path] = {path, wanted, &settings, entry.link};
       // An excluded package is still read, since checked code may import it.
-      if (!entry.folder || !(wanted || (deep && !excluded) || holds(path, "__init__.py"))) continue;
-      const std::vector<FolderEntry> inside = list(path, wanted);
-      const auto has = [&](std::initializer_list<std::string_view> names) {
-        return std::ranges::any_of(inside, [&](const FolderEntry& one) { return one_of(one.name, names); });
-      };
-      if (has({"pyvenv.cfg", "conda-meta"})) continue;
-      walk(path, inside, has({".git", ".gitignore", ".ignore"}) ? IgnoreRules::entering(ignores, path) : ignores,
-           wanted, true);
+      if (entry.folder && (wanted || (deep && !excluded) || holds(path, "__init__.py")))
+        inside.push_back({std::move(path), wanted});
+    }
+    for (const Folder& next : list(std::move(inside))) {
+      if (next.has({"pyvenv.cfg", "conda-meta"})) continue;
+      walk(next, next.has({".git", ".gitignore", ".ignore"}) ? IgnoreRules::entering(ignores, next.path) : ignores,
+           true);
     }
   }
 

@@ -76,7 +76,7 @@ class PythonPass {
   std::set<RootRef> find_roots(const std::vector<const Module*>& modules) {
     const auto evaluate_unknown = [&](std::vector<RootRef> roots) {
       std::erase_if(roots, [&](const RootRef& root) { return notes_[root.module].roots.contains(root.root); });
-      evaluate(roots);
+      evaluate(std::move(roots));
     };
     std::set<RootRef> roots;
     if (!request_.every_root)
@@ -94,7 +94,12 @@ class PythonPass {
     return roots;
   }
 
-  void evaluate(const std::vector<RootRef>& roots) {
+  void evaluate(std::vector<RootRef> roots) {
+    // A class's root runs all that it inherits, and would keep one thread busy after the others have finished.
+    std::ranges::partition(roots, [&](const RootRef& root) {
+      const auto sketch = notes_[root.module].sketches.find(root.root);
+      return sketch != notes_[root.module].sketches.end() && sketch->second.kind == UnitKind::Class;
+    });
     std::vector<RootResult> results(roots.size());
     std::vector<std::vector<Report>> reports(roots.size());
     parallel_for(roots.size(), default_thread_count(),

@@ -117,6 +117,7 @@ Frame& Evaluator::member_frame(const Class& cls, size_t index) {
 // Null when the member does not define the name.
 ValueRef Evaluator::member_value(const Class& cls, size_t index, std::string_view name) {
   const Class::Member& member = cls.members[index];
+  if (ValueRef known = member.names != 0 ? store_.read(member.names, name) : nullptr) return known;
   const Unit* unit = member.unit;
   const Node& code = member_code(cls, index);
   if (unit != nullptr && code.size == 0) return values_.unknown();  // it does not parse
