@@ -1,6 +1,7 @@
 // The evaluator makes and drops millions of short vectors. Each thread keeps the small blocks that it frees, which
 // saves a seventh of a run. They remain malloc's blocks, so any other form of `delete` may take them.
 #include <malloc.h>
+
 #include <array>
 #include <cstdlib>
 #include <new>

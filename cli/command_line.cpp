@@ -1,9 +1,9 @@
 #include "cli/command_line.h"
 
 #include <CLI/CLI.hpp>
-
 #include <fstream>
 #include <sstream>
+
 #include "analyzer/python/module.h"
 #include "analyzer/source/error.h"
 #include "analyzer/source/text.h"

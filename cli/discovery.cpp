@@ -72,7 +72,7 @@ class Walker {
     }
     FoundProject& project = discovery_.projects.emplace_back(FoundProject{root.folder, {}});
     for (auto& [path, file] : files_) {
-      file.settings = &settings_.of_file(path, *file.settings);
+      file.settings = settings_.of_file(path, file.settings);
       project.files.push_back(std::move(file));
     }
   }

@@ -13,7 +13,6 @@
 #include "cli/suppression.h"
 #include "rules/config_maps.h"
 #include "rules/merge.h"
-
 #include "rules/unused_suppression.h"
 
 namespace castlint {

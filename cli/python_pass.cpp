@@ -1,6 +1,7 @@
 #include "cli/python_pass.h"
 
 #include <mutex>
+
 #include "analyzer/source/hash.h"
 #include "analyzer/source/parallel.h"
 #include "cli/cache/stored_findings.h"

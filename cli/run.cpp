@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+
 #include "analyzer/source/error.h"
 
 namespace castlint {

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <filesystem>
-
 #include <utility>
+
 #include "analyzer/config/pins.h"
 #include "analyzer/source/error.h"
 #include "analyzer/source/text.h"
@@ -148,8 +148,9 @@ Settings SettingsResolver::resolve(const Source& source) const {
   return settings;
 }
 
-const Settings& SettingsResolver::of_file(const std::string& path, const Settings& folder) {
-  if (folder.ignored_in.empty()) return folder;
+const Settings* SettingsResolver::of_file(const std::string& path, const Settings* inherited) {
+  const Settings& folder = *inherited;
+  if (folder.ignored_in.empty()) return inherited;
   std::vector<const Rule*> rules = folder.rules;
   for (const auto& entry : folder.ignored_in) {
     const std::string_view glob = entry.first.pattern;
@@ -159,7 +160,7 @@ const Settings& SettingsResolver::of_file(const std::string& path, const Setting
   }
   Settings& narrowed = narrowed_.try_emplace({&folder, rules}, folder).first->second;
   narrowed.rules = rules;
-  return narrowed;
+  return &narrowed;
 }
 
 const Settings& SettingsResolver::in(const std::string& folder, const std::vector<FolderEntry>& entries) {

@@ -39,7 +39,7 @@ class SettingsResolver {
   // The same for a folder whose entries have been listed, which saves looking for files that are not there.
   const Settings& in(const std::string& folder, const std::vector<FolderEntry>& entries);
   // Those of its folder, without the rules that are ignored in this file.
-  const Settings& of_file(const std::string& path, const Settings& folder);
+  const Settings* of_file(const std::string& path, const Settings* inherited);
 
  private:
   struct Source {

@@ -1,9 +1,10 @@
 #include "cli/suppression.h"
 
+#include <fmt/core.h>
+
 #include <optional>
 #include <utility>
 
-#include <fmt/core.h>
 #include "analyzer/python/lexer.h"
 #include "analyzer/source/language.h"
 #include "analyzer/source/text.h"

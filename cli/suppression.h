@@ -1,11 +1,11 @@
 #pragma once
 
 #include <map>
+#include <set>
+#include <span>
 #include <string>
 #include <vector>
 
-#include <set>
-#include <span>
 #include "rules/finding.h"
 
 namespace castlint {

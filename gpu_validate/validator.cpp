@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
-
 #include <set>
+
 #include "analyzer/source/error.h"
 #include "analyzer/source/text.h"
 #include "gpu_validate/interpreters.h"

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
-#include <functional>
-#include <span>
 #include "analyzer/source/process.h"
 #include "fixers/fix.h"
 

@@ -1,4 +1,5 @@
 #include "rules/collector.h"
+
 #include "rules/config_maps.h"
 #include "rules/registry.h"
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 
-#include <string>
 #include "rules/rule.h"
 
 namespace castlint {

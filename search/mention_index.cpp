@@ -1,6 +1,7 @@
 #include "search/mention_index.h"
 
 #include <bit>
+
 #include "analyzer/source/parallel.h"
 
 namespace castlint {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+
 #include "analyzer/project/project.h"
 
 namespace castlint {

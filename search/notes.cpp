@@ -1,8 +1,8 @@
 #include "search/notes.h"
 
 #include <fmt/core.h>
-#include "analyzer/python/parser.h"
 
+#include "analyzer/python/parser.h"
 #include "analyzer/source/hash.h"
 #include "analyzer/source/text.h"
 #include "search/seeds.h"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+
 #include "analyzer/infer/analysis.h"
 #include "search/uses.h"
 #include "search/warmth.h"
@@ -63,7 +64,7 @@ struct Notes {
 
   // Each works its answer out the first time.
   const std::vector<WordUse>& uses_in(const Module& module, uint32_t name);
-  const UnitSketch& sketch_of(const Module& module, uint32_t unit);
+  const UnitSketch& sketch_of(const Module& module, uint32_t index);
   void ensure_survey(const Module& module, const AnalysisSettings& settings);
 };
 

@@ -1,6 +1,7 @@
 #include "search/seeds.h"
 
 #include <bitset>
+
 #include "analyzer/source/text.h"
 #include "analyzer/torch/factories.h"
 #include "search/uses.h"

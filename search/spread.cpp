@@ -1,9 +1,9 @@
 #include "search/spread.h"
 
-#include <utility>
-#include "analyzer/infer/limits.h"
-
 #include <unordered_set>
+#include <utility>
+
+#include "analyzer/infer/limits.h"
 #include "analyzer/source/parallel.h"
 #include "analyzer/source/text.h"
 #include "search/visibility.h"

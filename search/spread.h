@@ -3,6 +3,7 @@
 #include <bitset>
 #include <functional>
 #include <set>
+
 #include "search/mention_index.h"
 #include "search/notes.h"
 

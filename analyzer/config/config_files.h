@@ -4,8 +4,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
-
 #include <set>
+
 #include "analyzer/config/config_node.h"
 
 namespace castlint {

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <span>
 
-#include <filesystem>
 #include "analyzer/source/error.h"
 #include "analyzer/source/hash.h"
 #include "analyzer/source/parallel.h"

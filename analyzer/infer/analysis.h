@@ -8,7 +8,6 @@
 #include "analyzer/infer/machine.h"
 #include "analyzer/infer/values.h"
 #include "analyzer/project/defaults.h"
-
 #include "analyzer/torch/version.h"
 
 namespace castlint {

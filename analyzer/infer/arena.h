@@ -44,7 +44,7 @@ class Arena {
     using T = std::remove_cvref_t<std::invoke_result_t<Make, decltype(*from.begin())>>;
     static_assert(std::is_trivially_destructible_v<T>);
     const std::span<T> made(static_cast<T*>(allocate(from.size() * sizeof(T[1]))), from.size());
-    for (T* next = made.data(); const auto& item : from) new (next++) T(std::invoke(make, item));
+    for (T* next = made.data(); const auto& item : from) std::construct_at(next++, std::invoke(make, item));
     return made;
   }
 

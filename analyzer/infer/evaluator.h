@@ -4,7 +4,6 @@
 #include <map>
 #include <optional>
 #include <tuple>
-
 #include <unordered_set>
 #include <vector>
 
@@ -49,7 +48,7 @@ class Evaluator {
 
   // roots.cpp
   void run_module(const Module& module);
-  void run_definition(const Module& module, const Unit& unit);
+  void run_definition(const Module& module, const Unit& root);
   // Runs the entry points of a class on activations of the scenario's dtype.
   void run_in_half(const Module& module, const Unit& unit);
 
@@ -217,12 +216,14 @@ class Evaluator {
   Condition test_logical(const Node& node);
   Condition test_value(ValueRef value);
   std::optional<bool> option_truth(ValueRef value, size_t option);
-  void narrow(const Node& node, Condition& condition);
-  void narrow_cell(Cell cell, Condition& condition, FunctionRef<ValueRef(ValueRef, bool)> refine);
-  Cell place(const Node& node);
   // Runs both sides of a test and joins them. `code` holds them, and says which names they may bind.
   ValueRef branch(const Condition& condition, const Node& code, Action yes, Action no);
   void take_side(const Lesson& lesson, Action side, std::vector<Outcome>& outcomes);
+
+  // narrowing.cpp
+  void narrow(const Node& node, Condition& condition);
+  void narrow_cell(Cell cell, Condition& condition, FunctionRef<ValueRef(ValueRef, bool)> refine);
+  Cell place(const Node& node);
 
   // expressions.cpp
   ValueRef evaluate(const Node& node);

@@ -1,6 +1,7 @@
 #include "analyzer/infer/special.h"
 
 #include <bitset>
+
 #include "analyzer/infer/event.h"
 #include "analyzer/source/text.h"
 #include "analyzer/torch/factories.h"

@@ -1,10 +1,10 @@
 #include "analyzer/project/project.h"
 
 #include <algorithm>
+#include <bitset>
 #include <unordered_set>
 #include <utility>
 
-#include <bitset>
 #include "analyzer/source/parallel.h"
 #include "analyzer/source/text.h"
 

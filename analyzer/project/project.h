@@ -1,13 +1,13 @@
 #pragma once
 
+#include <bitset>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
-#include <bitset>
-#include <span>
 #include "analyzer/python/module.h"
 
 namespace castlint {

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <vector>
+
 #include "analyzer/python/outline.h"
 
 namespace castlint {

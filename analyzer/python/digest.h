@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+
 #include "analyzer/python/name_table.h"
 #include "analyzer/python/outline.h"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+
 #include "analyzer/python/lexer.h"
 #include "analyzer/python/syntax.h"
 

@@ -1,4 +1,5 @@
 #include <utility>
+
 #include "analyzer/python/direct_parser.h"
 #include "analyzer/python/literals.h"
 #include "analyzer/source/text.h"

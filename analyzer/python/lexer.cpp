@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+
 #include "analyzer/source/text.h"
 
 namespace castlint {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+
 #include "analyzer/python/syntax.h"
 
 namespace castlint {

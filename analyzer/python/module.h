@@ -1,12 +1,12 @@
 #pragma once
 
-#include <memory>
-#include <mutex>
-#include <vector>
-
 #include <atomic>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
+#include <vector>
+
 #include "analyzer/python/body.h"
 #include "analyzer/python/digest.h"
 #include "analyzer/python/footprint.h"

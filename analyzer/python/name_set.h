@@ -5,6 +5,7 @@
 #include <cstring>
 #include <span>
 #include <string_view>
+
 #include "analyzer/source/packing.h"
 
 namespace castlint {

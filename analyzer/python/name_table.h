@@ -3,6 +3,7 @@
 #include <array>
 #include <numeric>
 #include <vector>
+
 #include "analyzer/python/name_set.h"
 
 namespace castlint {

@@ -1,8 +1,8 @@
 #include "analyzer/python/outline.h"
 
+#include <tuple>
 #include <utility>
 
-#include <tuple>
 #include "analyzer/python/lexer.h"
 #include "analyzer/source/text.h"
 

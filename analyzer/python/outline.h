@@ -1,11 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
-#include <array>
 #include "analyzer/python/name_set.h"
 #include "analyzer/source/span.h"
 

@@ -1,19 +1,19 @@
 #include "analyzer/source/file_io.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <memory>
 #include <system_error>
 
-#include <dirent.h>
-#include <fmt/core.h>
-#include <atomic>
-#include <memory>
 #include "analyzer/source/error.h"
 
 namespace castlint {

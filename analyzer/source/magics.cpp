@@ -2,6 +2,7 @@
 
 #include <set>
 #include <utility>
+
 #include "analyzer/source/text.h"
 
 namespace castlint {

@@ -1,7 +1,9 @@
 #include "analyzer/source/notebook.h"
 
 #include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
+
 #include "analyzer/source/error.h"
 #include "analyzer/source/magics.h"
 #include "analyzer/source/text.h"

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "analyzer/source/span.h"
 
 namespace castlint {

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 #include <vector>
+
 #include "analyzer/source/error.h"
 
 namespace castlint {

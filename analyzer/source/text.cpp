@@ -1,6 +1,7 @@
 #include "analyzer/source/text.h"
 
 #include <fmt/core.h>
+
 #include <numeric>
 
 namespace castlint {

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
+
 #include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
+
 #include "analyzer/source/error.h"
 #include "analyzer/source/file_io.h"
 #include "analyzer/source/text.h"

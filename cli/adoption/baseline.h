@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <vector>
+
 #include "cli/adoption/identity.h"
 
 namespace castlint {

@@ -1,7 +1,9 @@
 #include "cli/adoption/changed_lines.h"
 
 #include <fmt/core.h>
+
 #include <filesystem>
+
 #include "analyzer/source/error.h"
 #include "analyzer/source/line_diff.h"
 #include "analyzer/source/process.h"

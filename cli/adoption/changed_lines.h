@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+
 #include "rules/finding.h"
 
 namespace castlint {

@@ -1,6 +1,7 @@
 #include "cli/adoption/identity.h"
 
 #include <filesystem>
+
 #include "analyzer/source/hash.h"
 #include "analyzer/source/text.h"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+
 #include "cli/workspace.h"
 
 namespace castlint {

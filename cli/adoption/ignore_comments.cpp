@@ -1,8 +1,10 @@
 #include "cli/adoption/ignore_comments.h"
 
 #include <fmt/core.h>
+
 #include <map>
 #include <set>
+
 #include "analyzer/python/lexer.h"
 #include "analyzer/source/language.h"
 #include "analyzer/source/text.h"

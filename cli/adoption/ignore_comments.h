@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+
 #include "fixers/edit.h"
 #include "rules/finding.h"
 

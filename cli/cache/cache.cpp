@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+
 #include <chrono>
 #include <filesystem>
+
 #include "analyzer/source/file_io.h"
 #include "analyzer/source/hash.h"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unordered_map>
+
 #include "search/notes.h"
 
 namespace castlint {

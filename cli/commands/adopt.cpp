@@ -1,6 +1,8 @@
 #include <fmt/core.h>
+
 #include <filesystem>
 #include <utility>
+
 #include "analyzer/source/error.h"
 #include "cli/adoption/ignore_comments.h"
 #include "cli/commands/commands.h"

@@ -22,7 +22,9 @@ class Check {
   }
 
   ~Check() {
-    if (console_.is_last()) std::ignore = new std::tuple(std::move(run_.workspaces()), std::move(analyses_));
+    // The process is about to end, which frees all this sooner than destructors would.
+    if (console_.is_last())
+      std::ignore = new (std::nothrow) std::tuple(std::move(run_.workspaces()), std::move(analyses_));
   }
 
   int run() {

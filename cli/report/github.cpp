@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+
 #include "analyzer/source/text.h"
 #include "cli/report/interchange.h"
 

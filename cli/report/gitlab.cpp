@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+
 #include "cli/report/interchange.h"
 
 namespace castlint {

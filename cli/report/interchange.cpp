@@ -1,7 +1,9 @@
 #include "cli/report/interchange.h"
 
 #include <fmt/core.h>
+
 #include <filesystem>
+
 #include "analyzer/source/hash.h"
 #include "analyzer/source/text.h"
 #include "cli/adoption/identity.h"

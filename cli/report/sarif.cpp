@@ -1,5 +1,7 @@
 #include <fmt/core.h>
+
 #include <filesystem>
+
 #include "analyzer/source/text.h"
 #include "cli/report/interchange.h"
 #include "rules/registry.h"

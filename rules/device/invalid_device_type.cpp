@@ -47,7 +47,7 @@ std::optional<Proposal> take_type(const Event& call, const Argument& type) {
 
 // What a string that is no device type was meant to be. Other names may belong to plug-ins.
 std::string meant_type(std::string_view text) {
-  const std::string lower = lowercase(text.substr(0, text.find(':')));
+  std::string lower = lowercase(text.substr(0, text.find(':')));
   if (device_kind(text) != DeviceKind::Unknown) return {};
   if (device_kind(lower) != DeviceKind::Unknown) return lower;
   return one_of(lower, {"gpu", "cdua", "cuad", "cude", "cuda0", "cudaa", "nccl"}) ? "cuda"

@@ -1,8 +1,8 @@
 // The outline scan, on any bytes: its units lie in order inside the text.
 
-#include <cstdlib>
-
 #include "analyzer/python/outline.h"
+
+#include <cstdlib>
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   uint32_t end = 0;

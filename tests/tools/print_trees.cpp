@@ -35,7 +35,7 @@ int main() try {
                                module.source().position(unit.span.begin).row, text.substr(at, 120),
                                own.substr(at, 120));
     }
-    std::cout << '[' << join(trees, ",") << ']' << std::endl;
+    std::cout << '[' << join(trees, ",") << "]\n" << std::flush;
   }
   std::cerr << fmt::format("{} units, {} read directly, {} of those unlike tree-sitter's\n", units, direct, differing);
   return differing > 0 ? 1 : 0;
