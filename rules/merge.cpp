@@ -14,7 +14,7 @@ auto place_of(const Report& report) {
   return std::tuple(std::string_view(finding.location.file->path()), finding.location.span, finding.rule->code);
 }
 
-// Shorter derivations come first; the rest of the key only makes the choice repeatable.
+// Shorter derivations come first, then those within the file. The rest only makes the choice repeatable.
 bool comes_first(const Report& a, const Report& b) {
   if (place_of(a) != place_of(b)) return place_of(a) < place_of(b);
   const auto key = [](const Report& report) {
@@ -22,11 +22,11 @@ bool comes_first(const Report& a, const Report& b) {
                       std::string_view(report.finding.message));
   };
   if (key(a) != key(b)) return key(a) < key(b);
-  return std::lexicographical_compare(a.finding.related.begin(), a.finding.related.end(), b.finding.related.begin(),
-                                      b.finding.related.end(), [](const Note& x, const Note& y) {
-                                        return std::tie(x.location.file->path(), x.location.span) <
-                                               std::tie(y.location.file->path(), y.location.span);
-                                      });
+  const auto step = [&](const Note& note) {
+    const SourceFile* file = note.location.file;
+    return std::tuple(file != a.finding.location.file, std::string_view(file->path()), note.location.span);
+  };
+  return std::ranges::lexicographical_compare(a.finding.related, b.finding.related, {}, step, step);
 }
 
 bool same_rewrite(const Proposal& a, const Proposal& b) {
