@@ -118,7 +118,7 @@ void Evaluator::assign(const Node& target, const Argument& value) {
     default: return;
   }
   const std::string_view name = target.text();
-  if (asides_ == 0 && (stack_ == nullptr || machine_.concrete())) {
+  if (asides_ == 0) {
     Event& event = make_event(EventKind::Store, here(target));
     event.receiver = owner;
     event.name = name;
