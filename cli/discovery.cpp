@@ -98,11 +98,13 @@ class Walker {
       }
     };
     constexpr size_t kWorthThreads = 16;
-    if (folders.size() >= kWorthThreads) parallel_for(folders.size(), default_thread_count(), read);
-    for (size_t index = 0; index < folders.size(); ++index) {
-      if (folders.size() < kWorthThreads) read(index);
-      if (folders[index].checked && !folders[index].failure.empty())
-        discovery_.unreadable.emplace_back(folders[index].path, folders[index].failure);
+    if (folders.size() >= kWorthThreads) {
+      parallel_for(folders.size(), default_thread_count(), read);
+    } else {
+      for (size_t index = 0; index < folders.size(); ++index) read(index);
+    }
+    for (const Folder& folder : folders) {
+      if (folder.checked && !folder.failure.empty()) discovery_.unreadable.emplace_back(folder.path, folder.failure);
     }
     return folders;
   }

@@ -1,7 +1,6 @@
 #include "analyzer/project/project.h"
 
 #include <algorithm>
-#include <bitset>
 #include <unordered_set>
 #include <utility>
 
@@ -98,12 +97,11 @@ void Project::link(uint32_t index) {
 
 void Project::find_rebound(uint32_t index) {
   Links& links = links_[index];
-  const NameSet& binds = modules_[index]->digest().binds;
-  std::bitset<4096> slots;
-  for (const uint32_t name : binds.hashes()) slots.set(name % slots.size());
+  std::vector<uint32_t> storage;
+  const NameTable binds(modules_[index]->digest().binds.hashes(), storage);
   for (const Module* importer : links.importers) {
     std::ranges::copy_if(importer->digest().foreign_stores.hashes(), std::back_inserter(links.rebound),
-                         [&](uint32_t name) { return slots[name % slots.size()] && binds.has(name); });
+                         [&](uint32_t name) { return binds.has(name); });
   }
   std::ranges::sort(links.rebound);
 }

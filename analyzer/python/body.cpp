@@ -25,10 +25,7 @@ Body::Body(const std::vector<Unit>& all, int32_t parent) {
 }
 
 std::span<const Body::Entry> Body::find(const std::vector<Entry>& entries, uint32_t name) {
-  // Hashes are spread evenly, so each lies near where its value points.
-  auto first = entries.begin() + static_cast<ptrdiff_t>(uint64_t{name} * entries.size() >> 32);
-  while (first != entries.begin() && first[-1].name >= name) --first;
-  while (first != entries.end() && first->name < name) ++first;
+  const auto first = std::ranges::lower_bound(entries, name, {}, &Entry::name);
   auto last = first;
   while (last != entries.end() && last->name == name) ++last;
   return {first, last};

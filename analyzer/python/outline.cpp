@@ -188,7 +188,6 @@ class Scanner {
   }
 
   void record_names(Unit& unit) {
-    const size_t targets_end = targets_end_;
     const bool binds_anywhere = binds_anywhere_ || among(word(0), {"from", "def", "class", "async", "case", "type"});
     for (size_t i = 0; i < line_.size(); ++i) {
       const Word& current = line_[i];
@@ -197,10 +196,10 @@ class Scanner {
       if (current.token.kind != TokenKind::Name || current.keyword) continue;
       mention({text_.data() + current.token.span.begin, current.token.span.size()});
       if (current.text == "globals" && word(i + 1) == "(") outline_.uses_globals = true;
-      if (i >= targets_end && !binds_anywhere) continue;
+      if (i >= targets_end_ && !binds_anywhere) continue;
       if (i == 0 || word(i - 1) != ".") {
         if (unit.kind == UnitKind::Statement) add(kBinds, text_of(i));
-      } else if (i < targets_end && !among(word(i + 1), {".", "(", "["})) {
+      } else if (i < targets_end_ && !among(word(i + 1), {".", "(", "["})) {
         add(kStores, text_of(i));
         if (i < 2 || word(i - 2) != "self") add(kForeignStores, text_of(i));
       }
