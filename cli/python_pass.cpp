@@ -125,17 +125,20 @@ class PythonPass {
         targets.insert(project_.index_of(*target));
     }
 
+    Footprint::Record read = footprint.take();
     result.warmth = watcher.warmth;
-    result.reusable = footprint.complete;
+    result.reusable = read.complete;
     result.reported_in = {targets.begin(), targets.end()};
-    std::ranges::sort(footprint.questions);
-    std::ranges::unique_copy(footprint.questions, std::back_inserter(result.questions));
-    Packer sources;
-    sources(root, notes_[root.module].survey.settings, notes_[root.module].surroundings, result.questions);
-    for (const Module* read : footprint.modules) {
-      result.read.push_back(project_.index_of(*read));
-      sources(result.read.back(), read->digest().content);
+    result.questions = std::move(read.questions);
+    result.read.reserve(read.parts.size());
+    uint64_t contents = 0;
+    for (const auto [key, content] : read.parts) {
+      result.read.push_back(key);
+      contents = contents * 1000003 + content;
     }
+    Packer sources;
+    sources(root, notes_[root.module].settings, notes_[root.module].surroundings, result.questions, result.read,
+            contents);
     result.identity = hash_of(sources.bytes());
     return result;
   }

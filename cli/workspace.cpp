@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <set>
+#include <bitset>
 
 #include "analyzer/source/error.h"
 #include "analyzer/source/hash.h"
@@ -50,8 +50,10 @@ Workspace::Loaded Workspace::load(const FoundFile& file) const {
             ? std::make_shared<Module>(file.path, digest)
             : std::make_shared<Module>(file.content != nullptr ? SourceFile::from_bytes(file.path, *file.content)
                                                                : SourceFile::load(file.path));
-    loaded.changed = known == nullptr || loaded.module->digest().content != digest.content;
-    if (!loaded.changed) Unpacker{known->notes}(loaded.notes);
+    loaded.changes = loaded.module->changes_since(digest);
+    loaded.cached = loaded.cached && loaded.changes.empty();
+    if (known != nullptr) Unpacker{known->notes}(loaded.notes);
+    if (!loaded.changes.empty()) loaded.notes.forget_text();
     // While its source is at hand.
     loaded.notes.ensure_survey(*loaded.module, file.settings->analysis);
   } catch (const Error& error) {
@@ -63,7 +65,7 @@ Workspace::Loaded Workspace::load(const FoundFile& file) const {
 void Workspace::index(std::vector<Loaded> loaded) {
   std::vector<std::shared_ptr<const Module>> modules;
   std::vector<uint32_t> setters;
-  std::vector<bool> changed;
+  std::vector<uint32_t> changes;
   uint64_t listing = 0;
   notes_.clear();
   stamps_.clear();
@@ -71,11 +73,11 @@ void Workspace::index(std::vector<Loaded> loaded) {
   notes_.reserve(loaded.size());
   for (Loaded& one : loaded) {
     if (!one.module) continue;
-    if (one.changed || !one.cached) ++news_;
+    if (!one.cached) ++news_;
     files_.push_back(one.file);
     listing = hash_of(one.module->path(), listing);
     setters.push_back(one.notes.survey.setters);
-    changed.push_back(one.changed);
+    changes.insert(changes.end(), one.changes.begin(), one.changes.end());
     stamps_.push_back(one.stamp);
     notes_.push_back(std::move(one.notes));
     modules.push_back(std::move(one.module));
@@ -89,11 +91,14 @@ void Workspace::index(std::vector<Loaded> loaded) {
     notes_[index].roots.clear();
     notes_[index].findings_key = 0;
   }
-  drop_outdated_results(changed);
+  drop_outdated_results(std::move(changes));
 }
 
-void Workspace::drop_outdated_results(const std::vector<bool>& changed) {
-  const bool any_changed = std::ranges::count(changed, true) > 0;
+void Workspace::drop_outdated_results(std::vector<uint32_t> changes) {
+  std::ranges::sort(changes);
+  std::bitset<4096> slots;
+  for (const uint32_t key : changes) slots.set(key % slots.size());
+  const auto changed = [&](uint32_t key) { return slots[key % slots.size()] && std::ranges::binary_search(changes, key); };
   const auto answer_differs = [&](const Footprint::Question& question) {
     return project_->answer(question) != question.answer;
   };
@@ -101,7 +106,7 @@ void Workspace::drop_outdated_results(const std::vector<bool>& changed) {
     std::erase_if(notes_[index].roots, [&](const auto& entry) {
       const RootResult& result = entry.second;
       return !result.reusable ||
-             (any_changed && (std::ranges::any_of(result.read, [&](uint32_t module) { return changed[module]; }) ||
+             (!changes.empty() && (std::ranges::any_of(result.read, changed) ||
                               std::ranges::any_of(result.questions, answer_differs)));
     });
   });
@@ -164,9 +169,14 @@ void Workspace::replace(const std::vector<std::shared_ptr<const SourceFile>>& ch
   for (size_t index = 0; index < notes_.size(); ++index) {
     const std::shared_ptr<const Module>& module = project_->modules()[index];
     const auto fresh = by_path.find(module->path());
-    loaded.push_back(fresh != by_path.end() ? Loaded{fresh->second}
-                                            : Loaded{module, std::move(notes_[index]), stamps_[index], false});
-    loaded.back().file = files_[index];
+    Loaded& one = loaded.emplace_back(Loaded{module, std::move(notes_[index]), stamps_[index]});
+    one.file = files_[index];
+    if (fresh == by_path.end()) continue;
+    one.module = fresh->second;
+    one.stamp = {};
+    one.changes = one.module->changes_since(module->digest());
+    one.cached = false;
+    one.notes.forget_text();
   }
   parallel_for(loaded.size(), default_thread_count(), [&](size_t index) {
     loaded[index].notes.ensure_survey(*loaded[index].module, loaded[index].file->settings->analysis);

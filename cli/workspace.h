@@ -52,8 +52,8 @@ class Workspace {
     std::shared_ptr<const Module> module;
     Notes notes{};
     Stamp stamp{};
-    bool changed = true;  // since its notes, or the others', were made
-    bool cached = true;   // with this stamp
+    std::vector<uint32_t> changes{};  // since the notes of the others were made
+    bool cached = true;               // as it is, and with this stamp
     std::string failure{};
     const FoundFile* file = nullptr;
   };
@@ -61,7 +61,7 @@ class Workspace {
   Loaded load(const FoundFile& file) const;
   std::vector<Loaded> load_all() const;
   void index(std::vector<Loaded> loaded);
-  void drop_outdated_results(const std::vector<bool>& changed);
+  void drop_outdated_results(std::vector<uint32_t> changes);
 
   const FoundProject& found_;
   Cache cache_;

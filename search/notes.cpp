@@ -41,16 +41,17 @@ void add_class_names(const Tree& tree, Survey& survey) {
 
 }  // namespace
 
-void Notes::ensure_survey(const Module& module, const AnalysisSettings& settings) {
-  if (survey.settings == hash_of(settings)) return;
-  *this = {{hash_of(settings), Defaults::setters_in(module)}};
+void Notes::ensure_survey(const Module& module, const AnalysisSettings& wanted) {
+  if (const uint64_t hash = hash_of(wanted); hash != settings) *this = {hash};
+  if (survey.made) return;
+  survey = {true, Defaults::setters_in(module)};
   const std::vector<Unit>& units = module.units();
   const std::string_view text = module.source().text();
   const bool tests_classes = module.mentions("isinstance") || module.mentions("issubclass");
   for (uint32_t index = 0; index < units.size(); ++index) {
     const Unit& unit = units[index];
     const bool imports = is_import(module.source().text(unit.span)) && !contains(module.source().text(unit.span), ";");
-    const bool candidate = !imports && may_hold_seed(unit, settings);
+    const bool candidate = !imports && may_hold_seed(unit, wanted);
     const bool may_bind_class = unit.kind == UnitKind::Statement && !imports && unit.parent < 0;
     if (unit.kind == UnitKind::Function && looks_like_class(unit.name))
       survey.false_classes.push_back(NameSet::hash(unit.name));
@@ -58,7 +59,7 @@ void Notes::ensure_survey(const Module& module, const AnalysisSettings& settings
     Tree tree = parse_syntax(text, unit);
     if (tree.problem)
       survey.problems.push_back({tree.problem.offset, std::string(unit.name), std::string(tree.problem.message)});
-    for (const Node* seed : candidate ? seeds_in(tree, unit, settings) : std::vector<const Node*>()) {
+    for (const Node* seed : candidate ? seeds_in(tree, unit, wanted) : std::vector<const Node*>()) {
       if (survey.seeds.empty() || survey.seeds.back().unit != index) survey.seeds.push_back({index, 0, 0});
       for (const uint32_t name : unit.kind == UnitKind::Statement ? keepers(*seed) : std::vector<uint32_t>())
         survey.seeds.push_back({index, 0, name});

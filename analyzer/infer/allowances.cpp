@@ -24,7 +24,7 @@ bool hands_on_tensor(const Call& call) {
   const std::vector<Unit>& units = callee.module->units();
   return std::ranges::any_of(
       callee.module->body(own.parent >= 0 ? &units[own.parent] : nullptr).units(), [&](const Unit* other) {
-        return other->kind == UnitKind::Function && own.mentions.has(other->name) && speaks_of_special(*other);
+        return other->kind == UnitKind::Function && own.mentions.has(other->name) && speaks_of_special(callee.module->read(*other));
       });
 }
 

@@ -38,6 +38,7 @@ std::vector<RootId> all_roots(const Module& module, const AnalysisSettings& sett
 }
 
 CapCounts analyze_root(const World& world, RootId root, Observer& observer) {
+  const Footprint::ByUnit by_unit;
   const Module& module = world.module;
   const Unit* unit = root == kBodyRoot ? nullptr : &module.units()[root & ~kInHalf];
   CapCounts caps;

@@ -107,7 +107,7 @@ void Evaluator::run_unit(const Module& module, const Unit& unit, uint32_t names,
 }
 
 ValueRef Evaluator::bound_by(const Module& module, const Unit& unit, std::string_view name) {
-  if (unit.name == name && probes_installation(unit)) return values_.make({.text = name});
+  if (unit.name == name && probes_installation(module.read(unit))) return values_.make({.text = name});
   const Tree& tree = module.tree(unit);
   if (tree.problem) return values_.unknown();
   size_t bindings = 0;

@@ -26,7 +26,10 @@ void Evaluator::run_root(FunctionRef<void()> body) {
     if (visit.general && once) visit.general = seen.insert(visit.site.node).second;
   }
 
-  observer_.observe({events_, values_, machine_});
+  {
+    const Footprint::ByUnit for_rules(false);
+    observer_.observe({events_, values_, machine_});
+  }
   events_.clear();
   values_.forget_uses();
   store_.rewind(mark);
@@ -54,7 +57,7 @@ void Evaluator::run_nested_definitions(size_t first) {
 }
 
 void Evaluator::run_module(const Module& module) {
-  precise_ = std::ranges::any_of(module.units(), speaks_of_precision);
+  precise_ = std::ranges::any_of(module.units(), [&](const Unit& unit) { return speaks_of_precision(module.read(unit)); });
   run_root([&] {
     const uint32_t names = module_names(module);
     for (const Unit* unit : module.body().units()) {
@@ -74,7 +77,7 @@ void Evaluator::run_definition(const Module& module, const Unit& root) {
     if (models::mark_skips(*this, *marks).value_or(!machine_.largest)) return;
   }
   const Unit& unit = root.parent >= 0 ? module.units()[root.parent] : root;
-  precise_ = speaks_of_precision(root);
+  precise_ = speaks_of_precision(module.read(root));
   // Executing the definition puts it on the list of those to run; a class's members are roots of their own.
   const auto define = [&] {
     run_unit(module, unit, values_.new_id(), true);
@@ -141,8 +144,8 @@ void Evaluator::run_inherited(const Class& cls) {
     for (const Class::Member& member : base->members) {
       const Unit* unit = member.unit;
       if (unit == nullptr || unit->kind != UnitKind::Function || unit->name == "__init__") continue;
-      if (std::none_of(overridden.begin(), overridden.end(), [&](uint32_t name) { return unit->mentions.has(name); }))
-        continue;
+      const NameSet& words = base->site.module->read(*unit).mentions;
+      if (std::ranges::none_of(overridden, [&](uint32_t name) { return words.has(name); })) continue;
       ValueRef inherited = class_member(cls, unit->name);
       if (inherited == nullptr || !inherited->is(Kind::Function) || inherited->closure->owner != base) continue;
       run_root([&] { run_function(*inherited->closure, unknown_instance(cls), false); });

@@ -4,8 +4,11 @@
 
 namespace castlint {
 
+bool Body::builds(const Unit& unit) {
+  return unit.parent >= 0 && (unit.name.starts_with("__") || unit.mentions.has("register_buffer"));
+}
+
 Body::Body(const std::vector<Unit>& all, int32_t parent) {
-  const uint32_t register_buffer = NameSet::hash("register_buffer");
   for (size_t index = parent + 1; index < all.size() && all[index].parent >= parent; ++index) {
     const Unit& unit = all[index];
     if (unit.parent != parent) continue;
@@ -14,7 +17,7 @@ Body::Body(const std::vector<Unit>& all, int32_t parent) {
     for (const uint32_t name : unit.binds.hashes()) binders_.push_back({name, position});
     if (parent < 0) continue;
     for (const uint32_t name : unit.stores.hashes()) storers_.push_back({name, position});
-    if (unit.name.starts_with("__") || unit.mentions.has(register_buffer))
+    if (builds(unit))
       std::ranges::copy(unit.mentions.hashes(), std::back_inserter(building_words_));
   }
   for (std::vector<Entry>* entries : {&binders_, &storers_}) {

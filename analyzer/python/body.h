@@ -23,7 +23,9 @@ class Body {
   // Both in source order.
   std::span<const Entry> binders(uint32_t name) const { return find(binders_, name); }
   std::span<const Entry> storers(uint32_t attribute) const { return find(storers_, attribute); }
-  // Whether a special method, or one that registers buffers, has this word in it.
+  // Whether it is a special method, or one that registers buffers.
+  static bool builds(const Unit& unit);
+  // Whether such a method has this word in it.
   bool builds_with(uint32_t word) const { return std::ranges::binary_search(building_words_, word); }
 
  private:

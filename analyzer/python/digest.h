@@ -18,6 +18,9 @@ struct Digest {
   };
 
   uint64_t content = 0;  // a hash of its text
+  // A hash of all that the evaluator may learn without asking for a unit. Most edits inside a function leave it as it is.
+  uint64_t shape = 0;
+  std::string_view unit_contents;  // a hash of the text of each
   std::vector<ImportedName> imports;
   std::vector<ClassHeader> classes;
   NameTable mentions;
@@ -27,12 +30,17 @@ struct Digest {
   NameSet foreign_stores;
   bool uses_globals = false;
   bool has_star_import = false;
-  CASTLINT_PACKED(content, imports, classes, mentions, binds, listed, declared_global, foreign_stores, uses_globals,
+  CASTLINT_PACKED(content, shape, unit_contents, imports, classes, mentions, binds, listed, declared_global, foreign_stores, uses_globals,
                   has_star_import)
 
   // What the views point into.
   std::shared_ptr<const std::string> storage;
   std::string_view bytes;
+
+  size_t unit_count() const { return unit_contents.size() / sizeof content; }
+  std::string_view unit_content(size_t index) const {
+    return unit_contents.substr(index * sizeof content, sizeof content);
+  }
 
   static Digest of(const Outline& outline, std::string_view text);
   static Digest unpack(std::string_view bytes, std::shared_ptr<const std::string> storage);

@@ -16,7 +16,7 @@ Module::Module(std::shared_ptr<const SourceFile> source)
 }
 
 const SourceFile& Module::source() const {
-  Footprint::read(this);
+  note_glance();
   if (loaded_.load(std::memory_order_acquire)) return *source_;
   const std::lock_guard lock(loading_);
   try {
@@ -39,8 +39,12 @@ void Module::scan() const {
 }
 
 const Tree& Module::tree(const Unit& unit) const {
-  const ptrdiff_t index = &unit - units().data();
-  return slots_[index].tree.get([&] { return parse_unit(source_->text(), unit); });
+  return slots_[&read(unit) - outline_.units.data()].tree.get([&] { return parse_unit(source_->text(), unit); });
+}
+
+const Unit& Module::read(const Unit& unit) const {
+  note(static_cast<uint32_t>(&unit - units().data()));
+  return unit;
 }
 
 void Module::keep(const Unit& unit, Tree syntax) const {
@@ -79,8 +83,25 @@ const std::vector<const Node*>* Module::occurrences(const Node& name) const {
 }
 
 bool Module::mentions(std::string_view name) const {
-  Footprint::read(this);
-  return digest_.mentions.has(name);
+  const uint32_t hash = NameSet::hash(name);
+  note(kShape);
+  note(hash);
+  return digest_.mentions.has(hash);
+}
+
+std::vector<uint32_t> Module::changes_since(const Digest& earlier) const {
+  if (earlier.content == digest_.content) return {};
+  if (earlier.shape != digest_.shape) return {key_of(kWhole), key_of(kShape)};
+  std::vector<uint32_t> keys{key_of(kWhole)};
+  for (uint32_t index = 0; index < digest_.unit_count(); ++index) {
+    if (digest_.unit_content(index) != earlier.unit_content(index)) keys.push_back(key_of(index));
+  }
+  for (const auto& [one, other] : {std::pair(&earlier, &digest_), {&digest_, &earlier}}) {
+    for (const uint32_t name : one->mentions.hashes()) {
+      if (!other->mentions.has(name)) keys.push_back(key_of(name));
+    }
+  }
+  return keys;
 }
 
 const Body& Module::body(const Unit* owner) const {

@@ -29,7 +29,7 @@ class Module {
   // Both throw Stale when the file is no longer the one of the digest.
   const SourceFile& source() const;
   const Outline& outline() const {
-    Footprint::read(this);
+    note_glance();
     if (!scanned_.load(std::memory_order_acquire)) scan();
     return outline_;
   }
@@ -37,6 +37,8 @@ class Module {
 
   const std::vector<Unit>& units() const { return outline().units; }
   const Tree& tree(const Unit& unit) const;
+  // For a reader that looks at what a unit mentions, and not at its tree.
+  const Unit& read(const Unit& unit) const;
   // Saves parsing a unit again when `parse_syntax` has been run on it.
   void keep(const Unit& unit, Tree syntax) const;
   const Unit* unit_at(uint32_t offset) const;
@@ -49,7 +51,14 @@ class Module {
   // Of a class with members, or of the module for null.
   const Body& body(const Unit* owner = nullptr) const;
 
+  // The keys, as a footprint has them, of the parts that differ from an earlier version. The parts are the whole text,
+  // the shape, each unit, and whether each name is mentioned.
+  std::vector<uint32_t> changes_since(const Digest& earlier) const;
+
  private:
+  static constexpr uint32_t kWhole = ~0U;
+  static constexpr uint32_t kShape = ~1U;
+
   // Something that is made when it is first asked for. Of threads that race to make it, the first has its way.
   template <typename T>
   struct Lazy {
@@ -70,8 +79,12 @@ class Module {
   };
 
   void scan() const;
+  uint32_t key_of(uint32_t part) const { return (path_hash_ + part * 0x9E3779B1) | 1U << 31; }
+  void note(uint32_t part) const { Footprint::read(key_of(part), digest_.content); }
+  void note_glance() const { note(Footprint::by_unit() ? kShape : kWhole); }
 
   std::string path_;
+  uint32_t path_hash_ = NameSet::hash(path_);
   Digest digest_;
   mutable std::mutex loading_;
   mutable std::mutex searching_;
