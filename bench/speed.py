@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import corpus
+import edits
 
 CASTLINT, TOOLS = sys.argv[1], Path(sys.argv[2])
 WITH_TORCHFIX = (sys.argv[4:] or corpus.PACKAGES) if sys.argv[3:4] == ["--torchfix"] else ()
@@ -34,27 +35,23 @@ def measure(
     return statistics.median(times), peak
 
 
-def after_edit(path: Path, command: Sequence[object]) -> float:
-    def edit() -> None:
-        path.write_bytes(b"# an edit\n" + path.read_bytes())
-
-    return measure(command, 3, edit)[0]
+def after_edit(path: Path, command: Sequence[object], draw: random.Random) -> float:
+    return measure(command, 3, lambda: edits.add_statement(path, draw))[0]
 
 
 def report(name: str, scratch: Path) -> None:
     root = Path(shutil.copytree(corpus.folder_of(name), scratch / name))
     (root / "pyproject.toml").touch()
-    files = sorted(path for path in root.rglob("*.py") if b"torch" in path.read_bytes())
-    edited = random.Random(0).sample(files, 21)
+    draw = random.Random(0)
     ours, ruffs = [CASTLINT, "check", "--no-cache", root], [TOOLS / "ruff", "check", "--isolated", "--no-cache", root]
     # In turns, so that a busy spell of the machine hits both.
     rounds = [(*measure(ruffs, 1), *measure(ours, 1)) for _ in range(9)]
     ruff, _, cold, memory = (statistics.median(column) for column in zip(*rounds, strict=True))
     warm, hook = [], []
-    for path in edited:
+    for path in edits.editable_files(root, 21, draw):
         measure([CASTLINT, "check", root], 1)
-        warm.append(after_edit(path, [CASTLINT, "check", root]))
-        hook.append(after_edit(path, [CASTLINT, "check", "--force-exclude", path]))
+        warm.append(after_edit(path, [CASTLINT, "check", root], draw))
+        hook.append(after_edit(path, [CASTLINT, "check", "--force-exclude", path], draw))
     cells = [
         f"{name} {corpus.PACKAGES[name]}",
         f"{ruff:.2f} s",

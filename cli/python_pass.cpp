@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "analyzer/infer/groundwork.h"
 #include "analyzer/source/hash.h"
 #include "analyzer/source/parallel.h"
 #include "cli/cache/stored_findings.h"
@@ -112,12 +113,12 @@ class PythonPass {
     }
   }
 
-  RootResult evaluate(const RootRef& root, std::vector<Report>& reports) const {
+  RootResult evaluate(const RootRef& root, std::vector<Report>& reports) {
     const World world = workspace_.world_of(module(root.module));
     Footprint footprint;
 
     Watcher watcher(world);
-    RootResult result{.caps = analyze_root(world, root.root, watcher)};
+    RootResult result{.caps = analyze_root(world, root.root, watcher, groundwork_)};
     reports = watcher.take();
     std::set<uint32_t> targets;
     for (const Report& report : reports) {
@@ -187,6 +188,7 @@ class PythonPass {
   std::vector<Notes>& notes_;
   const Request& request_;
   Analysis& analysis_;
+  Groundwork groundwork_;
   std::map<RootRef, std::vector<Report>> reports_;  // of the roots that were evaluated in this run
 };
 

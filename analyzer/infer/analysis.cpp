@@ -1,6 +1,6 @@
 #include "analyzer/infer/analysis.h"
 
-#include "analyzer/infer/evaluator.h"
+#include "analyzer/infer/groundwork.h"
 #include "analyzer/infer/limits.h"
 
 namespace castlint {
@@ -9,7 +9,7 @@ namespace {
 // The GPU counts that the code can tell apart.
 std::set<int> machines_to_try(const Machine& asked) {
   if (asked.consulted == 0) return {};
-  if (!asked.meetings) return asked.asks_for_gpu ? std::set{0} : std::set<int>();
+  if (!asked.meetings) return asked.names_gpu && asked.exposed ? std::set{0} : std::set<int>();
   if ((asked.consulted & kGpuCount) == 0) return {0, 1};
   std::set<int> machines{0, 1, 2, 8};
   for (const int count : asked.compared) {
@@ -37,7 +37,7 @@ std::vector<RootId> all_roots(const Module& module, const AnalysisSettings& sett
   return roots;
 }
 
-CapCounts analyze_root(const World& world, RootId root, Observer& observer) {
+CapCounts analyze_root(const World& world, RootId root, Observer& observer, Groundwork& groundwork) {
   const Footprint::ByUnit by_unit;
   const Module& module = world.module;
   const Unit* unit = root == kBodyRoot ? nullptr : &module.units()[root & ~kInHalf];
@@ -50,7 +50,8 @@ CapCounts analyze_root(const World& world, RootId root, Observer& observer) {
     return caps;
   }
   const auto evaluate = [&](const Scenario& scenario) {
-    Evaluator evaluator(world, scenario, observer, caps);
+    const Evaluator* prepared = unit != nullptr ? groundwork.for_root(world, *unit, scenario, caps) : nullptr;
+    Evaluator evaluator = prepared != nullptr ? Evaluator(*prepared, observer, caps) : Evaluator(world, scenario, observer, caps);
     unit != nullptr ? evaluator.run_definition(module, *unit) : evaluator.run_module(module);
     if (scenario.gpus == Machine::kAny) caps.options += evaluator.values().overflows();
     return machines_to_try(evaluator.machine());

@@ -12,6 +12,8 @@
 
 namespace castlint {
 
+class Groundwork;
+
 struct AnalysisSettings {
   Versions versions;
   std::vector<Dtype> assume_half{};  // the precisions that a library's users cast its modules to
@@ -73,6 +75,6 @@ inline constexpr RootId kInHalf = 0x80000000;    // added to a class: its entry 
 RootId root_of(const Module& module, const Unit& unit);
 std::vector<RootId> all_roots(const Module& module, const AnalysisSettings& settings);
 // Each root has an evaluator of its own, so its result does not depend on which others are run.
-CapCounts analyze_root(const World& world, RootId root, Observer& observer);
+CapCounts analyze_root(const World& world, RootId root, Observer& observer, Groundwork& groundwork);
 
 }  // namespace castlint

@@ -15,6 +15,11 @@ namespace castlint {
 // Memory for things that all die together and need no destructor.
 class Arena {
  public:
+  Arena() = default;
+  // A copy starts empty: what was made stays with the original.
+  Arena(const Arena& /*original*/) {}
+  Arena& operator=(const Arena&) = delete;
+
   template <typename T>
   T* make(const T& value) {
     static_assert(std::is_trivially_destructible_v<T>);

@@ -281,7 +281,6 @@ ValueRef Evaluator::invoke(const Closure& function, const std::vector<ValueRef>&
   }
   reachable_ = was_reachable;
   ambient_ = outer_ambient;
-  frame.finished = true;
   frame.returns = nullptr;
   if (!scope.encloses) store_.release(returns.mark, frame.locals, frame.locals + scope.slots);
   if (scope.generator) {

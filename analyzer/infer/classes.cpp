@@ -91,6 +91,8 @@ ValueRef Evaluator::define_class(const Node& node) {
 
     for (const Node& member : node.body().children()) cls.members.push_back({.node = &member});
   }
+  cls.first_member = member_names_.size();
+  member_names_.resize(member_names_.size() + cls.members.size());
   cls.value = values_.make({.kind = Kind::Class, .origin = values_.origin(here(node)), .cls = &cls});
   if (frame_->general && asides_ == 0 && !cls.skipped && (reachable_ || !machine_.concrete()))
     nested_.push_back(cls.value);
@@ -116,24 +118,24 @@ Frame& Evaluator::member_frame(const Class& cls, size_t index) {
 
 // Null when the member does not define the name.
 ValueRef Evaluator::member_value(const Class& cls, size_t index, std::string_view name) {
-  const Class::Member& member = cls.members[index];
-  if (ValueRef known = member.names != 0 ? store_.read(member.names, name) : nullptr) return known;
-  const Unit* unit = member.unit;
+  const auto names = [&]() -> uint32_t& { return member_names_[cls.first_member + index]; };
+  if (ValueRef known = names() != 0 ? store_.read(names(), name) : nullptr) return known;
+  const Unit* unit = cls.members[index].unit;
   const Node& code = member_code(cls, index);
   if (unit != nullptr && code.size == 0) return values_.unknown();  // it does not parse
   if (((unit == nullptr || unit->name != name) && !binds(code, name)) || is_accessor(unit != nullptr ? code[0] : code))
     return nullptr;
-  if (member.names == 0) {
+  if (names() == 0) {
     aside([&] {
       Frame& frame = member_frame(cls, index);
-      member.names = frame.names;
+      names() = frame.names;
       const Entered entered(*this, frame);
       statement(code);
       for (const Store::Field& field : store_.fields(frame.names)) share(store_.raw(field.cell));
       return nullptr;
     });
   }
-  return or_unknown(store_.read(member.names, name));
+  return or_unknown(store_.read(names(), name));
 }
 
 ValueRef Evaluator::own_member(const Class& cls, std::string_view name, size_t before) {

@@ -232,7 +232,7 @@ void Evaluator::escape(ValueRef value, int depth) {
   if (value == nullptr || depth > 3) return;
   for (ValueRef option : value->options()) {
     if (option->facts.storage != 0) values_.note(option->facts.storage, Use::Written);
-    if (option->is(Kind::Tensor)) settle_history(*option);
+    if (option->is(Kind::Tensor)) values_.settle_history(*option);
     if (option->is(Kind::Instance) && depth == 0) models::forget_weights(*this, option);
     if (option->is(Kind::Method)) escape(option->inner, depth + 1);
     if (!is_container(*option) && !option->is(Kind::Tuple)) continue;

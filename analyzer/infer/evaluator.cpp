@@ -17,23 +17,30 @@ bool is_meeting(const Event& event) {
   return event.kind == EventKind::Op && has(DeviceKind::Cuda) && has(DeviceKind::Cpu);
 }
 
-// What lies deeper than the root's own calls is seen from a root nearer to it.
-bool asks_for_gpu(const Event& event) {
-  if (event.stack != nullptr &&
-      (event.stack->outer != nullptr || !one_of(event.kind, {EventKind::Op, EventKind::Return})))
+// It names a GPU, or asks about one. Options that hold only where `guarded` does are left out.
+bool involves_gpu(const Event& event, Literal guarded) {
+  const auto uncalled = [](ValueRef value) { return value->is(Kind::External) && value->text.ends_with("is_available"); };
+  if (event.kind == EventKind::Test) return uncalled(event.result);
+  const bool call = event.kind == EventKind::Call;
+  if (call && (event.name == "cuda" || is_cuda_query(event.callee->text))) return true;
+  const auto of_gpu = [&](ValueRef whole) {
+    for (size_t index = 0; whole != nullptr && index < whole->options().size(); ++index) {
+      const Value& value = *whole->options()[index];
+      const bool named = value.is(Kind::Str) && (value.text.starts_with("cuda") || value.text == "nccl");
+      if ((named || value.facts.device == DeviceKind::Cuda) && (guarded == 0 || !whole->guard(index).has(guarded)))
+        return true;
+    }
     return false;
-  if (event.kind == EventKind::Test) return event.result->text.ends_with("is_available");
-  if (event.kind == EventKind::Call && (event.name == "cuda" || is_cuda_query(event.callee->text) ||
-                                        event.name.starts_with("skip") || event.calls("builtins.bool")))
-    return true;
-  const auto of_gpu = [](ValueRef whole) {
-    return whole != nullptr && whole->find([](const Value& value) {
-      return value.facts.device == DeviceKind::Cuda ||
-             (value.is(Kind::Str) && (value.text.starts_with("cuda") || value.text == "nccl"));
-    }) != nullptr;
   };
-  return of_gpu(event.result) ||
-         (event.kind == EventKind::Call && std::ranges::any_of(event.arguments, of_gpu, &Argument::value));
+  return of_gpu(event.result) || (call && std::ranges::any_of(event.arguments, [&](const Argument& given) {
+                                    return of_gpu(given.value) || uncalled(given.value);
+                                  }));
+}
+
+// What lies deeper than the root's own calls is seen from a root nearer to it.
+bool is_near_root(const Event& event) {
+  return event.stack == nullptr ||
+         (event.stack->outer == nullptr && one_of(event.kind, {EventKind::Op, EventKind::Return}));
 }
 
 }  // namespace
@@ -46,6 +53,22 @@ Evaluator::Evaluator(const World& world, Scenario scenario, Observer& observer, 
       caps_(caps),
       process_(values_.new_id()),
       machine_{scenario.gpus, scenario.largest} {}
+
+Evaluator::Evaluator(const Evaluator& earlier, Observer& observer, CapCounts& caps)
+    : world_(earlier.world_),
+      scenario_(earlier.scenario_),
+      project_(earlier.project_),
+      observer_(observer),
+      caps_(caps),
+      values_(earlier.values_),
+      store_(earlier.store_, values_),
+      process_(earlier.process_),
+      machine_(earlier.machine_),
+      followed_aside_(earlier.followed_aside_),
+      derived_(earlier.derived_),
+      module_names_(earlier.module_names_),
+      unit_names_(earlier.unit_names_),
+      member_names_(earlier.member_names_) {}
 
 Frame& Evaluator::new_frame(const Module& module, const Tree& tree, int32_t scope, Frame* parent) {
   const Cell locals = scope < 0 ? kNoCell : store_.allocate(tree.scopes[scope].slots);
@@ -72,7 +95,9 @@ void Evaluator::emit(Event& event) {
   if (asides_ > 0) return;
   events_.push_back(&event);
   machine_.meetings = machine_.meetings || is_meeting(event);
-  machine_.asks_for_gpu = machine_.asks_for_gpu || asks_for_gpu(event);
+  machine_.names_gpu = machine_.names_gpu || (is_near_root(event) && involves_gpu(event, 0));
+  if (machine_.exposed || (machine_.available != 0 && store_.supposed(machine_.available) > 0)) return;
+  machine_.exposed = event.kind == EventKind::Collective || involves_gpu(event, machine_.available);
 }
 
 void Evaluator::leave_by(Exits& exits, ValueRef value) {

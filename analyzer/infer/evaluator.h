@@ -28,6 +28,8 @@ struct Call {
 class Evaluator {
  public:
   Evaluator(const World& world, Scenario scenario, Observer& observer, CapCounts& caps);
+  // Starts from what `earlier` has prepared. That must outlive it, and is only read, so threads may share it.
+  Evaluator(const Evaluator& earlier, Observer& observer, CapCounts& caps);
 
   Values& values() { return values_; }
   Store& store() { return store_; }
@@ -47,6 +49,8 @@ class Evaluator {
   ValueRef own_setting(std::string_view name);
 
   // roots.cpp
+  // Defines a class and runs its constructor, for the roots of its methods to start from.
+  void prepare_class(const Module& module, const Unit& unit);
   void run_module(const Module& module);
   void run_definition(const Module& module, const Unit& root);
   // Runs the entry points of a class on activations of the scenario's dtype.
@@ -295,7 +299,7 @@ class Evaluator {
   ValueRef annotated(const Node& annotation, int depth = 0);
   ValueRef example_of(ValueRef type, uint32_t id = 0);
 
-  const World& world_;
+  const World world_;
   const Scenario scenario_;
   const Project& project_;
   Observer& observer_;
@@ -336,6 +340,7 @@ class Evaluator {
   FlatMap<Question, ValueRef, Question::Hash> derived_;
   FlatMap<const Module*, uint32_t> module_names_;
   FlatMap<const Unit*, uint32_t> unit_names_;
+  std::vector<uint32_t> member_names_;  // for each member of a class that has been run: the object that holds its names
 };
 
 }  // namespace castlint

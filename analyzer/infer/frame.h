@@ -36,7 +36,6 @@ struct Frame {
   size_t member = 0;
 
   bool general = false;
-  bool finished = false;
   bool relies_on_assumption = false;  // it took a branch because of something that is not proved
   Exits* returns = nullptr;
   Loop* loop = nullptr;
@@ -61,7 +60,6 @@ struct Class {
   struct Member {
     const Unit* unit = nullptr;
     const Node* node = nullptr;
-    mutable uint32_t names = 0;  // once it has been run: the object that holds what it bound
   };
 
   Site site;
@@ -76,6 +74,7 @@ struct Class {
   bool skipped = false;  // a decorator keeps its tests off this machine
   ValueRef value = nullptr;
   const Body* body = nullptr;  // when its members are units
+  size_t first_member = 0;     // among those of all classes
 
   std::string_view name() const { return site.node->text(); }
   bool derives_from(const Class* base) const { return std::find(order.begin(), order.end(), base) != order.end(); }

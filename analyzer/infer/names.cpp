@@ -103,7 +103,6 @@ void Evaluator::run_unit(const Module& module, const Unit& unit, uint32_t names,
     });
   }
   block(tree.root());
-  frame.finished = true;
 }
 
 ValueRef Evaluator::bound_by(const Module& module, const Unit& unit, std::string_view name) {

@@ -56,6 +56,11 @@ void Evaluator::run_nested_definitions(size_t first) {
   }
 }
 
+void Evaluator::prepare_class(const Module& module, const Unit& unit) {
+  ValueRef cls = bound_by(module, unit, unit.name);
+  if (cls != nullptr && cls->is(Kind::Class) && !cls->cls->skipped) constructed(*cls->cls);
+}
+
 void Evaluator::run_module(const Module& module) {
   precise_ = std::ranges::any_of(module.units(), [&](const Unit& unit) { return speaks_of_precision(module.read(unit)); });
   run_root([&] {
@@ -123,7 +128,6 @@ void Evaluator::run_member(const Class& cls, size_t index) {
     const Entered entered(*this, frame);
     statement(member_code(cls, index));
   }
-  frame.finished = true;
   run_nested_definitions(first);
   store_.rewind(mark);
 }

@@ -13,8 +13,9 @@ bool is_rare(Dtype dtype) { return is_half(dtype) || dtype == Dtype::Float64 || 
 
 class Words {
  public:
-  Words(std::initializer_list<std::string_view> names) {
-    for (const std::string_view name : names) slots_.set(hashes_.emplace_back(NameSet::hash(name)) % slots_.size());
+  explicit Words(std::string_view names, const Words* also = nullptr) {
+    if (also != nullptr) *this = *also;
+    for (const std::string_view name : words(names)) slots_.set(hashes_.emplace_back(NameSet::hash(name)) % slots_.size());
   }
 
   bool any_in(const Unit& unit) const {
@@ -28,37 +29,13 @@ class Words {
   std::bitset<4096> slots_;
 };
 
-const Words kPrecision{"half", "float16", "bfloat16", "autocast", "from_numpy", "HalfTensor", "double", "float64"};
-const Words kOthers{"FloatTensor",
-                    "DoubleTensor",
-                    "BFloat16Tensor",
-                    "ByteTensor",
-                    "CharTensor",
-                    "ShortTensor",
-                    "IntTensor",
-                    "LongTensor",
-                    "BoolTensor",
-                    "new",
-                    "Variable",
-                    "cuda",
-                    "nccl",
-                    "gloo",
-                    "GradScaler",
-                    "init_process_group",
-                    "init_distributed",
-                    "new_group",
-                    "DeviceMesh",
-                    "init_device_mesh",
-                    "DistributedDataParallel",
-                    "DDP",
-                    "save",
-                    "save_file",
-                    "load_file",
-                    "np",
-                    "numpy",
-                    "fp16",
-                    "bf16"};
-const Words kCasts{"float", "float32", "to", "type_as", "dtype", "device", "cpu", "Tensor", "tensor", "is_tensor"};
+const Words kPrecision("half float16 bfloat16 autocast from_numpy HalfTensor double float64");
+const Words kSpecial(
+    "FloatTensor DoubleTensor BFloat16Tensor ByteTensor CharTensor ShortTensor IntTensor LongTensor BoolTensor new "
+    "Variable cuda nccl gloo GradScaler init_process_group init_distributed new_group DeviceMesh init_device_mesh "
+    "DistributedDataParallel DDP save save_file load_file np numpy fp16 bf16",
+    &kPrecision);
+const Words kPlacement("float float32 to type_as dtype device cpu Tensor tensor is_tensor", &kSpecial);
 
 }  // namespace
 
@@ -106,9 +83,9 @@ bool is_special(const Value& value, int depth) {
 
 bool speaks_of_precision(const Unit& unit) { return kPrecision.any_in(unit); }
 
-bool speaks_of_special(const Unit& unit) { return speaks_of_precision(unit) || kOthers.any_in(unit); }
+bool speaks_of_special(const Unit& unit) { return kSpecial.any_in(unit); }
 
-bool speaks_of_placement(const Unit& unit) { return speaks_of_special(unit) || kCasts.any_in(unit); }
+bool speaks_of_placement(const Unit& unit) { return kPlacement.any_in(unit); }
 
 bool probes_installation(const Unit& unit) {
   return unit.kind == UnitKind::Function && unit.name.starts_with("is_") && unit.name.ends_with("_available") &&

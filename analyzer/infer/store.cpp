@@ -6,10 +6,6 @@
 namespace castlint {
 namespace {
 
-uint32_t tag_of(std::string_view name) {
-  return name.empty() ? 0 : static_cast<uint32_t>(name.size() << 16) + (name.front() << 8) + name.back();
-}
-
 // The literals that tell one outcome from the others come first; the rest are kept while there is room.
 Guard guard_of(const Outcome& outcome, const std::vector<Outcome>& all) {
   Guard guard;
@@ -31,6 +27,9 @@ Guard guard_of(const Outcome& outcome, const std::vector<Outcome>& all) {
 
 }  // namespace
 
+Store::Store(const Store& earlier, Values& values)
+    : values_(values), cells_(earlier.cells_), fields_(earlier.fields_), last_fields_(earlier.last_fields_), named_(earlier.named_) {}
+
 Cell Store::allocate(size_t count) {
   const Cell first = cell_count();
   for (; count > 0; --count) cells_.push_back(nullptr);
@@ -38,29 +37,31 @@ Cell Store::allocate(size_t count) {
 }
 
 Cell Store::find(uint32_t owner, std::string_view name) const {
-  if (owner >= field_lists_.size()) return kNoCell;
-  const uint32_t tag = tag_of(name);
-  for (const Field& field : fields_[field_lists_[owner]]) {
-    if (field.tag == tag && field.name == name) return field.cell;
-  }
-  return kNoCell;
+  if (!has_fields(owner)) return kNoCell;
+  // Most owners have one field, and that is not in the table.
+  const Field& last = fields_[last_fields_[owner]];
+  if (last.name == name) return last.cell;
+  const Cell* cell = last.previous != 0 ? named_.find({owner, name}) : nullptr;
+  return cell != nullptr ? *cell : kNoCell;
 }
 
 Cell Store::field(uint32_t owner, std::string_view name, ValueRef initial) {
   if (const Cell cell = find(owner, name)) return cell;
-  const Cell cell = allocate(1);
-  cells_[cell] = initial;
-  if (owner >= field_lists_.size()) field_lists_.resize(owner * size_t{2} + 1);
-  if (field_lists_[owner] == 0) {
-    field_lists_[owner] = static_cast<uint32_t>(fields_.size());
-    fields_.emplace_back();
-  }
-  fields_[field_lists_[owner]].push_back({name, cell, tag_of(name)});
-  return cell;
+  if (owner >= last_fields_.size()) last_fields_.resize(owner + size_t{1024});
+  const uint32_t previous = std::exchange(last_fields_[owner], fields_.size());
+  if (previous != 0) named_.try_emplace({owner, fields_[previous].name}, fields_[previous].cell);
+  fields_.push_back({name, cell_count(), previous});
+  cells_.push_back(initial);
+  return fields_.back().cell;
 }
 
 std::vector<Store::Field> Store::fields(uint32_t owner) const {
-  return fields_[owner < field_lists_.size() ? field_lists_[owner] : 0];
+  const uint32_t last = has_fields(owner) ? last_fields_[owner] : 0;
+  size_t count = 0;
+  for (uint32_t at = last; at != 0; at = fields_[at].previous) ++count;
+  std::vector<Field> all(count);
+  for (uint32_t at = last; at != 0; at = fields_[at].previous) all[--count] = fields_[at];
+  return all;
 }
 
 void Store::write(Cell cell, ValueRef value) {

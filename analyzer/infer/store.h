@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/infer/flat_map.h"
 #include "analyzer/infer/values.h"
 
 namespace castlint {
@@ -37,10 +38,12 @@ class Store {
   struct Field {
     std::string_view name;
     Cell cell;
-    uint32_t tag;  // tells most names apart
+    uint32_t previous;  // of the same owner
   };
 
   explicit Store(Values& values) : values_(values) {}
+  // Holds what `earlier` does, which is on no path.
+  Store(const Store& earlier, Values& values);
 
   Cell allocate(size_t count);
   Cell cell_count() const { return static_cast<Cell>(cells_.size()); }
@@ -88,6 +91,16 @@ class Store {
   std::vector<Write>* log = nullptr;
 
  private:
+  struct FieldName {
+    uint32_t owner;
+    std::string_view name;
+    bool operator==(const FieldName&) const = default;
+    struct Hash {
+      size_t operator()(const FieldName& key) const noexcept { return size_t{key.owner} << 32 | NameSet::hash(key.name); }
+    };
+  };
+
+  bool has_fields(uint32_t owner) const { return owner < last_fields_.size() && last_fields_[owner] != 0; }
   ValueRef possible_options(ValueRef value);
   void truncate_path(size_t size);
   void swap_paths();
@@ -102,8 +115,9 @@ class Store {
   // Those two for each path that a detour has left, and behind them empty ones for use again.
   std::vector<std::pair<std::vector<Literal>, std::vector<int8_t>>> other_paths_;
   size_t detours_ = 0;
-  std::vector<uint32_t> field_lists_;  // for each value id, its place in `fields_`
-  std::vector<std::vector<Field>> fields_{1};
+  std::vector<Field> fields_{1};
+  std::vector<uint32_t> last_fields_;  // for each value id, a place in `fields_`
+  FlatMap<FieldName, Cell, FieldName::Hash> named_;
 };
 
 }  // namespace castlint

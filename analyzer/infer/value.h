@@ -30,9 +30,7 @@ struct Origin {
   Site site;
   const Event* event = nullptr;  // the call that made it, if one did
   const Origin* previous = nullptr;
-  // Later in the root, the value was cast, reduced to a number, refused, or handed to code that is not followed.
-  mutable bool settled = false;
-  mutable bool narrowed = false;  // on some path it was cast to half precision
+  uint32_t id = 0;  // under which `Values` notes what becomes of the value
 };
 
 enum class Kind : uint8_t {
@@ -177,10 +175,5 @@ struct Value {
 };
 
 using ValueRef = const Value*;
-
-inline void settle_history(const Value& value) {
-  for (const Origin* step = value.origin; step != nullptr && !step->settled; step = step->previous)
-    step->settled = true;
-}
 
 }  // namespace castlint

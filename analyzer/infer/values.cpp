@@ -169,6 +169,11 @@ void Values::note(ValueRef value, Use use) {
   for (ValueRef option : value->options()) note(option->id, use);
 }
 
+void Values::settle_history(const Value& value) {
+  for (const Origin* step = value.origin; step != nullptr && !used(step->id, Use::Settled); step = step->previous)
+    note(step->id, Use::Settled);
+}
+
 ValueRef Values::blend_tuples(ValueRef a, ValueRef b, bool widen) {
   const bool same_length = a->known && b->known && a->items.size() == b->items.size();
   // Kept apart, they keep their guards.

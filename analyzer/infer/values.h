@@ -24,6 +24,9 @@ enum class Use : uint16_t {
   Tested = 1 << 6,      // a branch depends on it
   Offered = 1 << 7,     // as a condition: it stands for a default or a choice on the program's command line
   Replaced = 1 << 8,    // its `data` is assigned, so it may have moved
+  // Of an origin: the value was cast, reduced to a number, refused, or handed to code that is not followed.
+  Settled = 1 << 9,
+  Narrowed = 1 << 10,  // of an origin: on some path the value was cast to half precision
 };
 
 // Makes and owns values.
@@ -32,6 +35,8 @@ class Values {
   static constexpr size_t kMaxOptions = 8;
 
   Values();
+  // Goes on from where `earlier` stands, whose values it shares and which must outlive it.
+  Values(const Values& earlier) = default;
 
   Arena& arena() { return arena_; }
   uint32_t count() const { return count_; }
@@ -65,7 +70,7 @@ class Values {
     return make({.kind = Kind::Tensor, .facts = facts, .origin = origin});
   }
   const Origin* origin(Site site, const Event* event = nullptr, const Origin* previous = nullptr) {
-    return arena_.make(Origin{site, event, previous});
+    return arena_.make(Origin{site, event, previous, count_++});
   }
 
   // The same object, with `change` applied to each of its options.
@@ -94,9 +99,11 @@ class Values {
     uses_[id] |= static_cast<uint16_t>(use);
   }
   bool used(uint32_t id, Use use) const { return id < uses_.size() && (uses_[id] & static_cast<uint16_t>(use)) != 0; }
+  void settle_history(const Value& value);
   // Between roots. What a shared object has been through stays true.
   void forget_uses() {
-    for (uint16_t& uses : uses_) uses &= static_cast<uint16_t>(Use::Written);
+    constexpr auto kLasting = static_cast<int>(Use::Written) | static_cast<int>(Use::Settled) | static_cast<int>(Use::Narrowed);
+    for (uint16_t& uses : uses_) uses &= kLasting;
   }
 
  private:

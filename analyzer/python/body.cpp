@@ -23,12 +23,16 @@ Body::Body(const std::vector<Unit>& all, int32_t parent) {
   for (std::vector<Entry>* entries : {&binders_, &storers_}) {
     std::ranges::sort(*entries, {}, [](const Entry& entry) { return uint64_t{entry.name} << 32 | entry.position; });
     entries->erase(std::unique(entries->begin(), entries->end()), entries->end());
+    for (const Entry& entry : *entries) slots_.set(entry.name % slots_.size());
   }
   std::ranges::sort(building_words_);
 }
 
-std::span<const Body::Entry> Body::find(const std::vector<Entry>& entries, uint32_t name) {
-  const auto first = std::ranges::lower_bound(entries, name, {}, &Entry::name);
+std::span<const Body::Entry> Body::find(const std::vector<Entry>& entries, uint32_t name) const {
+  if (!slots_[name % slots_.size()] || entries.empty()) return {};
+  // A binary search without branches, which the processor could not foresee.
+  auto first = entries.begin();
+  for (auto count = std::ssize(entries); count > 1; count -= count / 2) first += first[count / 2 - 1].name < name ? count / 2 : 0;
   auto last = first;
   while (last != entries.end() && last->name == name) ++last;
   return {first, last};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <span>
 #include <vector>
 
@@ -29,9 +30,10 @@ class Body {
   bool builds_with(uint32_t word) const { return std::ranges::binary_search(building_words_, word); }
 
  private:
-  static std::span<const Entry> find(const std::vector<Entry>& entries, uint32_t name);
+  std::span<const Entry> find(const std::vector<Entry>& entries, uint32_t name) const;
 
   std::vector<const Unit*> units_;
+  std::bitset<1024> slots_;  // of the names in both lists
   std::vector<Entry> binders_;
   std::vector<Entry> storers_;
   std::vector<uint32_t> building_words_;

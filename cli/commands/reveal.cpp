@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "analyzer/infer/groundwork.h"
 #include "analyzer/source/parallel.h"
 #include "analyzer/source/text.h"
 #include "cli/commands/commands.h"
@@ -106,8 +107,9 @@ int reveal_command(const Invocation& invocation, Console& console) {
       Revealer found(*module);
       const std::vector<const Module*> roots = workspace.project().with_dependents({module});
       parallel_for(roots.size(), 1, [&](size_t index) {
+        Groundwork groundwork;
         const World world = workspace.world_of(*roots[index]);
-        for (const RootId root : all_roots(world.module, world.settings)) analyze_root(world, root, found);
+        for (const RootId root : all_roots(world.module, world.settings)) analyze_root(world, root, found, groundwork);
       });
       report_skipped(workspace, {}, console);
       (run.options().output_format == "json" ? print_as_json : print_as_source)(found, module->source(), console);

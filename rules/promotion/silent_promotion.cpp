@@ -21,7 +21,7 @@ void check_tensor(const Event& event, const Value& tensor, Context& context) {
   const bool unchosen = facts.source == DtypeSource::Default || facts.source == DtypeSource::Numpy;
   if (!tensor.is(Kind::Tensor) || !unchosen || !is_float(facts.dtype) || !facts.rank.dimensioned()) return;
   const std::optional<Widening> widening = widening_of(tensor);
-  if (!widening || widening->step->settled) return;
+  if (!widening || context.used(widening->step->id, Use::Settled)) return;
   // Under autocast, float32 between the matrix products is the design.
   const Event& op = *widening->step->event;
   if (!op.certain || op.ambient.autocast.on != false || computes_a_loss(op)) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/infer/groundwork.h"
 #include "rules/collector.h"
 #include "rules/merge.h"
 #include "search/notes.h"
@@ -18,7 +19,8 @@ struct LoneModule {
     const ConfigFiles configs("/project");
     const World world{project, defaults, configs, settings, *module};
     Collector collector(world);
-    for (const RootId root : all_roots(*module, settings)) analyze_root(world, root, collector);
+    Groundwork groundwork;
+    for (const RootId root : all_roots(*module, settings)) analyze_root(world, root, collector, groundwork);
     findings = merge_reports(collector.take(), [](const Finding&) { return false; });
   }
 

@@ -37,6 +37,35 @@ const std::map<std::string, std::vector<std::string>> kVersions{
     {"castlint.toml", {"", "ignore = ['CL101']\n", "torch-version = '1.10'\n"}},
 };
 
+// A project in which each @ stands for one of the choices below, in order. All lie inside definitions, so that most edits
+// leave a module's shape as it is.
+const std::map<std::string, std::string> kSkeletons{
+    {"parts.py",
+     "import torch\n"
+     "def pad():\n    @\n"
+     "def kind():\n    return @\n"
+     "def size():\n    return @\n"
+     "def make(n):\n    return torch.FloatTensor(n)\n"
+     "class Base(torch.nn.Module):\n"
+     "    def __init__(self):\n        super().__init__()\n        self.bias = @\n"
+     "    def forward(self, x):\n        return @\n"},
+    {"whole.py",
+     "import torch\nfrom parts import *\n"
+     "def pad():\n    @\n"
+     "def use(x):\n    return isinstance(x, kind()), kind()([1]), make(size())\n"
+     "class Derived(Base):\n"
+     "    def run(self):\n        return self.forward(@) + self.bias\n"},
+};
+const std::vector<std::vector<std::string>> kChoices{
+    {"pass", "pass\n    pass", "torch.set_default_dtype(torch.half)", "return torch.Tensor([1])", "return ("},
+    {"list", "torch.LongTensor", "torch.tensor", "torch.LongTensor  # castlint: ignore[CL101]"},
+    {"3", "[3]", "(2,\n        3)", "len([])"},
+    {"None", "torch.zeros(3)", "torch.zeros(3).half()", "torch.zeros(3).cuda()"},
+    {"x", "x @ self.bias", "x + self.bias", "x.float()"},
+    {"pass", "pass\n\n    pass", "return make([2.0])"},
+    {"torch.ones(3)", "torch.ones(3).half()", "torch.ones(3, device='cuda')"},
+};
+
 class Caching : public testing::Test, protected Sandbox {
  protected:
   Caching() : outer_(std::getenv("CASTLINT_CACHE_DIR") != nullptr ? std::getenv("CASTLINT_CACHE_DIR") : "") {
@@ -71,6 +100,29 @@ TEST_F(Caching, AnySeriesOfEditsGivesWhatAFreshRunGives) {
     reports.insert(fresh);
   }
   EXPECT_GT(reports.size(), 30);
+}
+
+TEST_F(Caching, EditsInsideDefinitionsGiveWhatAFreshRunGives) {
+  std::mt19937 draw(0);
+  std::vector<size_t> chosen(kChoices.size());
+  std::set<std::string> reports;
+  for (int round = 0; round < 400; ++round) {
+    const size_t edited = draw() % kChoices.size();
+    chosen[edited] = draw() % kChoices[edited].size();
+    size_t next = 0;
+    for (const auto& [name, skeleton] : kSkeletons) {
+      std::string text;
+      for (const char letter : skeleton) {
+        text += letter == '@' ? kChoices[next][chosen[next]] : std::string(1, letter);
+        next += letter == '@' ? 1 : 0;
+      }
+      write(name, text);
+    }
+    const std::string fresh = report("--no-cache");
+    ASSERT_EQ(report(), fresh) << "round " << round;
+    reports.insert(fresh);
+  }
+  EXPECT_GT(reports.size(), 100);
 }
 
 TEST_F(Caching, AWarmRunWritesNothingAndCanStillFix) {

@@ -13,9 +13,11 @@ ValueRef call_cuda(Evaluator& ev, const Call& call, std::string_view path) {
   if (!count && path != "torch.cuda.is_available") return nullptr;
   machine.consulted |= count ? kGpuCount : kAvailability;
   if (!machine.concrete()) {
-    return ev.derived(call.callee->id, "()", 0, [&] {
+    ValueRef answer = ev.derived(call.callee->id, "()", 0, [&] {
       return count ? values.make({.kind = Kind::Int, .hardware = kGpuCount}) : values.make(Kind::Bool);
     });
+    if (!count) machine.available = static_cast<Literal>(answer->id);
+    return answer;
   }
   return values.make({.kind = count ? Kind::Int : Kind::Bool,
                       .known = true,

@@ -163,7 +163,7 @@ class Application {
                            op_.returns == Returns::Flag;
     for (const Argument& operand : event.operands) {
       if (ends_here && operand.value->is(Kind::Tensor) && !is_half(operand.value->facts.dtype))
-        settle_history(*operand.value);
+        ev_.values().settle_history(*operand.value);
     }
   }
 
