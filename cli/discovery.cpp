@@ -97,12 +97,7 @@ class Walker {
         folders[index].failure = error.what();
       }
     };
-    constexpr size_t kWorthThreads = 16;
-    if (folders.size() >= kWorthThreads) {
-      parallel_for(folders.size(), default_thread_count(), read);
-    } else {
-      for (size_t index = 0; index < folders.size(); ++index) read(index);
-    }
+    parallel_for(folders.size(), threads_, read);
     for (const Folder& folder : folders) {
       if (folder.checked && !folder.failure.empty()) discovery_.unreadable.emplace_back(folder.path, folder.failure);
     }
@@ -134,6 +129,7 @@ class Walker {
 
   SettingsResolver& settings_;
   Discovery& discovery_;
+  size_t threads_ = default_thread_count();
   std::map<std::string, FoundFile> files_;
   std::set<std::string> targets_;
   std::set<std::string> walked_;

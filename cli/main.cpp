@@ -5,6 +5,7 @@
 #include <iostream>
 #include <string_view>
 
+#include "analyzer/source/parallel.h"
 #include "cli/command_line.h"
 
 namespace {
@@ -19,16 +20,22 @@ bool wants_colour() {
   return !variable("FORCE_COLOR").empty() || (isatty(STDOUT_FILENO) != 0 && variable("TERM") != "dumb");
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-  // A reader that goes away, as `head` does, must not end a run between two files.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+int run(int argc, char** argv) {
   const int status = castlint::run_command_line(
       {argv + 1, argv + argc},
       {std::cin, std::cout, std::cerr, wants_colour(), isatty(STDERR_FILENO) != 0 && variable("TERM") != "dumb", true});
   if (std::cout.flush() || errno == EPIPE) return status;
   std::cerr << "error: the report could not be written\n";
   return 2;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  // A reader that goes away, as `head` does, must not end a run between two files.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  int status = 0;
+  castlint::on_large_stack([&] { status = run(argc, argv); });
+  return status;
 }

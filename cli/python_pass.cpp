@@ -52,26 +52,32 @@ class PythonPass {
         if (counts_comments || file(target).checked) sources[target].push_back(root);
       }
     }
-    std::map<uint32_t, std::vector<Finding>> found;
+    std::vector<Target> targets;
+    for (auto& [index, roots] : sources) targets.push_back({index, std::move(roots)});
+    parallel_for(counts_comments ? 0 : targets.size(), default_thread_count(),
+                 [&](size_t at) { targets[at].findings = recall(targets[at].index, targets[at].roots); });
     std::set<RootRef> needed;
-    for (const auto& [target, roots] : sources) {
-      if (std::optional<std::vector<Finding>> known = counts_comments ? std::nullopt : recall(target, roots)) {
-        found[target] = std::move(*known);
-      } else {
-        std::ranges::copy_if(roots, std::inserter(needed, needed.end()),
-                             [&](const RootRef& root) { return !reports_.contains(root); });
-      }
+    for (const Target& target : targets) {
+      std::ranges::copy_if(target.roots, std::inserter(needed, needed.end()),
+                           [&](const RootRef& root) { return !target.findings && !reports_.contains(root); });
     }
     evaluate({needed.begin(), needed.end()});
     std::vector<Finding> all;
-    for (const auto& [target, roots] : sources) {
-      if (!found.contains(target)) found[target] = merge(target, roots, suppressions);
-      if (file(target).checked) std::ranges::move(found[target], std::back_inserter(all));
+    for (auto& [index, roots, known] : targets) {
+      std::vector<Finding> findings = known ? std::move(*known) : merge(index, roots, suppressions);
+      if (file(index).checked) std::ranges::move(findings, std::back_inserter(all));
     }
     return all;
   }
 
  private:
+  // A module that some roots report in.
+  struct Target {
+    uint32_t index;
+    std::vector<RootRef> roots;
+    std::optional<std::vector<Finding>> findings{};  // if the cache has them
+  };
+
   const Module& module(uint32_t index) const { return *project_.modules()[index]; }
   const FoundFile& file(uint32_t index) const { return workspace_.file(module(index)); }
 

@@ -60,10 +60,12 @@ class Arena {
 
  private:
   static constexpr size_t kBlock = size_t{32} << 10;
+  static constexpr size_t kAhead = 512;
 
   [[gnu::always_inline]] void* allocate(size_t size) {
     size = (size + 7) / 8 * 8;
     if (size > static_cast<size_t>(end_ - next_)) add_block(std::max(size, kBlock));
+    __builtin_prefetch(next_ + kAhead, 1);
     return std::exchange(next_, next_ + size);
   }
 

@@ -85,6 +85,7 @@ Evaluator::Condition Evaluator::test_value(ValueRef value) {
       value->find([](const Value& option) { return option.assumed || option.is(Kind::Unknown); }) != nullptr ||
       (value->is(Kind::Bool) && !value->known);
   for (ValueRef option : value->options()) condition.hardware |= option->hardware;
+  condition.yes.has_gpu = condition.hardware != 0 && value->all([](const Value& option) { return option.has_gpu; });
   if (condition.truth) return condition;
   values_.note(value->id, Use::Tested);
   const bool stable = !one_of(value->kind, {Kind::List, Kind::Dict, Kind::Set});
@@ -106,6 +107,7 @@ Evaluator::Condition Evaluator::test(const Node& node) {
   if (node.is(K::Logical)) {
     Condition condition = test_logical(node);
     if (condition.hardware != 0) condition.value = with_hardware(condition.value, condition.hardware |= kCombined);
+    if (condition.yes.has_gpu) condition.value = values_.edit(condition.value, [](Value& option) { option.has_gpu = true; });
     condition.node = &node;
     return condition;
   }
@@ -147,6 +149,7 @@ Evaluator::Condition Evaluator::test_logical(const Node& node) {
   const auto side = [](Condition& condition, bool which) -> Lesson& { return which ? condition.yes : condition.no; };
   Lesson& through = side(both, go) = side(left, go);
   extend(through.literals, side(right, go).literals);
+  through.has_gpu = through.has_gpu || side(right, go).has_gpu;
   extend(through.narrowed, side(right, go).narrowed);
   if (left.truth || right.truth) {
     side(both, !go) = side(left.truth ? right : left, !go);
@@ -198,8 +201,14 @@ ValueRef Evaluator::branch(const Condition& condition, const Node& code, Action 
     const Lesson& lesson = side ? condition.yes : condition.no;
     const size_t before = outcomes.size();
     reachable_ = was_reachable && condition.truth != !side;
+    const Side outer = side_;
+    if (condition.hardware != 0 && outer != Side::WithGpu) side_ = lesson.has_gpu ? Side::WithGpu : Side::MaybeWithout;
     take_side(lesson, side ? yes : no, outcomes);
-    if (outcomes.size() > before) taken[before] = &lesson;
+    if (outcomes.size() > before) {
+      taken[before] = &lesson;
+      note_choice(outcomes[before].value);
+    }
+    side_ = outer;
   }
   if (outcomes.size() == 2 && outcomes[0].reachable == outcomes[1].reachable) {
     // Where the sides meet again, a name that was only narrowed on both is what it was before.

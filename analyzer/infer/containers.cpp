@@ -32,6 +32,11 @@ ValueRef Evaluator::container(Kind kind, ValueRef content, const Origin* origin)
 }
 
 ValueRef Evaluator::content(ValueRef value) {
+  if (in_loop() && is_container(*value)) inspected_.push_back(store_.find(value->id, kContent));
+  return held_by(value);
+}
+
+ValueRef Evaluator::held_by(ValueRef value) {
   if (!is_container(*value) && !value->is(Kind::Instance)) return value;
   ValueRef held = store_.read(value->id, kContent);
   if (held == nullptr && value->is(Kind::Instance)) return value;
@@ -48,7 +53,9 @@ ValueRef Evaluator::content(ValueRef value) {
 }
 
 void Evaluator::set_content(ValueRef value, ValueRef content) {
-  store_.write(store_.field(value->id, kContent, value->is(Kind::Instance) ? content : values_.unknown()), content);
+  const Cell cell = store_.field(value->id, kContent, value->is(Kind::Instance) ? content : values_.unknown());
+  if (in_loop() && is_container(*value)) filled_.push_back(cell);
+  store_.write(cell, content);
 }
 
 std::optional<std::span<const ValueRef>> Evaluator::items(ValueRef value) {
@@ -171,7 +178,7 @@ void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& 
       return option;
     }
     models::mark_written(*this, value.value);
-    ValueRef held = content(option);
+    ValueRef held = held_by(option);
     if (held->is(Kind::Tuple) && held != option) {
       ValueRef added = index.value->is(Kind::Slice) ? element(value.value) : value.value;
       set_content(option, values_.sequence(Kind::Tuple, values_.join(values_.open(values_.any_item(*held)), added)));
@@ -203,15 +210,17 @@ void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& 
 }
 
 void Evaluator::append(ValueRef list, ValueRef item) {
-  ValueRef held = content(list);
+  ValueRef held = held_by(list);
   if (!held->is(Kind::Tuple)) return escape(item);
   if (item->facts.fresh) item = values_.edit(item, [](Value& option) { option.facts.fresh = false; });
-  if (!held->known || in_loop() || held->items.size() >= limits::kItems) {
-    return set_content(list, values_.sequence(Kind::Tuple, values_.join(values_.any_item(*held), item)));
-  }
+  if (!held->known || in_loop() || held->items.size() >= limits::kItems) return add_items(list, item);
   std::vector<ValueRef> longer(held->items.begin(), held->items.end());
   longer.push_back(item);
   set_content(list, values_.tuple(longer));
+}
+
+void Evaluator::add_items(ValueRef list, ValueRef item) {
+  set_content(list, values_.sequence(Kind::Tuple, values_.join(values_.any_item(*held_by(list)), item)));
 }
 
 ValueRef Evaluator::snapshot(ValueRef value, int depth) {

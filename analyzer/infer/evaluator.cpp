@@ -1,49 +1,8 @@
 #include "analyzer/infer/evaluator.h"
 
 #include "analyzer/infer/limits.h"
-#include "analyzer/source/text.h"
-#include "analyzer/torch/backends.h"
 
 namespace castlint {
-namespace {
-
-// A tensor on the CPU and one on a GPU: whether they meet may depend on the machine.
-bool is_meeting(const Event& event) {
-  const auto has = [&](DeviceKind device) {
-    const auto there = [=](const Value& option) { return option.is(Kind::Tensor) && option.facts.device == device; };
-    const auto given = [&](const Argument& one) { return one.value->find(there) != nullptr; };
-    return std::ranges::any_of(event.operands, given) || std::ranges::any_of(event.arguments, given);
-  };
-  return event.kind == EventKind::Op && has(DeviceKind::Cuda) && has(DeviceKind::Cpu);
-}
-
-// It names a GPU, or asks about one. Options that hold only where `guarded` does are left out.
-bool involves_gpu(const Event& event, Literal guarded) {
-  const auto uncalled = [](ValueRef value) { return value->is(Kind::External) && value->text.ends_with("is_available"); };
-  if (event.kind == EventKind::Test) return uncalled(event.result);
-  const bool call = event.kind == EventKind::Call;
-  if (call && (event.name == "cuda" || is_cuda_query(event.callee->text))) return true;
-  const auto of_gpu = [&](ValueRef whole) {
-    for (size_t index = 0; whole != nullptr && index < whole->options().size(); ++index) {
-      const Value& value = *whole->options()[index];
-      const bool named = value.is(Kind::Str) && (value.text.starts_with("cuda") || value.text == "nccl");
-      if ((named || value.facts.device == DeviceKind::Cuda) && (guarded == 0 || !whole->guard(index).has(guarded)))
-        return true;
-    }
-    return false;
-  };
-  return of_gpu(event.result) || (call && std::ranges::any_of(event.arguments, [&](const Argument& given) {
-                                    return of_gpu(given.value) || uncalled(given.value);
-                                  }));
-}
-
-// What lies deeper than the root's own calls is seen from a root nearer to it.
-bool is_near_root(const Event& event) {
-  return event.stack == nullptr ||
-         (event.stack->outer == nullptr && one_of(event.kind, {EventKind::Op, EventKind::Return}));
-}
-
-}  // namespace
 
 Evaluator::Evaluator(const World& world, Scenario scenario, Observer& observer, CapCounts& caps)
     : world_(world),
@@ -94,10 +53,7 @@ void Evaluator::emit(Event& event) {
   if (event.kind == EventKind::Call || event.kind == EventKind::Comparison) last_event_ = &event;
   if (asides_ > 0) return;
   events_.push_back(&event);
-  machine_.meetings = machine_.meetings || is_meeting(event);
-  machine_.names_gpu = machine_.names_gpu || (is_near_root(event) && involves_gpu(event, 0));
-  if (machine_.exposed || (machine_.available != 0 && store_.supposed(machine_.available) > 0)) return;
-  machine_.exposed = event.kind == EventKind::Collective || involves_gpu(event, machine_.available);
+  if (!machine_.concrete()) note_risks(event);
 }
 
 void Evaluator::leave_by(Exits& exits, ValueRef value) {

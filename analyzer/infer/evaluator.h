@@ -108,6 +108,8 @@ class Evaluator {
   ValueRef subscript(ValueRef owner, ValueRef index, Site site);
   void set_item(ValueRef owner, const Argument& index, const Argument& value, Site site);
   void append(ValueRef list, ValueRef item);
+  // Adds any number of items like this one, or none for null.
+  void add_items(ValueRef list, ValueRef item);
   // With what its lists and dicts now hold written into it, as rules see it.
   ValueRef snapshot(ValueRef value, int depth = 0);
   // Forgets what code that is not followed could change.
@@ -134,7 +136,10 @@ class Evaluator {
   struct Lesson {
     std::vector<Literal> literals;
     std::vector<Write> narrowed;
+    bool has_gpu = false;
   };
+  // Where the running code stands among tests of the hardware.
+  enum class Side : uint8_t { Outside, WithGpu, MaybeWithout };
   struct Condition {
     ValueRef value = nullptr;
     std::optional<bool> truth{};
@@ -181,6 +186,9 @@ class Evaluator {
   ValueRef merge(std::vector<Outcome>& outcomes);
 
   // machines.cpp
+  // Both note what makes a run on particular machines worth its time.
+  void note_risks(const Event& event);
+  void note_choice(ValueRef chosen);
   void note_guard(const Condition& condition);
   ValueRef with_hardware(ValueRef value, uint8_t hardware);
   uint8_t compared_hardware(Op op, ValueRef left, ValueRef right);
@@ -214,6 +222,10 @@ class Evaluator {
   std::vector<Outcome> iterate(const Node& code, bool runs_once, FunctionRef<void()> pass);
   ValueRef comprehension(const Node& node);
   void comprehension_clause(const Node& node, size_t clause, ValueRef result);
+
+  // containers.cpp
+  // `content`, for code that only adds to it.
+  ValueRef held_by(ValueRef value);
 
   // conditions.cpp
   Condition test(const Node& node);
@@ -317,6 +329,7 @@ class Evaluator {
   bool live_ = true;       // the current statement can complete
   bool reachable_ = true;  // false in a branch that is run only to report what is written there
   bool doubtful_ = false;  // the current path rests on an option whose guard was dropped
+  Side side_ = Side::Outside;
   int asides_ = 0;
   int loop_depth_ = 0;
   size_t branch_depth_ = 0;
@@ -329,6 +342,9 @@ class Evaluator {
   Purpose purpose_ = Purpose::Run;
   bool precise_ = false;  // the code that started this evaluation speaks of precision
   std::vector<const Node*> running_;
+  // The cells of the containers that loops have changed, and of those that they have looked into.
+  std::vector<Cell> filled_;
+  std::vector<Cell> inspected_;
 
   std::vector<Event*> events_;
   Event* last_event_ = nullptr;

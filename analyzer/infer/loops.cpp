@@ -27,6 +27,19 @@ ValueRef one_at_a_time(Values& values, ValueRef element) {
   return values.unite(options);
 }
 
+// Makes each way out of a loop hold what any pass may have put into these cells.
+void add_earlier_passes(Values& values, const Store& store, const std::vector<Write>& grown, std::vector<Outcome>& ways_out) {
+  Guard earlier;
+  earlier.drop();
+  for (Outcome& way : ways_out) {
+    for (const auto& [cell, value] : grown) {
+      auto own = std::ranges::find(way.writes, cell, &Write::cell);
+      if (own == way.writes.end()) own = way.writes.insert(own, {cell, store.raw(cell)});
+      own->value = values.unite({{store.raw(cell), earlier}, {value}, {own->value}}, true);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Outcome> Evaluator::iterate(const Node& code, bool runs_once, FunctionRef<void()> pass) {
@@ -46,6 +59,8 @@ std::vector<Outcome> Evaluator::iterate(const Node& code, bool runs_once, Functi
   for (int round = 0;; ++round) {
     const Mark mark = store_.mark();
     const Cell first_new = store_.cell_count();
+    const auto first_filled = std::ssize(filled_);
+    const auto first_inspected = std::ssize(inspected_);
     Loop loop{{mark}, {mark}, branch_depth_};
     Loop* outer = std::exchange(frame_->loop, &loop);
     pass();
@@ -64,6 +79,16 @@ std::vector<Outcome> Evaluator::iterate(const Node& code, bool runs_once, Functi
         const bool retested = round == 0 && values_.used(before->id, Use::Tested) && before->id != value->id;
         if (retested || !covers(*before, *value)) grown.push_back({cell, value});
       }
+    }
+    // A container that the loop fills and never looks into changes nothing in a further pass.
+    const auto only_filled = [&](const Write& change) {
+      return std::find(filled_.begin() + first_filled, filled_.end(), change.cell) != filled_.end() &&
+             std::find(inspected_.begin() + first_inspected, inspected_.end(), change.cell) == inspected_.end();
+    };
+    if (!hurried && round < kLastPass && std::ranges::all_of(grown, only_filled)) {
+      for (std::vector<Outcome>* ways_out : {&ends, &loop.breaks.outcomes})
+        add_earlier_passes(values_, store_, grown, *ways_out);
+      grown.clear();
     }
     if (grown.empty() || hurried || round == kLastPass) {
       // What one pass took for granted says nothing of the others.

@@ -29,10 +29,10 @@ struct Machine {
   int gpus = kAny;
   bool largest = false;  // of the machines that are tried
   uint8_t consulted = 0;
-  Literal available = 0;  // on no particular machine: that there is a GPU, once the code has asked
-  bool meetings = false;      // the root brings devices or backends together, which can go wrong on any one machine
-  bool names_gpu = false;  // in the root's own code
-  bool exposed = false;  // a GPU or a collective is used where `available` need not hold
+  bool meetings = false;  // the root brings devices or backends together, which can go wrong on any one machine
+  // With both, it can go wrong on a machine without a GPU.
+  bool names_gpu = false;
+  bool exposed = false;  // a collective or a query of CUDA is not guarded, or a guard may choose CUDA without a GPU
   std::set<int> compared{};   // the numbers that the GPU count was compared with
   std::vector<HardwareGuard> guards{};
   // The root uses CUDA where no guard protects it, so it was never meant for a machine without a GPU.

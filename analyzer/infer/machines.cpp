@@ -2,10 +2,57 @@
 #include "analyzer/infer/evaluator.h"
 #include "analyzer/infer/models/models.h"
 #include "analyzer/source/text.h"
+#include "analyzer/torch/backends.h"
 
 namespace castlint {
 
 using K = NodeKind;
+
+namespace {
+
+// A tensor on the CPU and one on a GPU: whether they meet may depend on the machine.
+bool is_meeting(const Event& op) {
+  const auto has = [&](DeviceKind device) {
+    const auto there = [=](const Value& option) { return option.is(Kind::Tensor) && option.facts.device == device; };
+    const auto given = [&](const Argument& one) { return one.value->find(there) != nullptr; };
+    return std::ranges::any_of(op.operands, given) || std::ranges::any_of(op.arguments, given);
+  };
+  return has(DeviceKind::Cuda) && has(DeviceKind::Cpu);
+}
+
+bool is_of_gpu(ValueRef value) {
+  return value != nullptr && value->find([](const Value& option) {
+    return option.facts.device == DeviceKind::Cuda ||
+           (option.is(Kind::Str) && (option.text.starts_with("cuda") || option.text == "nccl"));
+  }) != nullptr;
+}
+
+bool names_gpu(const Event& event) {
+  return is_of_gpu(event.result) || (event.kind == EventKind::Call &&
+                                     (event.name == "cuda" || std::ranges::any_of(event.arguments, is_of_gpu, &Argument::value)));
+}
+
+bool is_uncalled_question(ValueRef value) { return value->is(Kind::External) && value->text.ends_with("is_available"); }
+
+}  // namespace
+
+void Evaluator::note_risks(const Event& event) {
+  const bool call = event.kind == EventKind::Call;
+  if (event.kind == EventKind::Op && !machine_.meetings) machine_.meetings = is_meeting(event);
+  const bool query = call && event.callee->is(Kind::External) && is_cuda_query(event.callee->text);
+  const bool uncalled = call ? std::ranges::any_of(event.arguments, is_uncalled_question, &Argument::value)
+                             : event.kind == EventKind::Test && is_uncalled_question(event.result);
+  if (uncalled || (query && side_ != Side::WithGpu) || (side_ == Side::MaybeWithout && names_gpu(event)))
+    machine_.exposed = true;
+  // What lies deeper than the root's own calls is seen from a root nearer to it.
+  const bool near = event.stack == nullptr ||
+                    (event.stack->outer == nullptr && one_of(event.kind, {EventKind::Op, EventKind::Return}));
+  if (near && !machine_.names_gpu) machine_.names_gpu = query || uncalled || names_gpu(event);
+}
+
+void Evaluator::note_choice(ValueRef chosen) {
+  if (side_ == Side::MaybeWithout && is_of_gpu(chosen)) machine_.exposed = true;
+}
 
 void Evaluator::need_cuda() {
   if (!reachable_) return;

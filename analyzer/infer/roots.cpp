@@ -31,6 +31,8 @@ void Evaluator::run_root(FunctionRef<void()> body) {
     observer_.observe({events_, values_, machine_});
   }
   events_.clear();
+  filled_.clear();
+  inspected_.clear();
   values_.forget_uses();
   store_.rewind(mark);
 }

@@ -119,6 +119,7 @@ struct Value {
   bool assumed = false;  // it rests on an annotation, a public attribute or the like: evidence, but no proof
   bool loaded = false;   // it comes out of a DataLoader
   uint8_t hardware = 0;  // see machine.h
+  bool has_gpu = false;  // when it is true, there is a GPU
   uint32_t id = 0;       // the same for every view of one run-time object
   Facts facts{};
   int64_t integer = 0;  // for the result of a test that is not known: the literal that it stands for

@@ -142,9 +142,10 @@ ValueRef call_collection_builtin(Evaluator& ev, const Call& call, std::string_vi
 
 ValueRef collection_method(Evaluator& ev, const Call& call, ValueRef owner, std::string_view name) {
   Values& values = ev.values();
-  if (ev.content(owner)->is(Kind::Entries)) return dict_method(ev, call, owner, name);
+  const bool listlike = owner->is(Kind::List) || owner->is(Kind::Set);
+  if (!listlike && ev.content(owner)->is(Kind::Entries)) return dict_method(ev, call, owner, name);
   if (one_of(name, {"index", "count"})) return values.make(Kind::Int);
-  if (owner->is(Kind::Tuple) || !ev.content(owner)->is(Kind::Tuple)) return nullptr;
+  if (!listlike && (owner->is(Kind::Tuple) || !ev.content(owner)->is(Kind::Tuple))) return nullptr;
   if (name == "copy") return ev.container(owner->kind, ev.content(owner), owner->origin);
   const size_t given = call.arguments.positional();
   ValueRef last = given > 0 ? call.arguments[given - 1].value : nullptr;
@@ -154,11 +155,10 @@ ValueRef collection_method(Evaluator& ev, const Call& call, ValueRef owner, std:
   }
   if (!one_of(name, {"extend", "insert", "pop", "sort", "reverse", "remove", "clear"}) || call.arguments.spread())
     return nullptr;
-  ValueRef any = values.any_item(*ev.content(owner));
   ValueRef added = last == nullptr ? nullptr : name == "extend" ? ev.element(last) : name == "insert" ? last : nullptr;
   ValueRef taken =
       name == "pop" ? ev.subscript(owner, last != nullptr ? last : values.integer(-1), call.site()) : values.none();
-  ev.set_content(owner, values.sequence(Kind::Tuple, values.join(any, added)));
+  ev.add_items(owner, added);
   return taken;
 }
 

@@ -24,6 +24,7 @@ DeviceKind device_of_payload(const Value& payload) {
 
 // Emits an event for each backend and payload that the code itself puts together.
 void meet(Evaluator& ev, Site site, std::string_view name, ValueRef backend, ValueRef payload, const Event* call) {
+  ev.machine().exposed = true;
   if (payload == nullptr) return;
   backend = backend != nullptr ? ev.store().possible(backend) : ev.values().unknown();
   payload = ev.store().possible(payload);

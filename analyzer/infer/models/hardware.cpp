@@ -11,13 +11,14 @@ ValueRef call_cuda(Evaluator& ev, const Call& call, std::string_view path) {
     return values.make({.kind = Kind::Int, .origin = values.origin(call.site(), &call.event)});
   const bool count = path == "torch.cuda.device_count";
   if (!count && path != "torch.cuda.is_available") return nullptr;
-  machine.consulted |= count ? kGpuCount : kAvailability;
+  // A comparison says for itself whether it tells one GPU from many.
+  const bool compared = !machine.concrete() && call.event.node().parent()->is(NodeKind::Compare);
+  machine.consulted |= count && !compared ? kGpuCount : kAvailability;
   if (!machine.concrete()) {
-    ValueRef answer = ev.derived(call.callee->id, "()", 0, [&] {
-      return count ? values.make({.kind = Kind::Int, .hardware = kGpuCount}) : values.make(Kind::Bool);
+    return ev.derived(call.callee->id, "()", 0, [&] {
+      return count ? values.make({.kind = Kind::Int, .hardware = kGpuCount})
+                   : values.make({.kind = Kind::Bool, .hardware = kAvailability, .has_gpu = true});
     });
-    if (!count) machine.available = static_cast<Literal>(answer->id);
-    return answer;
   }
   return values.make({.kind = count ? Kind::Int : Kind::Bool,
                       .known = true,
