@@ -40,11 +40,12 @@ bool Evaluator::is_given_special(const Call& call) {
 
 int64_t Evaluator::allowance_for(const Call& call) {
   const Site& callee = call.callee->closure->site;
+  const Unit& unit = *callee.unit();
   // Only one attribute is wanted from this constructor, and a call whose result is dropped does not set it.
   if (purpose_ == Purpose::Skim && call.event.node().parent()->is(NodeKind::Expression) &&
-      !speaks_of_precision(*callee.unit()))
+      !speaks_of_precision(unit))
     return 0;
-  if (asides_ > 0 && is_decorator(call.event.node()) && !speaks_of_placement(*callee.unit()) &&
+  if (asides_ > 0 && is_decorator(call.event.node()) && !speaks_of_placement(unit) &&
       !callee.module->mentions("init_process_group"))
     return 0;
   // What is taken from the result says that it matters, as in `accelerator().FloatTensor`.
@@ -53,7 +54,7 @@ int64_t Evaluator::allowance_for(const Call& call) {
   const bool continues = callee.node->text() == "__init__" && frame_->receiver == call.callee->inner;
   const bool grouped = asides_ == 0 && store_.read(process_, models::kDefaultBackend) != nullptr;
   const bool informed = !call.arguments.empty() || call.callee->inner != nullptr || callee.node->span.size() < 2000;
-  const bool lead = wanted || continues || grouped || (informed && speaks_of_special(*callee.unit())) ||
+  const bool lead = wanted || continues || grouped || (informed && speaks_of_special(unit)) ||
                     (stack_ == nullptr && asides_ == 0 && hands_on_tensor(call));
   const bool building = purpose_ >= Purpose::Build && !scenario_.concrete() && !continues;
   const limits::Allowances& all = building ? limits::kInConstructors : limits::kElsewhere;

@@ -18,6 +18,17 @@ bool is_question(const Call& call) {
                      [](const Argument& given) { return given.value->is_constant(Kind::Str); });
 }
 
+// A callee is seldom in the processor's cache, and its misses would come one after another.
+void prefetch(const Closure& function) {
+  constexpr size_t kLine = 64;
+  static constexpr size_t kMost = 4096;
+  const auto fetch = [](std::span<const std::byte> bytes) {
+    for (size_t at = 0; at < std::min(bytes.size(), kMost); at += kLine) __builtin_prefetch(&bytes[at]);
+  };
+  fetch(std::as_bytes(std::span(function.tree->nodes)));
+  fetch(std::as_bytes(std::span(function.tree->variables)));
+}
+
 }  // namespace
 
 ValueRef Evaluator::call_expression(const Node& node) {
@@ -170,6 +181,7 @@ ValueRef Evaluator::call_function(const Call& call) {
   }
   const int64_t outer_limit = std::exchange(step_limit_, steps_ + allowance);
 
+  prefetch(function);
   const std::vector<ValueRef> parameters = bind_arguments(call);
   const CallStack* outer = std::exchange(stack_, values_.arena().make(CallStack{call.site(), stack_}));
   ValueRef result = invoke(function, parameters, false);

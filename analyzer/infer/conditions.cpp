@@ -1,5 +1,4 @@
 #include "analyzer/infer/evaluator.h"
-#include "analyzer/python/scopes.h"
 #include "analyzer/source/text.h"
 
 namespace castlint {
@@ -186,7 +185,7 @@ ValueRef Evaluator::branch(const Condition& condition, const Node& code, Action 
   if (condition.truth && condition.hardware != 0) note_guard(condition);
   if (condition.truth && condition.assumed) {
     frame_->relies_on_assumption = true;
-    if (frame_->general) for_each_binding(code, [this](const Node& name) { unproved_.insert(variable(name)); });
+    if (frame_->general) doubt_bindings(code);
   }
   const auto qualified = [&](ValueRef value) {
     return value != nullptr && condition.truth && condition.assumed ? values_.assume(value) : value;

@@ -26,7 +26,7 @@ std::optional<size_t> position(const Value& index, size_t size, size_t otherwise
 }  // namespace
 
 ValueRef Evaluator::container(Kind kind, ValueRef content, const Origin* origin) {
-  ValueRef value = values_.make({.kind = kind, .origin = origin});
+  ValueRef value = values_.make(kind, [=](Value& made) { made.origin = origin; });
   store_.field(value->id, kContent, content);
   return value;
 }

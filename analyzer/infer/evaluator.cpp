@@ -31,28 +31,39 @@ Evaluator::Evaluator(const Evaluator& earlier, Observer& observer, CapCounts& ca
 
 Frame& Evaluator::new_frame(const Module& module, const Tree& tree, int32_t scope, Frame* parent) {
   const Cell locals = scope < 0 ? kNoCell : store_.allocate(tree.scopes[scope].slots);
-  return frames_.emplace_back(
-      Frame{.module = &module, .tree = &tree, .scope = scope, .locals = locals, .parent = parent});
+  static constexpr Frame kBlank{};
+  Frame& frame = *values_.arena().make(kBlank);
+  frame.module = &module;
+  frame.tree = &tree;
+  frame.scope = scope;
+  frame.locals = locals;
+  frame.parent = parent;
+  return frame;
 }
 
 Event& Evaluator::make_event(EventKind kind, Site site) {
-  return *values_.arena().make(Event{
-      .kind = kind,
-      .site = site,
-      .general = frame_->general,
-      .reachable = reachable_ && (live_ || !machine_.concrete()),
-      .certain = !doubtful_,
-      .in_branch_of_loop = frame_->loop != nullptr && branch_depth_ > frame_->loop->branch_depth,
-      .condition = store_.path().empty() ? 0 : store_.path().back(),
-      .stack = stack_,
-      .ambient = ambient_,
-  });
+  // Filling in a blank is several times as quick as copying what was just written.
+  static constexpr Event kBlank{};
+  Event& event = *values_.arena().make(kBlank);
+  event.kind = kind;
+  event.site = site;
+  event.general = frame_->general;
+  event.reachable = reachable_ && (live_ || !machine_.concrete());
+  event.certain = !doubtful_;
+  event.in_branch_of_loop = frame_->loop != nullptr && branch_depth_ > frame_->loop->branch_depth;
+  event.condition = store_.path().empty() ? 0 : store_.path().back();
+  event.stack = stack_;
+  event.ambient = ambient_;
+  return event;
 }
 
 void Evaluator::emit(Event& event) {
-  if (event.kind == EventKind::Call || event.kind == EventKind::Comparison) last_event_ = &event;
+  const bool visit = event.kind == EventKind::Call || event.kind == EventKind::Comparison;
+  if (visit) last_event_ = &event;
   if (asides_ > 0) return;
   events_.push_back(&event);
+  event.general = event.general && !machine_.concrete();
+  if (visit && event.general) general_visits_.push_back(&event);
   if (!machine_.concrete()) note_risks(event);
 }
 

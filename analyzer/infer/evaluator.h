@@ -4,7 +4,6 @@
 #include <map>
 #include <optional>
 #include <tuple>
-#include <unordered_set>
 #include <vector>
 
 #include "analyzer/infer/analysis.h"
@@ -262,6 +261,7 @@ class Evaluator {
   ValueRef read_name(const Node& name);
   ValueRef outside_project(const Node& name);
   void bind(const Node& name, ValueRef value);
+  void doubt_bindings(const Node& code);
   uint32_t module_names(const Module& module);
   ValueRef global(const Module& module, std::string_view name, const Unit* before = nullptr);
   ValueRef bound_by(const Module& module, const Unit& unit, std::string_view name);
@@ -347,13 +347,13 @@ class Evaluator {
   std::vector<Cell> inspected_;
 
   std::vector<Event*> events_;
+  std::vector<Event*> general_visits_;  // of those, the calls and comparisons in the root itself
   Event* last_event_ = nullptr;
   std::vector<ValueRef> nested_;       // functions and classes defined by the root, to be run as roots in turn
-  std::unordered_set<Cell> unproved_;  // variables bound under a test that was decided by an assumption
+  std::vector<bool> unproved_;  // by cell: variables bound under a test that was decided by an assumption
 
-  std::deque<Frame> frames_;
   std::deque<Class> classes_;
-  FlatMap<Question, ValueRef, Question::Hash> derived_;
+  FlatMap<Question, ValueRef, Question::Hash> derived_{256};
   FlatMap<const Module*, uint32_t> module_names_;
   FlatMap<const Unit*, uint32_t> unit_names_;
   std::vector<uint32_t> member_names_;  // for each member of a class that has been run: the object that holds its names

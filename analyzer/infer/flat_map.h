@@ -10,6 +10,9 @@ namespace castlint {
 template <typename Key, typename Mapped, typename Hash = std::hash<Key>>
 class FlatMap {
  public:
+  // `expected` is a power of two.
+  explicit FlatMap(size_t expected = 16) : slots_(expected * 2) { entries_.reserve(expected + 1); }
+
   const Mapped* find(const Key& key) const {
     const Slot& slot = slots_[place(key, code_of(key))];
     return slot.code != 0 ? &entries_[slot.entry].second : nullptr;
@@ -57,7 +60,7 @@ class FlatMap {
     entries_.reserve(slots_.size() / 2 + 1);
   }
 
-  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  std::vector<Slot> slots_;
   std::vector<std::pair<Key, Mapped>> entries_;
 };
 

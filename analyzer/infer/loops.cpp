@@ -178,7 +178,7 @@ void Evaluator::comprehension_clause(const Node& node, size_t clause, ValueRef r
     return;
   }
   ValueRef iterable = evaluate(current[1]);
-  for_each_binding(node, [this](const Node& name) { unproved_.insert(variable(name)); });
+  doubt_bindings(node);
   assign(current[0], {one_at_a_time(values_, or_unknown(element(iterable)))});
   rest();
 }

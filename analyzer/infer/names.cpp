@@ -24,7 +24,7 @@ Cell Evaluator::variable(const Node& name) {
 ValueRef Evaluator::read_name(const Node& name) {
   const Cell cell = variable(name);
   ValueRef value = store_.read(cell);
-  if (value != nullptr && unproved_.contains(cell)) value = values_.assume(value);
+  if (value != nullptr && cell < unproved_.size() && unproved_[cell]) value = values_.assume(value);
   if (name.index != Node::kNotLocal) {
     const Variable& declared = frame_->tree->variables[name.index];
     // A closure may be called at any time between two bindings of its variable.
@@ -58,6 +58,11 @@ void Evaluator::bind(const Node& name, ValueRef value) {
     value = values_.assume(value);
   }
   if (cell != kNoCell) store_.write(cell, value);
+}
+
+void Evaluator::doubt_bindings(const Node& code) {
+  unproved_.resize(store_.cell_count());
+  for_each_binding(code, [this](const Node& name) { unproved_[variable(name)] = true; });
 }
 
 Arguments Evaluator::tensors_in_scope() {

@@ -1,4 +1,6 @@
 // Roots: the code that is evaluated for its own sake, with nothing known of its callers.
+#include <ranges>
+
 #include "analyzer/infer/evaluator.h"
 #include "analyzer/infer/limits.h"
 #include "analyzer/infer/models/models.h"
@@ -18,19 +20,15 @@ void Evaluator::run_root(FunctionRef<void()> body) {
   run_nested_definitions(0);
 
   // A later pass of a loop covers the earlier ones, so only the last visit of a site speaks for every caller.
-  std::unordered_set<const Node*> seen;
-  for (auto event = events_.rbegin(); event != events_.rend(); ++event) {
-    Event& visit = **event;
-    const bool once = visit.kind == EventKind::Call || visit.kind == EventKind::Comparison;
-    visit.general = visit.general && !machine_.concrete();
-    if (visit.general && once) visit.general = seen.insert(visit.site.node).second;
-  }
+  FlatMap<const Node*, bool> seen;
+  for (Event* visit : general_visits_ | std::views::reverse) visit->general = seen.try_emplace(visit->site.node).second;
 
   {
     const Footprint::ByUnit for_rules(false);
     observer_.observe({events_, values_, machine_});
   }
   events_.clear();
+  general_visits_.clear();
   filled_.clear();
   inspected_.clear();
   values_.forget_uses();
@@ -40,10 +38,10 @@ void Evaluator::run_root(FunctionRef<void()> body) {
 void Evaluator::run_nested_definitions(size_t first) {
   const std::vector<ValueRef> pending(nested_.begin() + static_cast<ptrdiff_t>(first), nested_.end());
   nested_.resize(first);
-  std::unordered_set<const Node*> seen;
+  FlatMap<const Node*, bool> seen;
   for (auto definition = pending.rbegin(); definition != pending.rend(); ++definition) {
     const Value& value = **definition;
-    if (!seen.insert(value.is(Kind::Class) ? value.cls->site.node : value.closure->site.node).second) continue;
+    if (!seen.try_emplace(value.is(Kind::Class) ? value.cls->site.node : value.closure->site.node).second) continue;
     live_ = reachable_ = true;
     const Mark mark = store_.mark();
     if (value.is(Kind::Class)) {

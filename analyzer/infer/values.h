@@ -52,22 +52,33 @@ class Values {
   ValueRef make(Kind kind) {
     return edit_one(kBlank, [kind](Value& value) { value.kind = kind; });
   }
+  // The quicker way, for what is made most often.
+  template <typename Fill>
+  ValueRef make(Kind kind, const Fill& fill) {
+    return edit_one(kBlank, [&](Value& value) { value.kind = kind, fill(value); });
+  }
   ValueRef unknown() { return make(Kind::Unknown); }
   // An identity for something that is no value, such as a condition or a namespace.
   uint32_t new_id() { return count_++; }
   ValueRef none() const { return none_; }
   ValueRef boolean(bool value) const { return value ? true_ : false_; }
-  ValueRef integer(int64_t value) { return make({.kind = Kind::Int, .known = true, .integer = value}); }
-  ValueRef real(double value) { return make({.kind = Kind::Float, .known = true, .real = value}); }
+  ValueRef integer(int64_t number) {
+    return make(Kind::Int, [=](Value& value) { value.known = true, value.integer = number; });
+  }
+  ValueRef real(double number) {
+    return make(Kind::Float, [=](Value& value) { value.known = true, value.real = number; });
+  }
   // `text` must outlive the evaluator, or lie in its arena.
   ValueRef string(std::string_view text, const Origin* origin = nullptr) {
-    return make({.kind = Kind::Str, .known = true, .text = text, .origin = origin});
+    return make(Kind::Str, [=](Value& value) { value.known = true, value.text = text, value.origin = origin; });
   }
   ValueRef tuple(const std::vector<ValueRef>& items, const Origin* origin = nullptr);
   // A sequence of unknown length.
-  ValueRef sequence(Kind kind, ValueRef element) { return make({.kind = kind, .inner = element}); }
+  ValueRef sequence(Kind kind, ValueRef element) {
+    return make(kind, [=](Value& value) { value.inner = element; });
+  }
   ValueRef tensor(const Facts& facts = {}, const Origin* origin = nullptr) {
-    return make({.kind = Kind::Tensor, .facts = facts, .origin = origin});
+    return make(Kind::Tensor, [&](Value& value) { value.facts = facts, value.origin = origin; });
   }
   const Origin* origin(Site site, const Event* event = nullptr, const Origin* previous = nullptr) {
     return arena_.make(Origin{site, event, previous, count_++});

@@ -81,7 +81,7 @@ void Project::link(uint32_t index) {
   std::string_view last_name;
   const Package* package = nullptr;
   for (const ImportedName& import : module.digest().imports) {
-    if (import.module != last_name) package = resolve(module, last_name = import.module);
+    if (import.module != last_name) package = search(module, last_name = import.module);
     const Package* whole = package == nullptr || import.name.empty() ? package : child(*package, import.name);
     links.resolved.push_back({package, whole});
     links.imported_names.push_back(NameSet::hash(import.name));
@@ -176,6 +176,15 @@ std::vector<std::string_view> Project::search_path(const Module& from) const {
 }
 
 const Package* Project::resolve(const Module& from, std::string_view dotted) const {
+  constexpr size_t kWorthScanning = 200;
+  const std::vector<Resolved>& resolved = links_[index_of(from)].resolved;
+  for (size_t at = 0; at < std::min(resolved.size(), kWorthScanning); ++at) {
+    if (from.digest().imports[at].module == dotted) return resolved[at].package;
+  }
+  return search(from, dotted);
+}
+
+const Package* Project::search(const Module& from, std::string_view dotted) const {
   const size_t dots = std::min(dotted.find_first_not_of('.'), dotted.size());
   if (dotted.size() > dots && !may_name_package(last_component(dotted))) return nullptr;
   std::string relative(dotted.substr(dots));

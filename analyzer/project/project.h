@@ -92,6 +92,7 @@ class Project {
   void add_packages(const Module& module);
   void index_packages();
   void index_classes();
+  const Package* search(const Module& from, std::string_view dotted) const;
   void link(uint32_t index);
   void find_rebound(uint32_t index);
   bool passes_on(const Module& source, const Module& module, uint32_t name, int depth) const;
