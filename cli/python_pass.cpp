@@ -1,7 +1,5 @@
 #include "cli/python_pass.h"
 
-#include <mutex>
-
 #include "analyzer/infer/groundwork.h"
 #include "analyzer/source/hash.h"
 #include "analyzer/source/parallel.h"
@@ -122,7 +120,6 @@ class PythonPass {
   RootResult evaluate(const RootRef& root, std::vector<Report>& reports) {
     const World world = workspace_.world_of(module(root.module));
     Footprint footprint;
-
     Watcher watcher(world);
     RootResult result{.caps = analyze_root(world, root.root, watcher, groundwork_)};
     reports = watcher.take();
@@ -131,7 +128,6 @@ class PythonPass {
       if (const Module* target = project_.find(report.finding.location.file->path()))
         targets.insert(project_.index_of(*target));
     }
-
     Footprint::Record read = footprint.take();
     result.warmth = watcher.warmth;
     result.reusable = read.complete;

@@ -98,16 +98,17 @@ void Workspace::drop_outdated_results(std::vector<uint32_t> changes) {
   std::ranges::sort(changes);
   std::bitset<4096> slots;
   for (const uint32_t key : changes) slots.set(key % slots.size());
-  const auto changed = [&](uint32_t key) { return slots[key % slots.size()] && std::ranges::binary_search(changes, key); };
+  const auto changed = [&](uint32_t key) {
+    return slots[key % slots.size()] && std::ranges::binary_search(changes, key);
+  };
   const auto answer_differs = [&](const Footprint::Question& question) {
     return project_->answer(question) != question.answer;
   };
   parallel_for(notes_.size(), default_thread_count(), [&](size_t index) {
     std::erase_if(notes_[index].roots, [&](const auto& entry) {
       const RootResult& result = entry.second;
-      return !result.reusable ||
-             (!changes.empty() && (std::ranges::any_of(result.read, changed) ||
-                              std::ranges::any_of(result.questions, answer_differs)));
+      return !result.reusable || (!changes.empty() && (std::ranges::any_of(result.read, changed) ||
+                                                       std::ranges::any_of(result.questions, answer_differs)));
     });
   });
 }

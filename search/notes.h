@@ -31,7 +31,7 @@ struct Problem {
 // What is learnt from one module alone.
 struct Survey {
   bool made = false;
-  uint32_t setters = 0;   // see Defaults
+  uint32_t setters = 0;  // see Defaults
   std::vector<WordUse> seeds;
   std::vector<uint32_t> aliases;        // names under which something special is imported
   std::vector<uint32_t> false_classes;  // names that look like a class's, and may be something else

@@ -22,10 +22,11 @@ bool hands_on_tensor(const Call& call) {
   const Site& callee = call.callee->closure->site;
   const Unit& own = *callee.unit();
   const std::vector<Unit>& units = callee.module->units();
-  return std::ranges::any_of(
-      callee.module->body(own.parent >= 0 ? &units[own.parent] : nullptr).units(), [&](const Unit* other) {
-        return other->kind == UnitKind::Function && own.mentions.has(other->name) && speaks_of_special(callee.module->read(*other));
-      });
+  return std::ranges::any_of(callee.module->body(own.parent >= 0 ? &units[own.parent] : nullptr).units(),
+                             [&](const Unit* other) {
+                               return other->kind == UnitKind::Function && own.mentions.has(other->name) &&
+                                      speaks_of_special(callee.module->read(*other));
+                             });
 }
 
 }  // namespace
@@ -42,8 +43,7 @@ int64_t Evaluator::allowance_for(const Call& call) {
   const Site& callee = call.callee->closure->site;
   const Unit& unit = *callee.unit();
   // Only one attribute is wanted from this constructor, and a call whose result is dropped does not set it.
-  if (purpose_ == Purpose::Skim && call.event.node().parent()->is(NodeKind::Expression) &&
-      !speaks_of_precision(unit))
+  if (purpose_ == Purpose::Skim && call.event.node().parent()->is(NodeKind::Expression) && !speaks_of_precision(unit))
     return 0;
   if (asides_ > 0 && is_decorator(call.event.node()) && !speaks_of_placement(unit) &&
       !callee.module->mentions("init_process_group"))

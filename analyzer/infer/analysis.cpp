@@ -51,7 +51,8 @@ CapCounts analyze_root(const World& world, RootId root, Observer& observer, Grou
   }
   const auto evaluate = [&](const Scenario& scenario) {
     const Evaluator* prepared = unit != nullptr ? groundwork.for_root(world, *unit, scenario, caps) : nullptr;
-    Evaluator evaluator = prepared != nullptr ? Evaluator(*prepared, observer, caps) : Evaluator(world, scenario, observer, caps);
+    Evaluator evaluator =
+        prepared != nullptr ? Evaluator(*prepared, observer, caps) : Evaluator(world, scenario, observer, caps);
     unit != nullptr ? evaluator.run_definition(module, *unit) : evaluator.run_module(module);
     if (scenario.gpus == Machine::kAny) caps.options += evaluator.values().overflows();
     return machines_to_try(evaluator.machine());

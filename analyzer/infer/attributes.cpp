@@ -72,7 +72,9 @@ ValueRef Evaluator::attribute_of(ValueRef owner, std::string_view name, Site sit
 ValueRef Evaluator::symbolic_attribute(ValueRef owner, std::string_view name) {
   const Cell cell = store_.field(owner->id, name);
   if (store_.raw(cell) == nullptr)
-    store_.initialise(cell, values_.make(Kind::Unknown, [&](Value& part) { part.loaded = owner->loaded, part.text = name, part.inner = owner; }));
+    store_.initialise(cell, values_.make(Kind::Unknown, [&](Value& part) {
+      part.loaded = owner->loaded, part.text = name, part.inner = owner;
+    }));
   ValueRef value = store_.read(cell);
   return value->is(Kind::Unknown) ? value : values_.assume(value);
 }

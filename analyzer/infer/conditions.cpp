@@ -106,7 +106,8 @@ Evaluator::Condition Evaluator::test(const Node& node) {
   if (node.is(K::Logical)) {
     Condition condition = test_logical(node);
     if (condition.hardware != 0) condition.value = with_hardware(condition.value, condition.hardware |= kCombined);
-    if (condition.yes.has_gpu) condition.value = values_.edit(condition.value, [](Value& option) { option.has_gpu = true; });
+    if (condition.yes.has_gpu)
+      condition.value = values_.edit(condition.value, [](Value& option) { option.has_gpu = true; });
     condition.node = &node;
     return condition;
   }

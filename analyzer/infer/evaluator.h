@@ -349,8 +349,8 @@ class Evaluator {
   std::vector<Event*> events_;
   std::vector<Event*> general_visits_;  // of those, the calls and comparisons in the root itself
   Event* last_event_ = nullptr;
-  std::vector<ValueRef> nested_;       // functions and classes defined by the root, to be run as roots in turn
-  std::vector<bool> unproved_;  // by cell: variables bound under a test that was decided by an assumption
+  std::vector<ValueRef> nested_;  // functions and classes defined by the root, to be run as roots in turn
+  std::vector<bool> unproved_;    // by cell: variables bound under a test that was decided by an assumption
 
   std::deque<Class> classes_;
   FlatMap<Question, ValueRef, Question::Hash> derived_{256};

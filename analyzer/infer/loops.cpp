@@ -28,7 +28,8 @@ ValueRef one_at_a_time(Values& values, ValueRef element) {
 }
 
 // Makes each way out of a loop hold what any pass may have put into these cells.
-void add_earlier_passes(Values& values, const Store& store, const std::vector<Write>& grown, std::vector<Outcome>& ways_out) {
+void add_earlier_passes(Values& values, const Store& store, const std::vector<Write>& grown,
+                        std::vector<Outcome>& ways_out) {
   Guard earlier;
   earlier.drop();
   for (Outcome& way : ways_out) {

@@ -32,8 +32,8 @@ struct Machine {
   bool meetings = false;  // the root brings devices or backends together, which can go wrong on any one machine
   // With both, it can go wrong on a machine without a GPU.
   bool names_gpu = false;
-  bool exposed = false;  // a collective or a query of CUDA is not guarded, or a guard may choose CUDA without a GPU
-  std::set<int> compared{};   // the numbers that the GPU count was compared with
+  bool exposed = false;      // a collective or a query of CUDA is not guarded, or a guard may choose CUDA without a GPU
+  std::set<int> compared{};  // the numbers that the GPU count was compared with
   std::vector<HardwareGuard> guards{};
   // The root uses CUDA where no guard protects it, so it was never meant for a machine without a GPU.
   bool needs_cuda = false;

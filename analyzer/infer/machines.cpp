@@ -28,8 +28,9 @@ bool is_of_gpu(ValueRef value) {
 }
 
 bool names_gpu(const Event& event) {
-  return is_of_gpu(event.result) || (event.kind == EventKind::Call &&
-                                     (event.name == "cuda" || std::ranges::any_of(event.arguments, is_of_gpu, &Argument::value)));
+  return is_of_gpu(event.result) ||
+         (event.kind == EventKind::Call &&
+          (event.name == "cuda" || std::ranges::any_of(event.arguments, is_of_gpu, &Argument::value)));
 }
 
 bool is_uncalled_question(ValueRef value) { return value->is(Kind::External) && value->text.ends_with("is_available"); }

@@ -62,7 +62,8 @@ void Evaluator::prepare_class(const Module& module, const Unit& unit) {
 }
 
 void Evaluator::run_module(const Module& module) {
-  precise_ = std::ranges::any_of(module.units(), [&](const Unit& unit) { return speaks_of_precision(module.read(unit)); });
+  precise_ =
+      std::ranges::any_of(module.units(), [&](const Unit& unit) { return speaks_of_precision(module.read(unit)); });
   run_root([&] {
     const uint32_t names = module_names(module);
     for (const Unit* unit : module.body().units()) {

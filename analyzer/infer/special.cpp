@@ -15,7 +15,8 @@ class Words {
  public:
   explicit Words(std::string_view names, const Words* also = nullptr) {
     if (also != nullptr) *this = *also;
-    for (const std::string_view name : words(names)) slots_.set(hashes_.emplace_back(NameSet::hash(name)) % slots_.size());
+    for (const std::string_view name : words(names))
+      slots_.set(hashes_.emplace_back(NameSet::hash(name)) % slots_.size());
   }
 
   bool any_in(const Unit& unit) const {

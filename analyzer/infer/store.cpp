@@ -28,7 +28,11 @@ Guard guard_of(const Outcome& outcome, const std::vector<Outcome>& all) {
 }  // namespace
 
 Store::Store(const Store& earlier, Values& values)
-    : values_(values), cells_(earlier.cells_), fields_(earlier.fields_), last_fields_(earlier.last_fields_), named_(earlier.named_) {}
+    : values_(values),
+      cells_(earlier.cells_),
+      fields_(earlier.fields_),
+      last_fields_(earlier.last_fields_),
+      named_(earlier.named_) {}
 
 Cell Store::allocate(size_t count) {
   const Cell first = cell_count();

@@ -96,7 +96,9 @@ class Store {
     std::string_view name;
     bool operator==(const FieldName&) const = default;
     struct Hash {
-      size_t operator()(const FieldName& key) const noexcept { return size_t{key.owner} << 32 | NameSet::hash(key.name); }
+      size_t operator()(const FieldName& key) const noexcept {
+        return size_t{key.owner} << 32 | NameSet::hash(key.name);
+      }
     };
   };
 

@@ -234,7 +234,12 @@ ValueRef Values::blend(ValueRef a, ValueRef b, bool widen) {
   both.assumed = assumed;
   both.facts.largest = std::max(a->facts.largest, b->facts.largest);
   if (!both.known)
-    both = {.kind = a->kind, .assumed = assumed, .hardware = a->is(Kind::Bool) ? a->hardware : uint8_t{}, .facts = both.facts, .text = a->text, .origin = a->origin};
+    both = {.kind = a->kind,
+            .assumed = assumed,
+            .hardware = a->is(Kind::Bool) ? a->hardware : uint8_t{},
+            .facts = both.facts,
+            .text = a->text,
+            .origin = a->origin};
   both.package = a->package;
   both.cls = a->cls;
   if (a->is(Kind::TypeName)) both.inner = unknown();

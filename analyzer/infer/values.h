@@ -113,7 +113,8 @@ class Values {
   void settle_history(const Value& value);
   // Between roots. What a shared object has been through stays true.
   void forget_uses() {
-    constexpr auto kLasting = static_cast<int>(Use::Written) | static_cast<int>(Use::Settled) | static_cast<int>(Use::Narrowed);
+    constexpr auto kLasting =
+        static_cast<int>(Use::Written) | static_cast<int>(Use::Settled) | static_cast<int>(Use::Narrowed);
     for (uint16_t& uses : uses_) uses &= kLasting;
   }
 

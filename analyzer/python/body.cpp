@@ -17,8 +17,7 @@ Body::Body(const std::vector<Unit>& all, int32_t parent) {
     for (const uint32_t name : unit.binds.hashes()) binders_.push_back({name, position});
     if (parent < 0) continue;
     for (const uint32_t name : unit.stores.hashes()) storers_.push_back({name, position});
-    if (builds(unit))
-      std::ranges::copy(unit.mentions.hashes(), std::back_inserter(building_words_));
+    if (builds(unit)) std::ranges::copy(unit.mentions.hashes(), std::back_inserter(building_words_));
   }
   for (std::vector<Entry>* entries : {&binders_, &storers_}) {
     std::ranges::sort(*entries, {}, [](const Entry& entry) { return uint64_t{entry.name} << 32 | entry.position; });
@@ -32,7 +31,8 @@ std::span<const Body::Entry> Body::find(const std::vector<Entry>& entries, uint3
   if (!slots_[name % slots_.size()] || entries.empty()) return {};
   // A binary search without branches, which the processor could not foresee.
   auto first = entries.begin();
-  for (auto count = std::ssize(entries); count > 1; count -= count / 2) first += first[count / 2 - 1].name < name ? count / 2 : 0;
+  for (auto count = std::ssize(entries); count > 1; count -= count / 2)
+    first += first[count / 2 - 1].name < name ? count / 2 : 0;
   auto last = first;
   while (last != entries.end() && last->name == name) ++last;
   return {first, last};

@@ -18,7 +18,8 @@ struct Digest {
   };
 
   uint64_t content = 0;  // a hash of its text
-  // A hash of all that the evaluator may learn without asking for a unit. Most edits inside a function leave it as it is.
+  // A hash of all that the evaluator may learn without asking for a unit. Most edits inside a function leave it as it
+  // is.
   uint64_t shape = 0;
   std::string_view unit_contents;  // a hash of the text of each
   std::vector<ImportedName> imports;
@@ -30,8 +31,8 @@ struct Digest {
   NameSet foreign_stores;
   bool uses_globals = false;
   bool has_star_import = false;
-  CASTLINT_PACKED(content, shape, unit_contents, imports, classes, mentions, binds, listed, declared_global, foreign_stores, uses_globals,
-                  has_star_import)
+  CASTLINT_PACKED(content, shape, unit_contents, imports, classes, mentions, binds, listed, declared_global,
+                  foreign_stores, uses_globals, has_star_import)
 
   // What the views point into.
   std::shared_ptr<const std::string> storage;

@@ -47,16 +47,17 @@ void check(const Event& op, Context& context) {
   if (narrow->value->facts.guessed && ((!unchosen && !assumed) || facts.role == Role::Parameter)) return;
   const Origin* creation = unchosen && facts.role != Role::Parameter ? creation_of(*wide->value) : nullptr;
   // When the author casts it on some path, a guess is too weak to say that this is another one.
-  if (creation != nullptr && (is_placeholder(*creation) || (context.used(creation->id, Use::Narrowed) && narrow->value->facts.guessed)))
+  if (creation != nullptr &&
+      (is_placeholder(*creation) || (context.used(creation->id, Use::Narrowed) && narrow->value->facts.guessed)))
     return;
   const std::string_view name = op.op->base_name;
   if (creation == nullptr) {
     // A library that upcasts in one place and uses the result in another has usually arranged for that, in ways
     // that assuming half for every layer does not honour.
     const Origin* upcast = creation_of(*wide->value);
-    const bool direct =
-        upcast != nullptr && (upcast->site.unit() == op.site.unit() ||
-                              (embeds_counts(*upcast) && !context.used(upcast->id, Use::Narrowed) && passes_through_root(*upcast->event, op)));
+    const bool direct = upcast != nullptr && (upcast->site.unit() == op.site.unit() ||
+                                              (embeds_counts(*upcast) && !context.used(upcast->id, Use::Narrowed) &&
+                                               passes_through_root(*upcast->event, op)));
     if (assumed && !direct) return;
     Report& report = context.report(
         op.site, fmt::format("`{}` raises: it is given {} and {}", name, name_of(facts.dtype), name_of(other)));

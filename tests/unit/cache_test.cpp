@@ -37,8 +37,8 @@ const std::map<std::string, std::vector<std::string>> kVersions{
     {"castlint.toml", {"", "ignore = ['CL101']\n", "torch-version = '1.10'\n"}},
 };
 
-// A project in which each @ stands for one of the choices below, in order. All lie inside definitions, so that most edits
-// leave a module's shape as it is.
+// A project in which each @ stands for one of the choices below, in order. All lie inside definitions, so that most
+// edits leave a module's shape as it is.
 const std::map<std::string, std::string> kSkeletons{
     {"parts.py",
      "import torch\n"

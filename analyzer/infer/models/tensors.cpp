@@ -41,8 +41,10 @@ ValueRef cast(Evaluator& ev, const Call& call, ValueRef tensor, std::string_view
                           .loaded = tensor->loaded && placement.facts.device_origin == tensor->facts.device_origin,
                           .facts = placement.facts,
                           .origin = placement.origin});
-    if (placement.origin != tensor->origin || placement.facts.dtype == Dtype::Unknown) ev.values().settle_history(*tensor);
-    if (is_half(placement.facts.dtype) && !unchanged && tensor->origin != nullptr) ev.values().note(tensor->origin->id, Use::Narrowed);
+    if (placement.origin != tensor->origin || placement.facts.dtype == Dtype::Unknown)
+      ev.values().settle_history(*tensor);
+    if (is_half(placement.facts.dtype) && !unchanged && tensor->origin != nullptr)
+      ev.values().note(tensor->origin->id, Use::Narrowed);
     Event& event = ev.make_event(EventKind::Op, call.site());
     event.op = find_method("to");
     event.name = name;
