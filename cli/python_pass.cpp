@@ -102,7 +102,8 @@ class PythonPass {
 
   void evaluate(std::vector<RootRef> roots) {
     // A class's root runs all that it inherits, and would keep one thread busy after the others have finished.
-    std::ranges::partition(roots, [&](const RootRef& root) {
+    std::ranges::sort(roots);
+    std::ranges::stable_partition(roots, [&](const RootRef& root) {
       const auto sketch = notes_[root.module].sketches.find(root.root);
       return sketch != notes_[root.module].sketches.end() && sketch->second.kind == UnitKind::Class;
     });

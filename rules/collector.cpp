@@ -1,21 +1,34 @@
 #include "rules/collector.h"
 
+#include "analyzer/source/text.h"
 #include "rules/config_maps.h"
 #include "rules/registry.h"
 
 namespace castlint {
 namespace {
 
-using Subscribers = std::array<std::vector<const Rule*>, 16>;
+constexpr size_t kKinds = 16;
+// One list for each kind of event, and a last one for the calls that do not go to a library.
+using Subscribers = std::array<std::vector<const Rule*>, kKinds + 1>;
+
+size_t list_for(const Event& event) {
+  const auto of_library = [](const Value& callee) {
+    return one_of(callee.kind, {Kind::External, Kind::LegacyType, Kind::Partial});
+  };
+  const bool own = event.kind == EventKind::Call && event.callee->find(of_library) == nullptr;
+  return own ? kKinds : static_cast<size_t>(event.kind);
+}
 
 // For each kind of event, the rules that see it on this machine.
 const Subscribers& subscribers(const Machine& machine) {
   const auto choose = [](bool per_machine, bool others) {
     Subscribers lists;
     for (const Rule* rule : all_rules()) {
-      for (size_t bit = 0; bit < lists.size() && (rule->per_machine ? per_machine : others); ++bit) {
+      if (!(rule->per_machine ? per_machine : others)) continue;
+      for (size_t bit = 0; bit < kKinds; ++bit) {
         if ((rule->events >> bit & 1) != 0) lists[bit].push_back(rule);
       }
+      if ((rule->events & on({EventKind::Call})) != 0 && !rule->only_library_calls) lists[kKinds].push_back(rule);
     }
     return lists;
   };
@@ -37,7 +50,7 @@ void Collector::observe(const Trace& trace) {
         reported[event->site.node] >= kMostVisits)
       continue;
     Context context(world_, trace, *event, fresh);
-    for (const Rule* rule : lists[static_cast<size_t>(event->kind)]) {
+    for (const Rule* rule : lists[list_for(*event)]) {
       if (!event->reachable && !rule->reads_dead_code) continue;
       context.speak_for(*rule);
       rule->check(*event, context);

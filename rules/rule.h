@@ -33,6 +33,8 @@ struct Rule {
   // The rules that stay silent where this one reports the same place.
   std::string_view supersedes{};
   uint16_t events = 0;
+  // Of calls, it sees only those whose callee may come from a modelled library.
+  bool only_library_calls = false;
   // Where code asks about the hardware, it sees each machine in turn instead of all of them joined.
   bool per_machine = false;
   void (*check)(const Event& event, Context& context) = nullptr;

@@ -51,7 +51,7 @@ void Notes::ensure_survey(const Module& module, const AnalysisSettings& wanted) 
   for (uint32_t index = 0; index < units.size(); ++index) {
     const Unit& unit = units[index];
     const bool imports = is_import(module.source().text(unit.span)) && !contains(module.source().text(unit.span), ";");
-    const bool candidate = !imports && may_hold_seed(unit, wanted);
+    const bool candidate = !imports && may_hold_seed(module.source().text(unit.span), unit, wanted);
     const bool may_bind_class = unit.kind == UnitKind::Statement && !imports && unit.parent < 0;
     if (unit.kind == UnitKind::Function && looks_like_class(unit.name))
       survey.false_classes.push_back(NameSet::hash(unit.name));
@@ -65,7 +65,7 @@ void Notes::ensure_survey(const Module& module, const AnalysisSettings& wanted) 
         survey.seeds.push_back({index, 0, name});
     }
     if (may_bind_class || tests_classes) add_class_names(tree, survey);
-    if (!survey.seeds.empty() && survey.seeds.back().unit == index) module.keep(unit, std::move(tree));
+    module.keep(unit, std::move(tree));
   }
   for (const ImportedName& import : module.digest().imports) {
     if (import.alias.empty() || import.alias == import.name) continue;

@@ -201,7 +201,16 @@ struct Row {
   std::string_view words;
   bool (*test)(const Word&);
   bool under_any_name = false;
+  // For a common word: what must stand beside it, which spares parsing most code that mentions it.
+  bool (*fits)(char before, char after) = nullptr;
 };
+
+bool is_member(char before, char /*after*/) { return before == '.'; }
+bool is_called_member(char before, char after) { return before == '.' && (after == '(' || after == ')'); }
+bool is_uncalled_member(char before, char after) { return before == '.' && after != '('; }
+bool is_given(char /*before*/, char after) { return after == '='; }
+bool ends_device_string(char /*before*/, char after) { return contains("\"':{", {&after, 1}); }
+bool is_member_or_called(char before, char after) { return before == '.' || after == '('; }
 
 constexpr Row kRows[] = {
     {"FloatTensor DoubleTensor HalfTensor BFloat16Tensor ByteTensor CharTensor ShortTensor IntTensor LongTensor "
@@ -214,43 +223,61 @@ constexpr Row kRows[] = {
      is_named, true},
     {"half float16 bfloat16 double float64", is_special_dtype, true},
     {"DeviceMesh complex", is_called, true},
-    {"cpu mps xpu meta", names_device},
+    {"cpu mps xpu meta", names_device, false, ends_device_string},
     {"cuda nccl gloo", names_gpu},
     {"is_available device_count current_device", is_cuda_question, true},
     {"fp16 bf16 fp16_full_eval mixed_precision communication_data_type auto_cast distributed_type", is_setting},
-    {"deepspeed", is_keyword},
-    {"new", is_method_call},
-    {"type", is_type_method},
-    {"dtype", is_odd_dtype_test},
-    {"to float long int type_as", is_discarded},
+    {"deepspeed", is_keyword, false, is_given},
+    {"new", is_method_call, false, is_called_member},
+    {"type", is_type_method, false, is_member},
+    {"dtype", is_odd_dtype_test, false, is_member},
+    {"to float long int type_as", is_discarded, false, is_called_member},
     {"mark skip skipIf skipUnless", starts_statement},
     {"isinstance issubclass", tests_odd_class},
-    {"zeros ones empty full rand randn as_tensor arange", is_passed_factory},
-    {"tensor", may_be_given_sizes, true},
+    {"zeros ones empty full rand randn as_tensor arange", is_passed_factory, false, is_uncalled_member},
+    {"tensor", may_be_given_sizes, true, is_member_or_called},
     {"requires_grad requires_grad_ Parameter", may_ask_for_gradients},
     {"load", is_torch_load},
     {"np numpy", makes_array},
 };
+
+struct Entry {
+  std::string_view word;
+  const Row* row;
+};
+
+bool is_written_so(std::string_view code, const Entry& entry) {
+  constexpr std::string_view kBlanks = " \t\r\n\\";
+  for (size_t at = code.find(entry.word); at != std::string_view::npos; at = code.find(entry.word, at + 1)) {
+    const size_t end = at + entry.word.size();
+    if (at == 0 || end == code.size()) return true;
+    if (is_name_char(code[at - 1]) || is_name_char(code[end])) continue;
+    const char before = code[std::min(code.find_last_not_of(kBlanks, at - 1), at)];
+    const char after = code[std::min(code.find_first_not_of(kBlanks, end), code.size() - 1)];
+    if (entry.row->fits(before, after)) return true;
+  }
+  return false;
+}
 
 class Table {
  public:
   Table() {
     for (const Row& row : kRows) {
       for (const std::string_view word : words(row.words)) {
-        rows_.emplace(NameSet::hash(word), &row);
+        rows_.emplace(NameSet::hash(word), Entry{word, &row});
         slots_.set(NameSet::hash(word) % slots_.size());
       }
     }
   }
 
-  const Row* find(uint32_t word) const {
+  const Entry* find(uint32_t word) const {
     const auto found = slots_[word % slots_.size()] ? rows_.find(word) : rows_.end();
-    return found != rows_.end() ? found->second : nullptr;
+    return found != rows_.end() ? &found->second : nullptr;
   }
 
  private:
   std::bitset<8192> slots_;
-  std::unordered_map<uint32_t, const Row*> rows_;
+  std::unordered_map<uint32_t, Entry> rows_;
 };
 
 const Table kTable;
@@ -261,9 +288,11 @@ bool has_old_where(const Unit& unit, const AnalysisSettings& settings) {
 
 }  // namespace
 
-bool may_hold_seed(const Unit& unit, const AnalysisSettings& settings) {
-  return has_old_where(unit, settings) ||
-         std::ranges::any_of(unit.mentions.hashes(), [](uint32_t word) { return kTable.find(word) != nullptr; });
+bool may_hold_seed(std::string_view code, const Unit& unit, const AnalysisSettings& settings) {
+  return has_old_where(unit, settings) || std::ranges::any_of(unit.mentions.hashes(), [&](uint32_t word) {
+           const Entry* entry = kTable.find(word);
+           return entry != nullptr && (entry->row->fits == nullptr || is_written_so(code, *entry));
+         });
 }
 
 std::vector<const Node*> seeds_in(const Tree& tree, const Unit& unit, const AnalysisSettings& settings) {
@@ -273,15 +302,15 @@ std::vector<const Node*> seeds_in(const Tree& tree, const Unit& unit, const Anal
     if (!one_of(node.kind, {K::Name, K::Attribute, K::Keyword, K::String}) || node.text_size > 40) continue;
     const std::string_view text =
         node.is(K::String) ? last_component(node.text().substr(0, node.text().find(':'))) : node.text();
-    const Row* row = kTable.find(NameSet::hash(text));
-    if (row != nullptr ? row->test({node, unit}) : old_where && text == "where") seeds.push_back(&node);
+    const Entry* entry = kTable.find(NameSet::hash(text));
+    if (entry != nullptr ? entry->row->test({node, unit}) : old_where && text == "where") seeds.push_back(&node);
   }
   return seeds;
 }
 
 bool is_special_import(std::string_view name) {
-  const Row* row = kTable.find(NameSet::hash(name));
-  return row != nullptr && row->under_any_name;
+  const Entry* entry = kTable.find(NameSet::hash(name));
+  return entry != nullptr && entry->row->under_any_name;
 }
 
 }  // namespace castlint

@@ -8,7 +8,7 @@ namespace castlint {
 // has a form that a rule reports by itself. Every derivation passes through one.
 
 // Whether the unit's words are reason enough to look at its syntax.
-bool may_hold_seed(const Unit& unit, const AnalysisSettings& settings);
+bool may_hold_seed(std::string_view code, const Unit& unit, const AnalysisSettings& settings);
 // The words that are seeds.
 std::vector<const Node*> seeds_in(const Tree& tree, const Unit& unit, const AnalysisSettings& settings);
 // Whether what is imported under this name is special under any other name too.

@@ -74,7 +74,7 @@ inline constexpr RootId kInHalf = 0x80000000;    // added to a class: its entry 
 // The root whose own code holds a unit.
 RootId root_of(const Module& module, const Unit& unit);
 std::vector<RootId> all_roots(const Module& module, const AnalysisSettings& settings);
-// Each root has an evaluator of its own, so its result does not depend on which others are run.
+// The result does not depend on which other roots are run.
 CapCounts analyze_root(const World& world, RootId root, Observer& observer, Groundwork& groundwork);
 
 }  // namespace castlint

@@ -84,6 +84,7 @@ Evaluator::Condition Evaluator::test_value(ValueRef value) {
       value->find([](const Value& option) { return option.assumed || option.is(Kind::Unknown); }) != nullptr ||
       (value->is(Kind::Bool) && !value->known);
   for (ValueRef option : value->options()) condition.hardware |= option->hardware;
+  if ((condition.hardware & kComputed) != 0) machine_.consulted |= kGpuCount;
   condition.yes.has_gpu = condition.hardware != 0 && value->all([](const Value& option) { return option.has_gpu; });
   if (condition.truth) return condition;
   values_.note(value->id, Use::Tested);

@@ -99,6 +99,7 @@ ValueRef Evaluator::element(ValueRef iterable) {
 }
 
 ValueRef Evaluator::subscript(ValueRef owner, ValueRef index, Site site) {
+  for (ValueRef option : index->options()) machine_.consulted |= option->hardware & kGpuCount;
   if (index->find(Kind::Int) != nullptr || index->is(Kind::Slice)) values_.note(owner, Use::AsSequence);
   return each(owner, [&](ValueRef option) -> ValueRef {
     ValueRef held = content(option);

@@ -42,6 +42,8 @@ class Evaluator {
 
   // machines.cpp
   void need_cuda();
+  // `result`, which remembers it if an operand is the number of GPUs.
+  ValueRef computed_from(ValueRef result, std::initializer_list<ValueRef> operands);
   // The backend of the default process group, which a constructor or `setUp` may have started.
   ValueRef default_backend();
   // What `self.name` holds in the running method, if its class defines it; else null.
@@ -321,6 +323,7 @@ class Evaluator {
   uint32_t process_;
   Machine machine_;
 
+  bool has_run_ = false;  // a root
   ValueRef root_receiver_ = nullptr;
 
   Frame* frame_ = nullptr;

@@ -11,6 +11,7 @@ namespace castlint {
 inline constexpr uint8_t kAvailability = 1;  // whether there is a GPU
 inline constexpr uint8_t kGpuCount = 2;
 inline constexpr uint8_t kCombined = 4;  // with other tests, by `and` or `or`
+inline constexpr uint8_t kComputed = 8;  // from the count, so that even its truth may tell one GPU from many
 
 // A test that the machine decided.
 struct HardwareGuard {

@@ -65,6 +65,14 @@ ValueRef Evaluator::with_hardware(ValueRef value, uint8_t hardware) {
   return hardware == 0 ? value : values_.edit(value, [=](Value& option) { option.hardware |= hardware; });
 }
 
+ValueRef Evaluator::computed_from(ValueRef result, std::initializer_list<ValueRef> operands) {
+  const auto counts = [](ValueRef operand) {
+    return operand->find([](const Value& option) { return (option.hardware & kGpuCount) != 0; }) != nullptr;
+  };
+  return !machine_.concrete() && std::ranges::any_of(operands, counts) ? with_hardware(result, kGpuCount | kComputed)
+                                                                       : result;
+}
+
 uint8_t Evaluator::compared_hardware(Op op, ValueRef left, ValueRef right) {
   const bool count_first = left->hardware != 0;
   ValueRef count = count_first ? left : right;
@@ -73,7 +81,7 @@ uint8_t Evaluator::compared_hardware(Op op, ValueRef left, ValueRef right) {
   if (bound->integer > 2 && bound->integer <= 64) machine_.compared.insert(static_cast<int>(bound->integer));
   const bool at_least =
       count_first ? one_of(op, {Op::Less, Op::GreaterEqual}) : one_of(op, {Op::Greater, Op::LessEqual});
-  return bound->integer == (at_least ? 1 : 0) ? kAvailability : kGpuCount;
+  return bound->integer == (at_least ? 1 : 0) && (count->hardware & kComputed) == 0 ? kAvailability : kGpuCount;
 }
 
 void Evaluator::note_guard(const Condition& condition) {

@@ -92,7 +92,8 @@ ValueRef Evaluator::binary_option(Op op, ValueRef left, ValueRef right) {
     return left->assumed || right->assumed ? values_.assume(result) : result;
   };
   if (left->is(Kind::None) || right->is(Kind::None)) return op == Op::BitOr ? values_.unknown() : nullptr;
-  if (left->is_number() && right->is_number()) return qualified(arithmetic(values_, op, *left, *right));
+  if (left->is_number() && right->is_number())
+    return qualified(computed_from(arithmetic(values_, op, *left, *right), {left, right}));
   if (left->is(Kind::Str) && one_of(op, {Op::Add, Op::Modulo})) {
     return values_.make({.kind = Kind::Str, .text = op == Op::Add ? left->text : "", .origin = left->origin});
   }
@@ -140,7 +141,7 @@ ValueRef Evaluator::compare(Op op, const Argument& left, const Argument& right, 
       if (op < Op::Is && (is_array_like(*a) || is_array_like(*b))) return models::array_operator(*this, op, a, b, site);
       ValueRef result = compare_options(op, a, b);
       const uint8_t hardware = compared_hardware(op, a, b);
-      if (!machine_.concrete()) machine_.consulted |= hardware;
+      if (!machine_.concrete() && !a->opaque() && !b->opaque()) machine_.consulted |= hardware & kGpuCount;
       if (!result->known) return machine_.concrete() ? result : with_hardware(result, hardware);
       return with_hardware(a->assumed || b->assumed ? values_.assume(result) : result, hardware);
     });

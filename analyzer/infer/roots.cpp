@@ -8,8 +8,20 @@
 #include "analyzer/source/text.h"
 
 namespace castlint {
+namespace {
+
+// As in `self.name`, `type(self).name` and `getattr(self, "name")`, but not `self.part.name`.
+bool may_name_own_member(const Node& word) {
+  if (word.is(NodeKind::String)) return word.parent()->is(NodeKind::Call);
+  return word.is(NodeKind::Attribute) && (word[0].is(NodeKind::Call) || one_of(word[0].text(), {"self", "cls", "__class__"}));
+}
+
+bool tells_nothing(const Value& value) { return value.is(Kind::Unknown) && !is_special(value); }
+
+}  // namespace
 
 void Evaluator::run_root(FunctionRef<void()> body) {
+  if (std::exchange(has_run_, true)) values_.forget_uses();
   const Mark mark = store_.mark();
   root_receiver_ = nullptr;
   machine_.needs_cuda = machine_.always_needs_cuda;
@@ -31,7 +43,6 @@ void Evaluator::run_root(FunctionRef<void()> body) {
   general_visits_.clear();
   filled_.clear();
   inspected_.clear();
-  values_.forget_uses();
   store_.rewind(mark);
 }
 
@@ -135,24 +146,32 @@ void Evaluator::run_member(const Class& cls, size_t index) {
 
 // A base class's method can go wrong only in a subclass, when it uses something that the subclass overrides.
 void Evaluator::run_inherited(const Class& cls) {
-  std::vector<uint32_t> overridden;
+  std::vector<uint32_t> members;
+  std::vector<uint32_t> attributes;
   for (const Class::Member& member : cls.members) {
     if (member.unit == nullptr) continue;
-    if (member.unit->name == "__init__") {
-      overridden.insert(overridden.end(), member.unit->stores.hashes().begin(), member.unit->stores.hashes().end());
-    } else {
-      overridden.insert(overridden.end(), member.unit->binds.hashes().begin(), member.unit->binds.hashes().end());
-    }
+    const bool constructor = member.unit->name == "__init__";
+    std::ranges::copy((constructor ? member.unit->stores : member.unit->binds).hashes(),
+                      std::back_inserter(constructor ? attributes : members));
   }
+  const auto is_overridden = [&](const Node& word) {
+    if (!may_name_own_member(word)) return false;
+    if (NameSet(members).has(word.text())) return true;
+    if (!NameSet(attributes).has(word.text())) return false;
+    ValueRef held = store_.read(constructed(cls)->id, word.text());
+    return held == nullptr || !held->all(tells_nothing);
+  };
   for (const Class* base : std::span(cls.order).subspan(1)) {
     if (project_.classes_mentioning(base->name()).size() > limits::kSubclasses * 2) return;
     for (const Class::Member& member : base->members) {
       const Unit* unit = member.unit;
       if (unit == nullptr || unit->kind != UnitKind::Function || unit->name == "__init__") continue;
       const NameSet& words = base->site.module->read(*unit).mentions;
-      if (std::ranges::none_of(overridden, [&](uint32_t name) { return words.has(name); })) continue;
+      const auto mentioned = [&](uint32_t name) { return words.has(name); };
+      if (std::ranges::none_of(members, mentioned) && std::ranges::none_of(attributes, mentioned)) continue;
       ValueRef inherited = class_member(cls, unit->name);
       if (inherited == nullptr || !inherited->is(Kind::Function) || inherited->closure->owner != base) continue;
+      if (std::ranges::none_of(base->site.module->tree(*unit).nodes, is_overridden)) continue;
       run_root([&] { run_function(*inherited->closure, unknown_instance(cls), false); });
     }
   }

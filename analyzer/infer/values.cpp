@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "analyzer/infer/machine.h"
 #include "analyzer/source/text.h"
 
 namespace castlint {
@@ -236,7 +237,7 @@ ValueRef Values::blend(ValueRef a, ValueRef b, bool widen) {
   if (!both.known)
     both = {.kind = a->kind,
             .assumed = assumed,
-            .hardware = a->is(Kind::Bool) ? a->hardware : uint8_t{},
+            .hardware = static_cast<uint8_t>(a->is(Kind::Bool) ? a->hardware : (a->hardware | b->hardware) & ~kAvailability),
             .facts = both.facts,
             .text = a->text,
             .origin = a->origin};

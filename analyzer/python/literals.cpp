@@ -3,12 +3,17 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "analyzer/python/spelling.h"
 #include "analyzer/source/text.h"
 
 namespace castlint {
 
 Op binary_op(std::string_view symbol) {
-  static constexpr std::pair<std::string_view, Op> kBinaryOps[] = {
+  struct Operator {
+    Spelling spelling;
+    Op op;
+  };
+  static constexpr Operator kBinaryOps[] = {
       {"+", Op::Add},          {"-", Op::Subtract},      {"*", Op::Multiply}, {"/", Op::Divide},
       {"//", Op::FloorDivide}, {"%", Op::Modulo},        {"**", Op::Power},   {"@", Op::MatMul},
       {"&", Op::BitAnd},       {"|", Op::BitOr},         {"^", Op::BitXor},   {"<<", Op::ShiftLeft},
@@ -17,8 +22,9 @@ Op binary_op(std::string_view symbol) {
       {">", Op::Greater},      {">=", Op::GreaterEqual}, {"is", Op::Is},      {"is not", Op::IsNot},
       {"in", Op::In},          {"not in", Op::NotIn},
   };
+  const Spelling given = Spelling::of(symbol, 0, static_cast<uint32_t>(symbol.size()));
   for (const auto& [spelling, op] : kBinaryOps) {
-    if (spelling == symbol) return op;
+    if (spelling == given) return op;
   }
   return Op::Plain;
 }

@@ -39,7 +39,13 @@ void Module::scan() const {
 }
 
 const Tree& Module::tree(const Unit& unit) const {
-  return slots_[&read(unit) - outline_.units.data()].tree.get([&] { return parse_unit(source_->text(), unit); });
+  Slot& slot = slots_[&read(unit) - outline_.units.data()];
+  return slot.tree.get([&] {
+    const std::unique_ptr<Tree> kept = slot.syntax.take();
+    if (!kept) return parse_unit(source_->text(), unit);
+    if (!kept->problem) resolve_scopes(*kept);
+    return std::move(*kept);
+  });
 }
 
 const Unit& Module::read(const Unit& unit) const {
@@ -48,10 +54,7 @@ const Unit& Module::read(const Unit& unit) const {
 }
 
 void Module::keep(const Unit& unit, Tree syntax) const {
-  slots_[&unit - units().data()].tree.get([&] {
-    if (!syntax.problem) resolve_scopes(syntax);
-    return std::move(syntax);
-  });
+  slots_[&unit - units().data()].syntax.get([&] { return std::move(syntax); });
 }
 
 const Unit* Module::unit_at(uint32_t offset) const {

@@ -62,18 +62,20 @@ class Module {
   // Something that is made when it is first asked for. Of threads that race to make it, the first has its way.
   template <typename T>
   struct Lazy {
-    std::atomic<const T*> ready = nullptr;
+    std::atomic<T*> ready = nullptr;
 
     ~Lazy() { delete ready; }
     template <typename Make>
     const T& get(const Make& make) {
-      const T* known = ready.load(std::memory_order_acquire);
+      T* known = ready.load(std::memory_order_acquire);
       if (known != nullptr) return *known;
-      auto made = std::make_unique<const T>(make());
+      auto made = std::make_unique<T>(make());
       return ready.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
     }
+    std::unique_ptr<T> take() { return std::unique_ptr<T>(ready.exchange(nullptr)); }
   };
   struct Slot {
+    Lazy<Tree> syntax;  // until `tree` is made from it
     Lazy<Tree> tree;
     Lazy<Body> body;
   };

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <initializer_list>
 #include <string_view>
+#include <utility>
 
 namespace castlint {
 
@@ -45,19 +48,22 @@ inline bool among(Spelling word, std::initializer_list<Spelling> words) {
 // For the labels of a switch over `bits()`.
 consteval uint64_t spelt(const char* text) { return Spelling(text).bits(); }
 
-inline bool Spelling::is_keyword() const {
-  // clang-format off
-  switch (bits_) {
-    case spelt("if"): case spelt("in"): case spelt("is"): case spelt("or"): case spelt("as"): case spelt("def"):
-    case spelt("for"): case spelt("not"): case spelt("and"): case spelt("try"): case spelt("del"): case spelt("else"):
-    case spelt("elif"): case spelt("from"): case spelt("with"): case spelt("pass"): case spelt("class"):
-    case spelt("raise"): case spelt("while"): case spelt("break"): case spelt("yield"): case spelt("async"):
-    case spelt("await"): case spelt("return"): case spelt("import"): case spelt("assert"): case spelt("except"):
-    case spelt("lambda"): case spelt("global"): case spelt("finally"): case spelt("continue"): case spelt("nonlocal"):
-      return true;
-    default: return false;
+// The keywords, each in the slot that its spelling gives: a search among them would mostly be mispredicted.
+struct KeywordTable {
+  static constexpr size_t slot(Spelling word) { return word.bits() * 0x35A35FA367741713 >> 58; }
+
+  consteval KeywordTable(std::initializer_list<Spelling> words) {
+    for (const Spelling word : words) {
+      if (std::exchange(slots[slot(word)], word) != Spelling()) std::abort();  // another factor is needed
+    }
   }
-  // clang-format on
+
+  std::array<Spelling, 64> slots{};
+};
+
+inline bool Spelling::is_keyword() const {
+  static constexpr KeywordTable kKeywords{"if", "in", "is", "or", "as", "def", "for", "not", "and", "try", "del", "else", "elif", "from", "with", "pass", "class", "raise", "while", "break", "yield", "async", "await", "return", "import", "assert", "except", "lambda", "global", "finally", "continue", "nonlocal"};
+  return kKeywords.slots[KeywordTable::slot(*this)] == *this && bits_ != 0;
 }
 
 }  // namespace castlint

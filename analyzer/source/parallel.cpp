@@ -33,7 +33,7 @@ struct Queue {
 
 void drain(Queue& queue) {
   // Neighbours are taken together while many are left, since threads slow each other down at the counter.
-  constexpr size_t kShares = 512;
+  constexpr size_t kShares = 32;
   const bool outer = std::exchange(in_task, true);
   try {
     for (size_t left = queue.count; left > 0;) {

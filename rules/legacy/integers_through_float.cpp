@@ -78,6 +78,7 @@ extern const Rule kIntegersThroughFloat{
     .fixes = Fixes::Unsafe,
     .supersedes = "CL101",
     .events = on({EventKind::Call}),
+    .only_library_calls = true,
     .check = check,
     .summary = "`torch.Tensor(data).long()`, which rounds large integers.",
     .explanation =

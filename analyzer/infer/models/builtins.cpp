@@ -53,7 +53,7 @@ ValueRef fold_numbers(Evaluator& ev, const Call& call, std::string_view name) {
   if (any->is(Kind::Tensor) && name == "abs") return tensor_method(ev, {call.event, call.callee, {}}, any, name);
   if (!any->all([](const Value& option) { return option.is_number(); })) return nullptr;
   const bool whole = any->all([](const Value& option) { return option.kind <= Kind::Int; });
-  return values.make({.kind = whole ? Kind::Int : Kind::Number, .assumed = !any->proved()});
+  return ev.computed_from(values.make({.kind = whole ? Kind::Int : Kind::Number, .assumed = !any->proved()}), {any});
 }
 
 ValueRef reflect(Evaluator& ev, const Call& call, std::string_view name) {
@@ -109,8 +109,9 @@ ValueRef call_builtin(Evaluator& ev, const Call& call, std::string_view name) {
   if (name == "isinstance")
     return arguments.positional() == 2 ? check_instance(ev, first, arguments[1].value) : nullptr;
   if (name == "type") return arguments.size() == 1 ? values.make({.kind = Kind::TypeOf, .inner = first}) : nullptr;
-  if (name == "int") return arguments.size() == 1 ? convert_number(ev, first, Kind::Int) : values.make(Kind::Int);
-  if (name == "float") return convert_number(ev, first, Kind::Float);
+  if (name == "int" && arguments.size() > 1) return values.make(Kind::Int);
+  if (name == "int" || name == "float")
+    return ev.computed_from(convert_number(ev, first, name == "int" ? Kind::Int : Kind::Float), {first});
   if (name == "bool") return ev.negate(ev.negate(first));
   if (name == "str") return concatenate(ev, {first}, call.site());
   if (name == "round") {

@@ -11,9 +11,8 @@ ValueRef call_cuda(Evaluator& ev, const Call& call, std::string_view path) {
     return values.make({.kind = Kind::Int, .origin = values.origin(call.site(), &call.event)});
   const bool count = path == "torch.cuda.device_count";
   if (!count && path != "torch.cuda.is_available") return nullptr;
-  // A comparison says for itself whether it tells one GPU from many.
-  const bool compared = !machine.concrete() && call.event.node().parent()->is(NodeKind::Compare);
-  machine.consulted |= count && !compared ? kGpuCount : kAvailability;
+  // Whether one GPU differs from many shows where the count is tested.
+  machine.consulted |= count && machine.concrete() ? kGpuCount : kAvailability;
   if (!machine.concrete()) {
     return ev.derived(call.callee->id, "()", 0, [&] {
       return count ? values.make({.kind = Kind::Int, .hardware = kGpuCount})

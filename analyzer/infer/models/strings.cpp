@@ -76,7 +76,9 @@ ValueRef split_string(Evaluator& ev, const Value& text, ValueRef separator, size
 }  // namespace
 
 ValueRef concatenate(Evaluator& ev, const std::vector<ValueRef>& pieces, Site site) {
-  return append_pieces(ev, "", pieces, ev.values().origin(site), false, 0);
+  ValueRef whole = append_pieces(ev, "", pieces, ev.values().origin(site), false, 0);
+  for (ValueRef piece : pieces) whole = ev.computed_from(whole, {piece});
+  return whole;
 }
 
 ValueRef percent_format(Evaluator& ev, ValueRef pattern, ValueRef arguments, Site site) {
