@@ -33,6 +33,15 @@ bool names_gpu(const Event& event) {
           (event.name == "cuda" || std::ranges::any_of(event.arguments, is_of_gpu, &Argument::value)));
 }
 
+bool is_count(const Value& value) { return (value.hardware & kGpuCount) != 0; }
+
+// It is not known on any machine either.
+bool stays_open(ValueRef operand) {
+  return operand->all([](const Value& option) {
+    return option.opaque() || (option.is_number() && !option.known && option.hardware == 0);
+  });
+}
+
 bool is_uncalled_question(ValueRef value) { return value->is(Kind::External) && value->text.ends_with("is_available"); }
 
 }  // namespace
@@ -66,22 +75,25 @@ ValueRef Evaluator::with_hardware(ValueRef value, uint8_t hardware) {
 }
 
 ValueRef Evaluator::computed_from(ValueRef result, std::initializer_list<ValueRef> operands) {
-  const auto counts = [](ValueRef operand) {
-    return operand->find([](const Value& option) { return (option.hardware & kGpuCount) != 0; }) != nullptr;
-  };
-  return !machine_.concrete() && std::ranges::any_of(operands, counts) ? with_hardware(result, kGpuCount | kComputed)
-                                                                       : result;
+  const auto counts = [](ValueRef operand) { return operand->find(is_count) != nullptr; };
+  if (machine_.concrete() || std::ranges::none_of(operands, counts) || std::ranges::any_of(operands, stays_open))
+    return result;
+  return with_hardware(result, kGpuCount | kComputed);
 }
 
 uint8_t Evaluator::compared_hardware(Op op, ValueRef left, ValueRef right) {
   const bool count_first = left->hardware != 0;
   ValueRef count = count_first ? left : right;
   ValueRef bound = count_first ? right : left;
-  if (!count->is(Kind::Int) || count->hardware == 0 || !bound->is_constant(Kind::Int)) return count->hardware;
-  if (bound->integer > 2 && bound->integer <= 64) machine_.compared.insert(static_cast<int>(bound->integer));
-  const bool at_least =
-      count_first ? one_of(op, {Op::Less, Op::GreaterEqual}) : one_of(op, {Op::Greater, Op::LessEqual});
-  return bound->integer == (at_least ? 1 : 0) && (count->hardware & kComputed) == 0 ? kAvailability : kGpuCount;
+  uint8_t hardware = count->hardware;
+  if (count->is(Kind::Int) && hardware != 0 && bound->is_constant(Kind::Int)) {
+    if (bound->integer > 2 && bound->integer <= 64) machine_.compared.insert(static_cast<int>(bound->integer));
+    const bool at_least =
+        count_first ? one_of(op, {Op::Less, Op::GreaterEqual}) : one_of(op, {Op::Greater, Op::LessEqual});
+    hardware = bound->integer == (at_least ? 1 : 0) && (hardware & kComputed) == 0 ? kAvailability : kGpuCount;
+  }
+  if ((hardware & kGpuCount) != 0 && !machine_.concrete() && !stays_open(bound)) machine_.consulted |= kGpuCount;
+  return hardware & ~kComputed;
 }
 
 void Evaluator::note_guard(const Condition& condition) {

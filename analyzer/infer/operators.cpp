@@ -141,7 +141,6 @@ ValueRef Evaluator::compare(Op op, const Argument& left, const Argument& right, 
       if (op < Op::Is && (is_array_like(*a) || is_array_like(*b))) return models::array_operator(*this, op, a, b, site);
       ValueRef result = compare_options(op, a, b);
       const uint8_t hardware = compared_hardware(op, a, b);
-      if (!machine_.concrete() && !a->opaque() && !b->opaque()) machine_.consulted |= hardware & kGpuCount;
       if (!result->known) return machine_.concrete() ? result : with_hardware(result, hardware);
       return with_hardware(a->assumed || b->assumed ? values_.assume(result) : result, hardware);
     });
