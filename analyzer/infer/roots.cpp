@@ -13,7 +13,8 @@ namespace {
 // As in `self.name`, `type(self).name` and `getattr(self, "name")`, but not `self.part.name`.
 bool may_name_own_member(const Node& word) {
   if (word.is(NodeKind::String)) return word.parent()->is(NodeKind::Call);
-  return word.is(NodeKind::Attribute) && (word[0].is(NodeKind::Call) || one_of(word[0].text(), {"self", "cls", "__class__"}));
+  return word.is(NodeKind::Attribute) &&
+         (word[0].is(NodeKind::Call) || one_of(word[0].text(), {"self", "cls", "__class__"}));
 }
 
 bool tells_nothing(const Value& value) { return value.is(Kind::Unknown) && !is_special(value); }

@@ -237,7 +237,8 @@ ValueRef Values::blend(ValueRef a, ValueRef b, bool widen) {
   if (!both.known)
     both = {.kind = a->kind,
             .assumed = assumed,
-            .hardware = static_cast<uint8_t>(a->is(Kind::Bool) ? a->hardware : (a->hardware | b->hardware) & ~kAvailability),
+            .hardware =
+                static_cast<uint8_t>(a->is(Kind::Bool) ? a->hardware : (a->hardware | b->hardware) & ~kAvailability),
             .facts = both.facts,
             .text = a->text,
             .origin = a->origin};

@@ -62,7 +62,10 @@ struct KeywordTable {
 };
 
 inline bool Spelling::is_keyword() const {
-  static constexpr KeywordTable kKeywords{"if", "in", "is", "or", "as", "def", "for", "not", "and", "try", "del", "else", "elif", "from", "with", "pass", "class", "raise", "while", "break", "yield", "async", "await", "return", "import", "assert", "except", "lambda", "global", "finally", "continue", "nonlocal"};
+  static constexpr KeywordTable kKeywords{
+      "if",    "in",     "is",     "or",     "as",     "def",    "for",    "not",     "and",      "try",     "del",
+      "else",  "elif",   "from",   "with",   "pass",   "class",  "raise",  "while",   "break",    "yield",   "async",
+      "await", "return", "import", "assert", "except", "lambda", "global", "finally", "continue", "nonlocal"};
   return kKeywords.slots[KeywordTable::slot(*this)] == *this && bits_ != 0;
 }
 
