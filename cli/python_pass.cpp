@@ -57,23 +57,29 @@ class PythonPass {
     std::set<RootRef> needed;
     for (const Target& target : targets) {
       std::ranges::copy_if(target.roots, std::inserter(needed, needed.end()),
-                           [&](const RootRef& root) { return !target.findings && !reports_.contains(root); });
+                           [&](const RootRef& root) { return !target.findings && !reports_.contains({root, target.index}); });
     }
     evaluate({needed.begin(), needed.end()});
+    parallel_for(targets.size(), default_thread_count(), [&](size_t at) {
+      if (!targets[at].findings) merge(targets[at], suppressions);
+    });
     std::vector<Finding> all;
-    for (auto& [index, roots, known] : targets) {
-      std::vector<Finding> findings = known ? std::move(*known) : merge(index, roots, suppressions);
-      if (file(index).checked) std::ranges::move(findings, std::back_inserter(all));
+    for (Target& target : targets) {
+      if (target.news) ++analysis_.news;
+      if (target.findings && file(target.index).checked) std::ranges::move(*target.findings, std::back_inserter(all));
     }
     return all;
   }
 
  private:
+  using ByModule = std::map<uint32_t, std::vector<Report>>;
+
   // A module that some roots report in.
   struct Target {
     uint32_t index;
     std::vector<RootRef> roots;
-    std::optional<std::vector<Finding>> findings{};  // if the cache has them
+    std::optional<std::vector<Finding>> findings{};  // from the cache, or once they are merged
+    bool news = false;
   };
 
   const Module& module(uint32_t index) const { return *project_.modules()[index]; }
@@ -108,31 +114,31 @@ class PythonPass {
       return sketch != notes_[root.module].sketches.end() && sketch->second.kind == UnitKind::Class;
     });
     std::vector<RootResult> results(roots.size());
-    std::vector<std::vector<Report>> reports(roots.size());
+    std::vector<ByModule> reports(roots.size());
     parallel_for(roots.size(), default_thread_count(),
                  [&](size_t index) { results[index] = evaluate(roots[index], reports[index]); });
     for (size_t index = 0; index < roots.size(); ++index) {
       if (results[index].reusable && !notes_[roots[index].module].roots.contains(roots[index].root)) ++analysis_.news;
       notes_[roots[index].module].roots[roots[index].root] = std::move(results[index]);
-      if (!reports[index].empty()) reports_[roots[index]] = std::move(reports[index]);
+      for (auto& [target, some] : reports[index]) reports_[{roots[index], target}] = std::move(some);
     }
   }
 
-  RootResult evaluate(const RootRef& root, std::vector<Report>& reports) {
+  RootResult evaluate(const RootRef& root, ByModule& reports) {
     const World world = workspace_.world_of(module(root.module));
-    Footprint footprint;
+    std::optional<Footprint> footprint;
+    if (remembers_) footprint.emplace();
     Watcher watcher(world);
     RootResult result{.caps = analyze_root(world, root.root, watcher, groundwork_)};
-    reports = watcher.take();
-    std::set<uint32_t> targets;
-    for (const Report& report : reports) {
+    for (Report& report : watcher.take()) {
       if (const Module* target = project_.find(report.finding.location.file->path()))
-        targets.insert(project_.index_of(*target));
+        reports[project_.index_of(*target)].push_back(std::move(report));
     }
-    Footprint::Record read = footprint.take();
     result.warmth = watcher.warmth;
+    for (const auto& [target, some] : reports) result.reported_in.push_back(target);
+    if (!footprint) return result;
+    Footprint::Record read = footprint->take();
     result.reusable = read.complete;
-    result.reported_in = {targets.begin(), targets.end()};
     result.questions = std::move(read.questions);
     result.read.reserve(read.parts.size());
     uint64_t contents = 0;
@@ -167,23 +173,22 @@ class PythonPass {
     return request_.rewrites && fixable ? std::nullopt : std::optional(std::move(findings));
   }
 
-  std::vector<Finding> merge(uint32_t target, const std::vector<RootRef>& roots, Suppressions& suppressions) {
-    const SourceFile* source = &module(target).source();
-    const Settings& settings = *file(target).settings;
+  // Takes only the reports in its own file, so targets can be merged side by side.
+  void merge(Target& target, Suppressions& suppressions) {
+    const Settings& settings = *file(target.index).settings;
     std::vector<Report> own;
-    for (const RootRef& root : roots) {
-      for (Report& report : reports_[root]) {
-        if (report.finding.location.file == source && settings.enables(*report.finding.rule))
-          own.push_back(std::move(report));
+    for (const RootRef& root : target.roots) {
+      const auto found = reports_.find({root, target.index});
+      for (Report& report : found != reports_.end() ? std::span(found->second) : std::span<Report>()) {
+        if (settings.enables(*report.finding.rule)) own.push_back(std::move(report));
       }
     }
-    std::vector<Finding> findings =
+    target.findings =
         merge_reports(std::move(own), [&](const Finding& finding) { return suppressions.suppresses(finding); });
-    std::optional<std::string> packed = pack_findings(findings, project_);
-    const uint64_t key = packed ? key_of(target, roots) : 0;
-    if (std::exchange(notes_[target].findings_key, key) != key) ++analysis_.news;
-    notes_[target].findings = std::move(packed).value_or("");
-    return findings;
+    std::optional<std::string> packed = remembers_ ? pack_findings(*target.findings, project_) : std::nullopt;
+    const uint64_t key = packed ? key_of(target.index, target.roots) : 0;
+    target.news = std::exchange(notes_[target.index].findings_key, key) != key;
+    notes_[target.index].findings = std::move(packed).value_or("");
   }
 
   const Workspace& workspace_;
@@ -192,7 +197,9 @@ class PythonPass {
   const Request& request_;
   Analysis& analysis_;
   Groundwork groundwork_;
-  std::map<RootRef, std::vector<Report>> reports_;  // of the roots that were evaluated in this run
+  const bool remembers_ = workspace_.has_cache() || request_.rewrites;  // fixing checks again after each round
+  // Of the roots that were evaluated in this run, for each module that they report in.
+  std::map<std::pair<RootRef, uint32_t>, std::vector<Report>> reports_;
 };
 
 }  // namespace

@@ -129,8 +129,12 @@ std::vector<Suppressions::Directive> Suppressions::read(const SourceFile& file) 
 }
 
 std::vector<Suppressions::Directive>& Suppressions::directives_in(const SourceFile& file) {
-  const auto known = files_.find(&file);
-  return known != files_.end() ? known->second : files_[&file] = read(file);
+  std::unique_lock lock(mutex_);
+  if (const auto known = files_.find(&file); known != files_.end()) return known->second;
+  lock.unlock();
+  std::vector<Directive> directives = read(file);
+  lock.lock();
+  return files_.try_emplace(&file, std::move(directives)).first->second;
 }
 
 bool Suppressions::covers(const Location& location, const Rule& rule) {
@@ -140,6 +144,7 @@ bool Suppressions::covers(const Location& location, const Rule& rule) {
                       directive.covers.contains({location.span.end, location.span.end});
     const auto named = [&](const std::string& selector) { return names_rule(selector, rule); };
     if (!here || !(directive.selectors.empty() || std::ranges::any_of(directive.selectors, named))) continue;
+    const std::lock_guard lock(mutex_);
     directive.suppressed.insert(&rule);
     covered = true;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <set>
 #include <span>
 #include <string>
@@ -13,7 +14,7 @@ namespace castlint {
 // Reads suppression comments, from each file as it is needed.
 class Suppressions {
  public:
-  // Whether a comment at the finding, or at a step of its derivation, names its rule.
+  // Whether a comment at the finding, or at a step of its derivation, names its rule. Threads may ask at once.
   bool suppresses(const Finding& finding);
   // After all findings have been asked about: one for each comment in `file` that has a needless part.
   std::vector<Finding> unused(const SourceFile& file, std::span<const Rule* const> enabled);
@@ -31,6 +32,7 @@ class Suppressions {
   std::vector<Directive>& directives_in(const SourceFile& file);
   bool covers(const Location& location, const Rule& rule);
 
+  std::mutex mutex_;
   std::map<const SourceFile*, std::vector<Directive>> files_;
 };
 

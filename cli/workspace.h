@@ -40,6 +40,7 @@ class Workspace {
   // What is known of each module of the project, from the cache or from this run. It changes no result.
   std::vector<Notes>& notes() const { return notes_; }
   std::map<uint64_t, std::string>& clang_answers() const { return clang_answers_; }
+  bool has_cache() const { return cache_.enabled(); }
   // Writes them to the cache, unless it is quicker to work so little news out again.
   void remember(size_t news) const;
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analyzer/infer/analysis.h"
-#include "analyzer/infer/flat_map.h"
+#include "analyzer/source/flat_map.h"
 #include "analyzer/infer/frame.h"
 #include "analyzer/infer/function_ref.h"
 
@@ -358,6 +358,7 @@ class Evaluator {
   std::deque<Class> classes_;
   FlatMap<Question, ValueRef, Question::Hash> derived_{256};
   FlatMap<const Module*, uint32_t> module_names_;
+  std::pair<const Module*, uint32_t> last_module_;  // the entry that was last asked for
   FlatMap<const Unit*, uint32_t> unit_names_;
   std::vector<uint32_t> member_names_;  // for each member of a class that has been run: the object that holds its names
 };

@@ -51,7 +51,10 @@ class Arguments {
     const Argument* argument = find(position, keyword);
     return argument == nullptr ? nullptr : argument->value;
   }
-  ValueRef value(std::string_view keyword) const { return value(size(), keyword); }
+  ValueRef value(std::string_view keyword) const {
+    const Argument* argument = named(keyword);
+    return argument == nullptr ? nullptr : argument->value;
+  }
 
  private:
   std::span<const Argument> all_;

@@ -86,8 +86,10 @@ Arguments Evaluator::tensors_in_scope() {
 }
 
 uint32_t Evaluator::module_names(const Module& module) {
+  if (last_module_.first == &module) return last_module_.second;
   uint32_t& id = module_names_[&module];
   if (id == 0) id = values_.new_id();
+  last_module_ = {&module, id};
   return id;
 }
 

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analyzer/infer/flat_map.h"
+#include "analyzer/source/flat_map.h"
 #include "analyzer/infer/values.h"
 
 namespace castlint {

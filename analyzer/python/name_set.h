@@ -32,7 +32,7 @@ class NameSet {
     return static_cast<uint32_t>(mix(mix(state, last), 0) >> 32);
   }
 
-  bool has(std::string_view name) const { return has(hash(name)); }
+  bool has(std::string_view name) const { return !hashes_.empty() && has(hash(name)); }
   bool has(uint32_t hashed) const {
     constexpr size_t kAtOnce = 16;  // which the compiler makes into vector instructions
     size_t at = 0;

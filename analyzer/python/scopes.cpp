@@ -1,6 +1,6 @@
 #include "analyzer/python/scopes.h"
 
-#include <unordered_map>
+#include "analyzer/source/flat_map.h"
 
 namespace castlint {
 namespace {
@@ -11,7 +11,11 @@ using K = NodeKind;
 Node& edit(const Node& node) { return const_cast<Node&>(node); }
 
 void mark_target(const Node& target) {
-  if (target.is(K::Name)) edit(target).op = Op::Store;
+  if (target.is(K::Name)) {
+    edit(target).op = Op::Store;
+    for (const Node* holder = &target; holder != nullptr && !holder->binds; holder = holder->parent())
+      edit(*holder).binds = true;
+  }
   if (!target.is(K::Tuple) && !target.is(K::List) && !target.is(K::Starred)) return;
   for (const Node& child : target.children()) mark_target(child);
 }
@@ -56,21 +60,21 @@ class Resolver {
   // One level of name lookup: a function, a class body or a comprehension.
   struct Level {
     NodeKind kind;
-    std::unordered_map<std::string_view, int32_t, Hash> names{};
+    FlatMap<std::string_view, int32_t, Hash> names{32};
   };
 
   int32_t find(std::string_view name) const {
     bool left_function = false;
     for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
       if (level->kind == K::Class && left_function) continue;
-      if (const auto found = level->names.find(name); found != level->names.end()) return found->second;
+      if (const int32_t* found = level->names.find(name)) return *found;
       left_function = left_function || level->kind == K::Function;
     }
     return Node::kNotLocal;
   }
 
   void declare(const Node& name) {
-    if (!levels_.back().names.emplace(name.text(), static_cast<int32_t>(tree_.variables.size())).second) return;
+    if (!levels_.back().names.try_emplace(name.text(), static_cast<int32_t>(tree_.variables.size())).second) return;
     tree_.variables.push_back(
         {name.text(), scope_, tree_.scopes[scope_].slots++, 0, levels_.back().kind == K::Comprehension});
   }

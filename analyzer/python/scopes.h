@@ -11,11 +11,13 @@ void resolve_scopes(Tree& tree);
 // Calls `visit` on each Name that `node` binds in the scope where it stands.
 template <typename Visit>
 void for_each_binding(const Node& node, const Visit& visit) {
-  if (node.is(NodeKind::Name) && node.op == Op::Store) visit(node);
-  if (node.is(NodeKind::Lambda)) return;
+  if (!node.binds || node.is(NodeKind::Lambda)) return;
+  if (node.is(NodeKind::Name)) return visit(node);
   if (node.is(NodeKind::Function) || node.is(NodeKind::Class)) return visit(node[0]);
   if (node.is(NodeKind::ForClause)) return for_each_binding(node[1], visit);
-  for (const Node& child : node.children()) for_each_binding(child, visit);
+  for (const Node& child : node.children()) {
+    if (child.binds) for_each_binding(child, visit);
+  }
 }
 
 // The Function, Lambda or Class whose body holds `node`; null at the top of a unit.

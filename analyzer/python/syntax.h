@@ -102,6 +102,7 @@ struct Node {
 
   NodeKind kind = NodeKind::Absent;
   Op op = Op::Plain;
+  bool binds = false;  // it is, or holds, a Name that is bound
   // For a Name: its index in Tree::variables, or kNotLocal. For a Function or Lambda: its index in Tree::scopes.
   int32_t index = kNotLocal;
   Span span;
