@@ -45,7 +45,7 @@ def report(name: str, scratch: Path) -> None:
     draw = random.Random(0)
     ours, ruffs = [CASTLINT, "check", "--no-cache", root], [TOOLS / "ruff", "check", "--isolated", "--no-cache", root]
     # In turns, so that a busy spell of the machine hits both.
-    rounds = [(*measure(ruffs, 1), *measure(ours, 1)) for _ in range(9)]
+    rounds = [(*measure(ruffs, 1), *measure(ours, 1)) for _ in range(21)]
     ruff, _, cold, memory = (statistics.median(column) for column in zip(*rounds, strict=True))
     warm, hook = [], []
     for path in edits.editable_files(root, 21, draw):

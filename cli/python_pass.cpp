@@ -56,8 +56,9 @@ class PythonPass {
                  [&](size_t at) { targets[at].findings = recall(targets[at].index, targets[at].roots); });
     std::set<RootRef> needed;
     for (const Target& target : targets) {
-      std::ranges::copy_if(target.roots, std::inserter(needed, needed.end()),
-                           [&](const RootRef& root) { return !target.findings && !reports_.contains({root, target.index}); });
+      std::ranges::copy_if(target.roots, std::inserter(needed, needed.end()), [&](const RootRef& root) {
+        return !target.findings && !reports_.contains({root, target.index});
+      });
     }
     evaluate({needed.begin(), needed.end()});
     parallel_for(targets.size(), default_thread_count(), [&](size_t at) {

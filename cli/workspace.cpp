@@ -10,6 +10,13 @@
 #include "analyzer/source/text.h"
 
 namespace castlint {
+namespace {
+
+// A piece of news is work that takes about as long as one root, and that each run repeats until the cache is written.
+constexpr size_t kBytesPerNews = 12 << 10;  // of a changed file
+constexpr size_t kModulesPerNews = 100;     // writing out this many takes as long
+
+}  // namespace
 
 Workspace::Workspace(const FoundProject& found, const std::string& cache_folder, Console& console)
     : found_(found),
@@ -73,7 +80,7 @@ void Workspace::index(std::vector<Loaded> loaded) {
   notes_.reserve(loaded.size());
   for (Loaded& one : loaded) {
     if (!one.module) continue;
-    if (!one.cached) ++news_;
+    if (!one.cached) news_ += 1 + (one.changes.empty() ? 0 : one.module->source().text().size() / kBytesPerNews);
     files_.push_back(one.file);
     listing = hash_of(one.module->path(), listing);
     setters.push_back(one.notes.survey.setters);
@@ -114,7 +121,6 @@ void Workspace::drop_outdated_results(std::vector<uint32_t> changes) {
 }
 
 void Workspace::remember(size_t news) const {
-  constexpr size_t kModulesPerNews = 100;  // writing out this many takes about as long as one root
   if (!cache_.enabled() || (news_ += news) * kModulesPerNews <= notes_.size()) return;
   news_ = 0;
   std::vector<std::string> packed(notes_.size());

@@ -1,6 +1,5 @@
 #include "search/spread.h"
 
-#include <unordered_set>
 #include <utility>
 
 #include "analyzer/infer/limits.h"
@@ -122,11 +121,12 @@ const Spread::Family& Spread::family(uint32_t name) {
   const auto [entry, fresh] = families_.try_emplace(name);
   if (!fresh) return entry->second;
   Family& made = entry->second;
-  std::unordered_set<uint32_t> seen{name};
+  FlatMap<uint32_t, bool> seen;
+  seen.try_emplace(name);
   made.names = {name};
   for (size_t next = 0; next < made.names.size(); ++next) {
     for (const UnitRef& subclass : project_.classes_mentioning(made.names[next])) {
-      if (seen.insert(subclass.header->name).second) made.names.push_back(subclass.header->name);
+      if (seen.try_emplace(subclass.header->name).second) made.names.push_back(subclass.header->name);
     }
   }
   std::ranges::sort(made.names);
@@ -135,9 +135,12 @@ const Spread::Family& Spread::family(uint32_t name) {
   return made;
 }
 
-bool Spread::Family::is_mentioned(uint32_t index, const NameTable& words) {
+bool Spread::Family::is_mentioned(uint32_t index, const Digest& digest) {
+  const auto member = [&](uint32_t name) { return has(name); };
+  // A module's own classes are few, and the likeliest of its words.
   if (!mentioned[index])
-    mentioned[index] = std::ranges::any_of(words.hashes(), [&](uint32_t name) { return has(name); });
+    mentioned[index] = std::ranges::any_of(digest.classes, member, &Digest::ClassHeader::name) ||
+                       std::ranges::any_of(digest.mentions.hashes(), member);
   return *mentioned[index];
 }
 
@@ -157,7 +160,7 @@ std::vector<Spread::Hit> Spread::hits_in(uint32_t index, std::span<const Hot* co
       if (owners = visibility->owners(module(hot->module)); owners == 0) continue;
       for (const uint32_t alias : visibility->aliases()) renamed.push_back({alias, index, 0, hot->ways, hot->carried});
     } else if (Family& classes = families_.at(hot->owner);
-               !classes.small() && !classes.is_mentioned(index, module(index).digest().mentions)) {
+               !classes.small() && !classes.is_mentioned(index, module(index).digest())) {
       continue;
     }
     for (const WordUse& use : notes_[index].uses_in(module(index), hot->name)) {

@@ -45,10 +45,10 @@ class Spread {
   // A class and all that derive from it, by name.
   struct Family {
     std::vector<uint32_t> names;
-    std::bitset<16384> slots{};                  // of the names
+    std::bitset<65536> slots{};                  // of the names
     std::vector<std::optional<bool>> mentioned;  // by module, unless it is small
 
-    bool is_mentioned(uint32_t index, const NameTable& words);
+    bool is_mentioned(uint32_t index, const Digest& digest);
     bool small() const { return names.size() <= 8; }
     bool has(uint32_t name) const { return slots[name % slots.size()] && std::ranges::binary_search(names, name); }
   };

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "analyzer/infer/analysis.h"
-#include "analyzer/source/flat_map.h"
 #include "analyzer/infer/frame.h"
 #include "analyzer/infer/function_ref.h"
+#include "analyzer/source/flat_map.h"
 
 namespace castlint {
 

@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analyzer/source/flat_map.h"
 #include "analyzer/infer/values.h"
+#include "analyzer/source/flat_map.h"
 
 namespace castlint {
 

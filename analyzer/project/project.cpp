@@ -39,7 +39,6 @@ Project::Project(std::string root, std::vector<std::shared_ptr<const Module>> mo
 void Project::index_packages() {
   packages_.reserve(modules_.size() * 2);
   by_path_.reserve(modules_.size());
-  indices_.reserve(modules_.size());
   for (uint32_t index = 0; index < modules_.size(); ++index) {
     indices_[modules_[index].get()] = index;
     add_packages(*modules_[index]);
@@ -60,6 +59,10 @@ void Project::index_classes() {
     }
   }
   std::ranges::stable_sort(class_headers_, {}, [](const UnitRef& one) { return one.mentioned; });
+  for (const UnitRef& one : class_headers_) {
+    std::span<const UnitRef>& same = by_mention_[one.mentioned];
+    same = {&one - same.size(), same.size() + 1};
+  }
 }
 
 void Project::add_packages(const Module& module) {
@@ -97,6 +100,8 @@ void Project::link(uint32_t index) {
 
 void Project::find_rebound(uint32_t index) {
   Links& links = links_[index];
+  const auto stores = [](const Module* importer) { return !importer->digest().foreign_stores.hashes().empty(); };
+  if (std::ranges::none_of(links.importers, stores)) return;
   std::vector<uint32_t> storage;
   const NameTable binds(modules_[index]->digest().binds.hashes(), storage);
   for (const Module* importer : links.importers) {
@@ -285,8 +290,8 @@ bool Project::may_be_rebound(const Module& module, std::string_view name) const 
 }
 
 std::span<const UnitRef> Project::classes_mentioning(uint32_t name) const {
-  const auto found = std::ranges::equal_range(class_headers_, name, {}, &UnitRef::mentioned);
-  return {found.begin(), found.end()};
+  const std::span<const UnitRef>* found = by_mention_.find(name);
+  return found != nullptr ? *found : std::span<const UnitRef>();
 }
 
 std::span<const UnitRef> Project::classes_mentioning(std::string_view name) const {

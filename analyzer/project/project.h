@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analyzer/python/module.h"
+#include "analyzer/source/flat_map.h"
 
 namespace castlint {
 
@@ -40,7 +41,7 @@ class Project {
   const std::vector<std::shared_ptr<const Module>>& modules() const { return modules_; }
   const Module* find(const std::string& path) const;
   // Its place in `modules()`.
-  uint32_t index_of(const Module& module) const { return indices_.at(&module); }
+  uint32_t index_of(const Module& module) const { return *indices_.find(&module); }
 
   // The package that `dotted`, which may start with dots, means in `from`; null when it lies outside the project.
   const Package* resolve(const Module& from, std::string_view dotted) const;
@@ -102,13 +103,14 @@ class Project {
   std::string source_folder_;
   std::vector<std::shared_ptr<const Module>> modules_;
   std::vector<Links> links_;
-  std::unordered_map<const Module*, uint32_t> indices_;
+  FlatMap<const Module*, uint32_t> indices_;
   std::unordered_map<std::string_view, const Module*> by_path_;
   std::unordered_map<std::string_view, Package> packages_;  // the keys lie in the paths of modules
   std::bitset<1 << 16> package_names_;                      // by hash
   std::unordered_multimap<std::string_view, const Package*> top_packages_;
   std::vector<std::pair<uint32_t, uint32_t>> star_exports_;  // a name, and a module that binds it; sorted
   std::vector<UnitRef> class_headers_;                       // sorted by what they mention
+  FlatMap<uint32_t, std::span<const UnitRef>> by_mention_;
 };
 
 }  // namespace castlint
