@@ -8,15 +8,18 @@ namespace castlint {
 namespace {
 
 constexpr size_t kKinds = 16;
-// One list for each kind of event, and a last one for the calls that do not go to a library.
-using Subscribers = std::array<std::vector<const Rule*>, kKinds + 1>;
+constexpr size_t kOfLibrary = 1;
+constexpr size_t kWithKeywords = 2;
+// One list for each kind of event, and behind them one for each combination of those two marks of a call.
+using Subscribers = std::array<std::vector<const Rule*>, kKinds + 4>;
 
 size_t list_for(const Event& event) {
+  if (event.kind != EventKind::Call) return static_cast<size_t>(event.kind);
   const auto of_library = [](const Value& callee) {
     return one_of(callee.kind, {Kind::External, Kind::LegacyType, Kind::Partial});
   };
-  const bool own = event.kind == EventKind::Call && event.callee->find(of_library) == nullptr;
-  return own ? kKinds : static_cast<size_t>(event.kind);
+  const bool plain = std::ranges::all_of(event.arguments, [](const Argument& given) { return given.keyword.empty(); });
+  return kKinds + (event.callee->find(of_library) != nullptr ? kOfLibrary : 0) + (plain ? 0 : kWithKeywords);
 }
 
 // For each kind of event, the rules that see it on this machine.
@@ -28,7 +31,13 @@ const Subscribers& subscribers(const Machine& machine) {
       for (size_t bit = 0; bit < kKinds; ++bit) {
         if ((rule->events >> bit & 1) != 0) lists[bit].push_back(rule);
       }
-      if ((rule->events & on({EventKind::Call})) != 0 && !rule->only_library_calls) lists[kKinds].push_back(rule);
+      const size_t needed = rule->calls == Calls::All           ? 0
+                            : rule->calls == Calls::OfLibraries ? kOfLibrary
+                                                                : kWithKeywords;
+      for (size_t marks = 0; kKinds + marks < lists.size(); ++marks) {
+        if ((rule->events & on({EventKind::Call})) != 0 && (marks & needed) == needed)
+          lists[kKinds + marks].push_back(rule);
+      }
     }
     return lists;
   };

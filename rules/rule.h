@@ -14,6 +14,8 @@ struct CppFact;
 
 enum class Severity : uint8_t { Warning, Error };
 enum class Fixes : uint8_t { None, Unsafe, SafeWhereProved };
+// The calls that a rule sees. Most calls go to no modelled library and have no keyword argument.
+enum class Calls : uint8_t { All, OfLibraries, WithKeywords };
 
 constexpr uint16_t on(std::initializer_list<EventKind> kinds) {
   uint16_t mask = 0;
@@ -33,8 +35,7 @@ struct Rule {
   // The rules that stay silent where this one reports the same place.
   std::string_view supersedes{};
   uint16_t events = 0;
-  // Of calls, it sees only those whose callee may come from a modelled library.
-  bool only_library_calls = false;
+  Calls calls = Calls::All;
   // Where code asks about the hardware, it sees each machine in turn instead of all of them joined.
   bool per_machine = false;
   void (*check)(const Event& event, Context& context) = nullptr;

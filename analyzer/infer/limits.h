@@ -25,7 +25,7 @@ inline constexpr Allowances kElsewhere{{5000, 20000}, {1500, 3000}, {150, 1500}}
 inline constexpr int64_t kStepsPerRoot = 120000;  // after which each loop, `finally` and autocast gets one pass
 
 // A class with this many members, whose constructor sets this many attributes, is constructed once for all its methods.
-inline constexpr size_t kLargeClassMembers = 16;
+inline constexpr size_t kLargeClassMembers = 8;
 inline constexpr size_t kLargeClassStores = 12;
 
 inline constexpr int kRepeatedLoopDepth = 3;  // deeper loops get one pass, with what they bind unknown

@@ -13,6 +13,22 @@ constexpr size_t kMaxIndentLevels = 99;      // CPython's own limit
 constexpr uint32_t kMaxIndentWidth = 255;    // the grammar's scanner keeps each width in one byte
 constexpr uint32_t kMaxUnitBytes = 1 << 20;  // tree-sitter needs about 140 bytes for each
 
+// The low half of a token's roles says what it is, and the high half what may be wrong after it.
+constexpr uint8_t kOperand = 1;
+constexpr uint8_t kString = 2;
+constexpr uint8_t kOperator = 4;  // or a closing bracket
+
+uint8_t roles_of(TokenKind kind, Spelling text) {
+  switch (kind) {
+    case TokenKind::Name: return kOperand | (kOperand | kString) << 4;
+    case TokenKind::Number: return kOperand | kOperand << 4;
+    case TokenKind::String: return kString | kOperand << 4;
+    case TokenKind::Close: return kOperator | kOperand << 4;
+    case TokenKind::Operator: return kOperator | (among(text, {".", ",", ":"}) ? 0 : kOperator << 4);
+    default: return 0;
+  }
+}
+
 class Scanner {
  public:
   explicit Scanner(std::string_view text) : text_(text), lexer_(text) {}
@@ -80,6 +96,9 @@ class Scanner {
   // Reads one logical line into `line_`; false at the end of the text.
   bool read_line() {
     line_.clear();
+    named_.clear();
+    roles_ = 0;
+    clashes_ = false;
     problem_ = {};
     targets_end_ = 0;
     binds_anywhere_ = declares_ = false;
@@ -109,7 +128,12 @@ class Scanner {
       if (token.kind == TokenKind::Invalid) note(token.span.begin, lexer_.problem());
       if (token.kind == TokenKind::Open && lexer_.depth() == 1) outermost = token.span.begin;
       const bool keyword = token.kind == TokenKind::Name && text.is_keyword();
-      if (line_.size() > kMaxUnitBytes) line_.pop_back();  // it will be refused, so only its end matters
+      if (line_.size() > kMaxUnitBytes)
+        line_.pop_back();  // it will be refused, so only its end matters
+      else if (one_of(token.kind, {TokenKind::Name, TokenKind::String, TokenKind::FormatText}) && !keyword)
+        named_.push_back(line_.size());
+      const uint8_t roles = keyword ? 0 : roles_of(token.kind, text);
+      clashes_ |= (std::exchange(roles_, roles) >> 4 & roles) != 0;
       line_.push_back({token, static_cast<uint16_t>(lexer_.depth()), keyword, text});
       if (keyword || (token.kind == TokenKind::Operator && text_[token.span.end - 1] == '='))
         note_binding(line_.back());
@@ -189,11 +213,11 @@ class Scanner {
 
   void record_names(Unit& unit) {
     const bool binds_anywhere = binds_anywhere_ || among(word(0), {"from", "def", "class", "async", "case", "type"});
-    for (size_t i = 0; i < line_.size(); ++i) {
+    for (const size_t i : named_) {
       const Word& current = line_[i];
       if (current.token.kind == TokenKind::String || current.token.kind == TokenKind::FormatText)
         record_string(current.token);
-      if (current.token.kind != TokenKind::Name || current.keyword) continue;
+      if (current.token.kind != TokenKind::Name) continue;
       mention({text_.data() + current.token.span.begin, current.token.span.size()});
       if (current.text == "globals" && word(i + 1) == "(") outline_.uses_globals = true;
       if (i >= targets_end_ && !binds_anywhere) continue;
@@ -250,6 +274,7 @@ class Scanner {
 
   // Two operands or two operators in a row, or a compound statement without its colon.
   bool looks_wrong() const {
+    if (!clashes_ && (opens_block_ || (!line_[0].keyword && roles_ >> 4 != kOperator))) return false;
     bool has_colon = false;
     for (size_t i = 0; i < line_.size(); ++i) {
       const Word& current = line_[i];
@@ -280,6 +305,9 @@ class Scanner {
   Lexer lexer_;
   Outline outline_;
   std::vector<Word> line_;
+  std::vector<uint32_t> named_;                // where its names and strings are
+  uint8_t roles_ = 0;                          // of its last token
+  bool clashes_ = false;                       // two of its neighbours are worth a closer look
   std::vector<std::array<size_t, 3>> starts_;  // of each unit, in the first three pools
   std::array<Sighting, 2048> sightings_{};
   size_t targets_end_ = 0;

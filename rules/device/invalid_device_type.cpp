@@ -118,7 +118,7 @@ extern const Rule kInvalidDeviceType{
     .fixes = Fixes::SafeWhereProved,
     .supersedes = "CL106",
     .events = on({EventKind::Call}),
-    .only_library_calls = true,
+    .calls = Calls::OfLibraries,
     .check = check,
     .summary =
         "A `device_type` that is a device object, misspelt, missing or indexed, or an AMP argument in the wrong slot.",

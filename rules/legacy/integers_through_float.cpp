@@ -78,7 +78,7 @@ extern const Rule kIntegersThroughFloat{
     .fixes = Fixes::Unsafe,
     .supersedes = "CL101",
     .events = on({EventKind::Call}),
-    .only_library_calls = true,
+    .calls = Calls::OfLibraries,
     .check = check,
     .summary = "`torch.Tensor(data).long()`, which rounds large integers.",
     .explanation =

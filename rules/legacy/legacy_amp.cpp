@@ -67,7 +67,7 @@ extern const Rule kLegacyAmpApi{
     .fixes = Fixes::SafeWhereProved,
     .reads_dead_code = true,
     .events = on({EventKind::Call}),
-    .only_library_calls = true,
+    .calls = Calls::OfLibraries,
     .check = check,
     .summary = "`autocast`, `GradScaler`, `custom_fwd` or `custom_bwd` from `torch.cuda.amp` or `torch.cpu.amp`.",
     .explanation =

@@ -41,7 +41,7 @@ extern const Rule kLegacyConstructor{
     .fixes = Fixes::SafeWhereProved,
     .reads_dead_code = true,
     .events = on({EventKind::Call}),
-    .only_library_calls = true,
+    .calls = Calls::OfLibraries,
     .check = check,
     .summary =
         "A call of `torch.FloatTensor`, `torch.cuda.LongTensor`, `torch.Tensor` or their kin, however it is reached.",

@@ -30,7 +30,7 @@ extern const Rule kLegacyDefaultType{
     .fixes = Fixes::SafeWhereProved,
     .reads_dead_code = true,
     .events = on({EventKind::Call}),
-    .only_library_calls = true,
+    .calls = Calls::OfLibraries,
     .check = check,
     .summary = "A call of `torch.set_default_tensor_type`.",
     .explanation =

@@ -62,7 +62,7 @@ extern const Rule kLegacyVariable{
     .fixes = Fixes::SafeWhereProved,
     .reads_dead_code = true,
     .events = on({EventKind::Call}),
-    .only_library_calls = true,
+    .calls = Calls::OfLibraries,
     .check = check,
     .summary = "A call of `torch.autograd.Variable`.",
     .explanation =

@@ -87,7 +87,7 @@ extern const Rule kSizePassedAsData{
     .fixes = Fixes::Unsafe,
     .supersedes = "CL101",
     .events = on({EventKind::Call}),
-    .only_library_calls = true,
+    .calls = Calls::OfLibraries,
     .check = check,
     .summary = "Sizes given to `torch.tensor`, or to a factory that may be a partial of it.",
     .explanation =

@@ -55,6 +55,7 @@ extern const Rule kDeepSpeedAutoCastRule{
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
     .events = on({EventKind::Call}),
+    .calls = Calls::WithKeywords,
     .check = check,
     .check_config = check_config,
     .summary = "DeepSpeed's `fp16.auto_cast` with a release that also halves token ids.",

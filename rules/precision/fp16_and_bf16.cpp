@@ -67,6 +67,7 @@ extern const Rule kFp16AndBf16{
     .name = "fp16-and-bf16",
     .severity = Severity::Error,
     .events = on({EventKind::Flags, EventKind::Call}),
+    .calls = Calls::WithKeywords,
     .check = check,
     .check_config = check_config,
     .summary = "fp16 and bf16 are both on at once.",

@@ -95,6 +95,7 @@ extern const Rule kInvalidPrecisionValue{
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
     .events = on({EventKind::Call}),
+    .calls = Calls::WithKeywords,
     .check = check,
     .check_config = check_config,
     .summary = "A precision setting that the pinned DeepSpeed or Accelerate misreads or refuses.",

@@ -63,6 +63,7 @@ extern const Rule kPrecisionContradiction{
     .severity = Severity::Error,
     .supersedes = "CL503",
     .events = on({EventKind::Call}),
+    .calls = Calls::WithKeywords,
     .check = check,
     .check_config = check_config,
     .summary = "Explicit flags or a launcher's mode contradict the DeepSpeed config that they name.",

@@ -96,7 +96,7 @@ extern const Rule kCheckpointDtypeDrift{
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
     .events = on({EventKind::Call}),
-    .only_library_calls = true,
+    .calls = Calls::OfLibraries,
     .check = check,
     .summary = "A converter saves tensors of a fixed dtype beside those that it loaded, or widens the loaded ones.",
     .explanation =

@@ -50,7 +50,7 @@ extern const Rule kPositionsInHalf{
     .name = "positions-in-half",
     .severity = Severity::Warning,
     .events = on({EventKind::Op, EventKind::Call}),
-    .only_library_calls = true,
+    .calls = Calls::OfLibraries,
     .check = check,
     .summary = "Positions or timesteps beyond what a half dtype counts exactly, or a `.float()` that autocast undoes.",
     .explanation =

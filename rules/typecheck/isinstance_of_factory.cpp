@@ -57,7 +57,7 @@ extern const Rule kIsinstanceOfFactory{
     .fixes = Fixes::Unsafe,
     .supersedes = "CL202",
     .events = on({EventKind::Call}),
-    .only_library_calls = true,
+    .calls = Calls::OfLibraries,
     .check = check,
     .summary = "`isinstance` or `issubclass` against something that is, or may be, no type.",
     .explanation =

@@ -35,7 +35,7 @@ extern const Rule kIsinstanceOfLegacyType{
     .fixes = Fixes::Unsafe,
     .reads_dead_code = true,
     .events = on({EventKind::Call}),
-    .only_library_calls = true,
+    .calls = Calls::OfLibraries,
     .check = check,
     .summary = "`isinstance(x, torch.FloatTensor)` and its kin.",
     .explanation =
