@@ -44,8 +44,10 @@ def report(name: str, scratch: Path) -> None:
     (root / "pyproject.toml").touch()
     draw = random.Random(0)
     ours, ruffs = [CASTLINT, "check", "--no-cache", root], [TOOLS / "ruff", "check", "--isolated", "--no-cache", root]
-    # In turns, so that a busy spell of the machine hits both.
-    rounds = [(*measure(ruffs, 1), *measure(ours, 1)) for _ in range(21)]
+    # For a minute and in turns, so that a busy spell of the machine hits both.
+    rounds, end = [], time.monotonic() + 60
+    while time.monotonic() < end:
+        rounds.append((*measure(ruffs, 1), *measure(ours, 1)))
     ruff, _, cold, memory = (statistics.median(column) for column in zip(*rounds, strict=True))
     warm, hook = [], []
     for path in edits.editable_files(root, 21, draw):
