@@ -58,7 +58,7 @@ def report(name: str, scratch: Path) -> None:
         f"{name} {corpus.PACKAGES[name]}",
         f"{ruff:.2f} s",
         f"{cold:.2f} s ({cold / ruff:.2f})",
-        f"{memory} MB",
+        f"{memory:.0f} MB",
         f"{statistics.median(warm) * 1000:.0f} ms ({statistics.median(warm) / ruff:.2f})",
         f"{max(warm) * 1000:.0f} ms",
         f"{statistics.median(hook) * 1000:.0f} ms",
