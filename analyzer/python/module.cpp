@@ -49,8 +49,10 @@ const Tree& Module::tree(const Unit& unit) const {
 }
 
 const Unit& Module::read(const Unit& unit) const {
-  note(static_cast<uint32_t>(&unit - units().data()));
-  return unit;
+  const std::vector<Unit>& all = units();
+  const auto index = static_cast<uint32_t>(&unit - all.data());
+  note(index);
+  return all[index];
 }
 
 void Module::keep(const Unit& unit, Tree syntax) const {
