@@ -8,8 +8,8 @@ namespace castlint {
 namespace {
 
 constexpr size_t kKinds = 16;
-constexpr size_t kOfLibrary = 1;
-constexpr size_t kWithKeywords = 2;
+constexpr size_t kOfLibrary = static_cast<size_t>(Calls::OfLibraries);
+constexpr size_t kWithKeywords = static_cast<size_t>(Calls::WithKeywords);
 // One list for each kind of event, and behind them one for each combination of those two marks of a call.
 using Subscribers = std::array<std::vector<const Rule*>, kKinds + 4>;
 
@@ -29,14 +29,12 @@ const Subscribers& subscribers(const Machine& machine) {
     for (const Rule* rule : all_rules()) {
       if (!(rule->per_machine ? per_machine : others)) continue;
       for (size_t bit = 0; bit < kKinds; ++bit) {
-        if ((rule->events >> bit & 1) != 0) lists[bit].push_back(rule);
+        if ((rule->events >> bit & 1) != 0 && bit != static_cast<size_t>(EventKind::Call)) lists[bit].push_back(rule);
       }
-      const size_t needed = rule->calls == Calls::All           ? 0
-                            : rule->calls == Calls::OfLibraries ? kOfLibrary
-                                                                : kWithKeywords;
+      if ((rule->events & on({EventKind::Call})) == 0) continue;
+      const auto needed = static_cast<size_t>(rule->calls);
       for (size_t marks = 0; kKinds + marks < lists.size(); ++marks) {
-        if ((rule->events & on({EventKind::Call})) != 0 && (marks & needed) == needed)
-          lists[kKinds + marks].push_back(rule);
+        if ((marks & needed) == needed) lists[kKinds + marks].push_back(rule);
       }
     }
     return lists;

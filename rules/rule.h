@@ -15,7 +15,8 @@ struct CppFact;
 enum class Severity : uint8_t { Warning, Error };
 enum class Fixes : uint8_t { None, Unsafe, SafeWhereProved };
 // The calls that a rule sees. Most calls go to no modelled library and have no keyword argument.
-enum class Calls : uint8_t { All, OfLibraries, WithKeywords };
+// Each value is a bit that the call must have.
+enum class Calls : uint8_t { All = 0, OfLibraries = 1, WithKeywords = 2 };
 
 constexpr uint16_t on(std::initializer_list<EventKind> kinds) {
   uint16_t mask = 0;

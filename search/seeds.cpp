@@ -2,7 +2,7 @@
 
 #include <bitset>
 
-#include "analyzer/torch/factories.h"
+#include "analyzer/torch/version.h"
 #include "search/seed_table.h"
 
 namespace castlint {

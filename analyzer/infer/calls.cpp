@@ -289,8 +289,11 @@ ValueRef Evaluator::invoke(const Closure& function, const std::vector<ValueRef>&
     if (!general)
       std::erase_if(returns.outcomes, [&](const Outcome& outcome) { return outcome.reachable != was_reachable; });
     if (!returns.outcomes.empty() || !general) store_.rewind(returns.mark);
-    for (Outcome& outcome : scope.encloses ? std::span<Outcome>() : returns.outcomes)
-      std::erase_if(outcome.writes, [&](const Write& made) { return made.cell - frame.locals < scope.slots; });
+    // Only a closure could read the locals again, so without one they need no merging.
+    if (!scope.encloses) {
+      for (Outcome& outcome : returns.outcomes)
+        std::erase_if(outcome.writes, [&](const Write& made) { return made.cell - frame.locals < scope.slots; });
+    }
     result = merge(returns.outcomes);
   }
   reachable_ = was_reachable;

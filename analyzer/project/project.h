@@ -41,7 +41,7 @@ class Project {
   const std::vector<std::shared_ptr<const Module>>& modules() const { return modules_; }
   const Module* find(const std::string& path) const;
   // Its place in `modules()`.
-  uint32_t index_of(const Module& module) const { return *indices_.find(&module); }
+  uint32_t index_of(const Module& module) const { return indices_.at(&module); }
 
   // The package that `dotted`, which may start with dots, means in `from`; null when it lies outside the project.
   const Package* resolve(const Module& from, std::string_view dotted) const;

@@ -13,7 +13,8 @@ constexpr size_t kMaxIndentLevels = 99;      // CPython's own limit
 constexpr uint32_t kMaxIndentWidth = 255;    // the grammar's scanner keeps each width in one byte
 constexpr uint32_t kMaxUnitBytes = 1 << 20;  // tree-sitter needs about 140 bytes for each
 
-// The low half of a token's roles says what it is, and the high half what may be wrong after it.
+// The low half of a token's roles says what it is, and the high half what may be wrong after it. They only spare
+// `looks_wrong` its loop, so every pair of tokens that it refuses must clash here.
 constexpr uint8_t kOperand = 1;
 constexpr uint8_t kString = 2;
 constexpr uint8_t kOperator = 4;  // or a closing bracket

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,11 @@ class FlatMap {
   const Mapped* find(const Key& key) const {
     const Slot& slot = slots_[place(key, code_of(key))];
     return slot.code != 0 ? &entries_[slot.entry].second : nullptr;
+  }
+
+  const Mapped& at(const Key& key) const {
+    if (const Mapped* found = find(key)) return *found;
+    throw std::out_of_range("FlatMap::at");
   }
 
   // The key's value, and whether it was added by this call.
