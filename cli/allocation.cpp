@@ -33,8 +33,8 @@ thread_local std::array<Spare, kLargest / kStep> spares;
     mallopt(M_TOP_PAD, kHeap) + mallopt(M_TRIM_THRESHOLD, 256 << 20) + mallopt(M_MMAP_THRESHOLD, 16 << 20);
 #endif
 
-// Faults on small pages cost a tenth of a run. This is only a hint, and does no harm where heaps are laid out
-// otherwise.
+// Saves page faults, though on some machines a huge page costs more than it saves. This is only a hint, and is safe
+// where heaps are laid out otherwise.
 void ask_for_huge_pages(void* block) {
   thread_local std::array<char*, 64> asked;
   const auto address = reinterpret_cast<uintptr_t>(block);
