@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "analyzer/python/module.h"
-#include "analyzer/source/error.h"
-#include "analyzer/source/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "cli/commands/commands.h"
 
 namespace castlint {

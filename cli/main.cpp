@@ -5,7 +5,7 @@
 #include <iostream>
 #include <string_view>
 
-#include "analyzer/source/parallel.h"
+#include "base/parallel.h"
 #include "cli/command_line.h"
 
 namespace {

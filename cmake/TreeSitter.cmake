@@ -37,7 +37,8 @@ castlint_source_archive(tree_sitter_python-0.23.6 1c/30/6766433b31be476fda6569a3
 set(runtime "${runtime}/tree_sitter/core/lib")
 add_library(tree_sitter STATIC "${runtime}/src/lib.c" "${grammar}/src/parser.c" "${scanner}/src/scanner.c")
 target_include_directories(tree_sitter SYSTEM PUBLIC "${runtime}/include" PRIVATE "${runtime}/src" "${grammar}/src")
-target_compile_options(tree_sitter PRIVATE -w)
+target_compile_options(tree_sitter PRIVATE -w $<$<CONFIG:Release>:-O1>)
+set_target_properties(tree_sitter PROPERTIES UNITY_BUILD OFF)
 if(CASTLINT_SANITIZE MATCHES undefined)
   # The grammar declares its scanner's constructor without a prototype.
   target_compile_options(tree_sitter PRIVATE -fno-sanitize=function)

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "analyzer/config/config_parser.h"
-#include "analyzer/source/error.h"
 #include "analyzer/source/language.h"
+#include "base/error.h"
 #include "fixers/imports.h"
 #include "fixers/render.h"
 

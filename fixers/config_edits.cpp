@@ -1,7 +1,7 @@
 #include "fixers/config_edits.h"
 
 #include "analyzer/source/language.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

@@ -6,7 +6,7 @@
 #include "analyzer/python/lexer.h"
 #include "analyzer/python/references.h"
 #include "analyzer/python/scopes.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "analyzer/python/lexer.h"
 #include "analyzer/python/parser.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "fixers/imports.h"
 
 namespace castlint {

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "analyzer/source/process.h"
-#include "analyzer/source/text.h"
+#include "base/process.h"
+#include "base/text.h"
 
 namespace castlint {
 

@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "analyzer/source/error.h"
-#include "analyzer/source/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "gpu_validate/interpreters.h"
 
 namespace castlint {

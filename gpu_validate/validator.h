@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/source/process.h"
+#include "base/process.h"
 #include "fixers/fix.h"
 
 namespace castlint {

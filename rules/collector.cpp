@@ -1,6 +1,6 @@
 #include "rules/collector.h"
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/config_maps.h"
 #include "rules/registry.h"
 

@@ -1,6 +1,6 @@
 #include "rules/config_maps.h"
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/plan_fixes.h"
 
 namespace castlint {

@@ -2,17 +2,20 @@
 
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 
-#define CASTLINT_RULE(rule) extern const Rule rule;
+#define CASTLINT_RULE(rule) \
+  namespace rules::rule {   \
+  extern const Rule kRule;  \
+  }
 #include "rules/rules.def"
 #undef CASTLINT_RULE
 
 std::span<const Rule* const> all_rules() {
   static constexpr const Rule* kRules[] = {
-#define CASTLINT_RULE(rule) &(rule),
+#define CASTLINT_RULE(rule) &rules::rule::kRule,
 #include "rules/rules.def"
 #undef CASTLINT_RULE
   };

@@ -1,6 +1,6 @@
 #include "rules/report.h"
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 

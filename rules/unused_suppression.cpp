@@ -1,8 +1,8 @@
 #include "rules/unused_suppression.h"
 
-namespace castlint {
+namespace castlint::rules::unused_suppression {
 
-extern const Rule kUnusedSuppression{
+extern const Rule kRule{
     .code = "CL001",
     .name = "unused-suppression",
     .severity = Severity::Warning,
@@ -17,4 +17,4 @@ extern const Rule kUnusedSuppression{
     .example_settings = R"(extend-select = ["CL001"])",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::unused_suppression

@@ -2,9 +2,9 @@
 
 #include "rules/rule.h"
 
-namespace castlint {
+namespace castlint::rules::unused_suppression {
 
 // It has no check of its own: the reader of suppression comments reports it.
-extern const Rule kUnusedSuppression;
+extern const Rule kRule;
 
-}  // namespace castlint
+}  // namespace castlint::rules::unused_suppression

@@ -49,15 +49,16 @@ make_environment() {
   "$folder/bin/pip" install -q "$@" >&2
 }
 
-# The tests of castlint's tables need a recent release.
+# The tests of castlint's tables need the release that those were measured on.
 has_torch() {
-  "$1" -c 'import importlib.metadata as m, numpy; assert [*map(int, m.version("torch").split(".")[:2])] >= [2, 4]' 2>/dev/null
+  "$1" -c "import importlib.metadata as m, numpy; assert m.version('torch').split('+')[0] == '$torch_version'" 2>/dev/null
 }
 
-# Prints a Python that has PyTorch and NumPy: CASTLINT_PYTHON, the one on the path, or a pinned one of our own.
+# Prints a Python that has PyTorch and NumPy: CASTLINT_PYTHON, whatever its release, else one with the pinned release.
 torch_python() {
   local python own=$cache/torch-$torch_version
-  for python in ${CASTLINT_PYTHON:+"$CASTLINT_PYTHON"} "$own/bin/python" python3; do
+  [[ -z ${CASTLINT_PYTHON:-} ]] || { command -v "$CASTLINT_PYTHON"; return; }
+  for python in "$own/bin/python" python3; do
     if has_torch "$python"; then command -v "$python"; return; fi
   done
   echo "Installing PyTorch $torch_version into $own" >&2

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "analyzer/source/parallel.h"
+#include "base/parallel.h"
 
 namespace castlint {
 

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "analyzer/python/parser.h"
-#include "analyzer/source/hash.h"
-#include "analyzer/source/text.h"
+#include "base/hash.h"
+#include "base/text.h"
 #include "search/seeds.h"
 
 namespace castlint {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "search/uses.h"
 
 namespace castlint {

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "analyzer/infer/limits.h"
-#include "analyzer/source/parallel.h"
-#include "analyzer/source/text.h"
+#include "base/parallel.h"
+#include "base/text.h"
 #include "search/visibility.h"
 
 namespace castlint {

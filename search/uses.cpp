@@ -1,6 +1,6 @@
 #include "search/uses.h"
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 using K = NodeKind;

@@ -2,8 +2,8 @@
 
 #include "analyzer/infer/special.h"
 #include "analyzer/python/scopes.h"
-#include "analyzer/source/text.h"
 #include "analyzer/torch/factories.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

@@ -7,6 +7,7 @@ include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp)
 add_executable(castlint_tests ${sources})
+castlint_unite(castlint_tests ${sources})
 add_dependencies(castlint_tests castlint)
 target_include_directories(castlint_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(castlint_tests PRIVATE castlint_cli nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)

@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "analyzer/config/config_parser.h"
-#include "analyzer/source/error.h"
-#include "analyzer/source/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <map>
 
-#include "analyzer/source/error.h"
-#include "analyzer/source/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

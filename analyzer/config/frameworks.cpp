@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "analyzer/source/error.h"
-#include "analyzer/source/file_io.h"
-#include "analyzer/source/text.h"
+#include "base/error.h"
+#include "base/file_io.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

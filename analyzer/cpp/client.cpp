@@ -6,10 +6,10 @@
 #include <filesystem>
 #include <span>
 
-#include "analyzer/source/error.h"
-#include "analyzer/source/hash.h"
-#include "analyzer/source/parallel.h"
-#include "analyzer/source/process.h"
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "base/process.h"
 
 namespace castlint {
 namespace {

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "analyzer/cpp/text_scan.h"
-#include "analyzer/source/error.h"
-#include "analyzer/source/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

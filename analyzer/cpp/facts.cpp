@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analyzer/source/error.h"
+#include "base/error.h"
 
 namespace castlint {
 namespace {

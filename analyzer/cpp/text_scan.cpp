@@ -1,6 +1,6 @@
 #include "analyzer/cpp/text_scan.h"
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

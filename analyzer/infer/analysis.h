@@ -17,6 +17,7 @@ class Groundwork;
 struct AnalysisSettings {
   Versions versions;
   std::vector<Dtype> assume_half{};  // the precisions that a library's users cast its modules to
+  uint32_t line_length = 88;         // past which a fix wraps its line
 };
 
 // What every root of one module is evaluated against.

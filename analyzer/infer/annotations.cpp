@@ -1,8 +1,8 @@
 // Types as Python code names them: in annotations and in `isinstance`.
 #include "analyzer/infer/evaluator.h"
 #include "analyzer/infer/limits.h"
-#include "analyzer/source/text.h"
 #include "analyzer/torch/factories.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "analyzer/infer/evaluator.h"
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 

@@ -2,7 +2,7 @@
 #include "analyzer/infer/limits.h"
 #include "analyzer/infer/models/models.h"
 #include "analyzer/infer/special.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 

@@ -1,5 +1,5 @@
 #include "analyzer/infer/evaluator.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

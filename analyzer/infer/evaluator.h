@@ -8,8 +8,8 @@
 
 #include "analyzer/infer/analysis.h"
 #include "analyzer/infer/frame.h"
-#include "analyzer/infer/function_ref.h"
-#include "analyzer/source/flat_map.h"
+#include "base/flat_map.h"
+#include "base/function_ref.h"
 
 namespace castlint {
 

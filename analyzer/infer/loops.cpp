@@ -1,7 +1,7 @@
 #include "analyzer/infer/evaluator.h"
 #include "analyzer/infer/limits.h"
 #include "analyzer/python/scopes.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 

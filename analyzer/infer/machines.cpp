@@ -1,8 +1,8 @@
 // What changes when code runs on one particular machine: which guards decide, and where the machine drops out.
 #include "analyzer/infer/evaluator.h"
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
 #include "analyzer/torch/backends.h"
+#include "base/text.h"
 
 namespace castlint {
 

@@ -4,7 +4,7 @@
 #include "analyzer/infer/models/models.h"
 #include "analyzer/infer/special.h"
 #include "analyzer/python/scopes.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 

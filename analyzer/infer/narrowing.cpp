@@ -1,6 +1,6 @@
 // What each side of a test shows about the variable or attribute that it tests.
 #include "analyzer/infer/evaluator.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

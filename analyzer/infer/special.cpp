@@ -3,8 +3,8 @@
 #include <bitset>
 
 #include "analyzer/infer/event.h"
-#include "analyzer/source/text.h"
 #include "analyzer/torch/factories.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analyzer/infer/values.h"
-#include "analyzer/source/flat_map.h"
+#include "base/flat_map.h"
 
 namespace castlint {
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "analyzer/infer/machine.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

@@ -1,6 +1,6 @@
 #include "analyzer/project/defaults.h"
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

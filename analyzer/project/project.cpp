@@ -4,8 +4,8 @@
 #include <unordered_set>
 #include <utility>
 
-#include "analyzer/source/parallel.h"
-#include "analyzer/source/text.h"
+#include "base/parallel.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "analyzer/python/module.h"
-#include "analyzer/source/flat_map.h"
+#include "base/flat_map.h"
 
 namespace castlint {
 

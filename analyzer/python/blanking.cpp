@@ -1,7 +1,7 @@
 #include "analyzer/python/blanking.h"
 
 #include "analyzer/python/lexer.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

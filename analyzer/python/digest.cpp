@@ -1,7 +1,7 @@
 #include "analyzer/python/digest.h"
 
 #include "analyzer/python/body.h"
-#include "analyzer/source/hash.h"
+#include "base/hash.h"
 
 namespace castlint {
 namespace {

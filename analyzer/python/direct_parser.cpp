@@ -1,6 +1,6 @@
 #include "analyzer/python/direct_parser.h"
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "analyzer/python/spelling.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 

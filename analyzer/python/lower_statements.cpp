@@ -2,7 +2,7 @@
 
 #include "analyzer/python/literals.h"
 #include "analyzer/python/lowering.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 

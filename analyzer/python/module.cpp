@@ -5,7 +5,7 @@
 
 #include "analyzer/python/parser.h"
 #include "analyzer/python/scopes.h"
-#include "analyzer/source/hash.h"
+#include "base/hash.h"
 
 namespace castlint {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "analyzer/source/packing.h"
+#include "base/packing.h"
 
 namespace castlint {
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "analyzer/python/lexer.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

@@ -1,6 +1,6 @@
 #include "analyzer/python/scopes.h"
 
-#include "analyzer/source/flat_map.h"
+#include "base/flat_map.h"
 
 namespace castlint {
 namespace {

@@ -3,7 +3,7 @@
 #include <set>
 #include <utility>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analyzer/source/error.h"
 #include "analyzer/source/magics.h"
-#include "analyzer/source/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

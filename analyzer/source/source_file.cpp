@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "analyzer/source/file_io.h"
 #include "analyzer/source/language.h"
-#include "analyzer/source/text.h"
+#include "base/file_io.h"
+#include "base/text.h"
 
 namespace castlint {
 

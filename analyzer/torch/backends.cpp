@@ -1,6 +1,6 @@
 #include "analyzer/torch/backends.h"
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

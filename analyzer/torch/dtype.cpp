@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

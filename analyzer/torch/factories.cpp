@@ -3,7 +3,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

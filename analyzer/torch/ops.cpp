@@ -4,7 +4,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 

@@ -3,11 +3,11 @@
 #include <filesystem>
 #include <utility>
 
-#include "analyzer/source/error.h"
-#include "cli/adoption/ignore_comments.h"
+#include "base/error.h"
 #include "cli/commands/commands.h"
-#include "cli/report/report.h"
-#include "cli/run.h"
+#include "driver/adoption/ignore_comments.h"
+#include "driver/run.h"
+#include "report/report.h"
 #include "rules/registry.h"
 
 namespace castlint {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/error.h"
-#include "analyzer/source/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "cli/commands/commands.h"
-#include "cli/report/report.h"
-#include "cli/run.h"
+#include "driver/run.h"
+#include "report/report.h"
 
 namespace castlint {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "cli/console.h"
-#include "cli/options.h"
+#include "driver/console.h"
+#include "driver/options.h"
 
 // Each returns the exit status, and throws Error for bad usage or settings.
 namespace castlint {

@@ -4,10 +4,10 @@
 #include <set>
 
 #include "analyzer/infer/groundwork.h"
-#include "analyzer/source/parallel.h"
-#include "analyzer/source/text.h"
+#include "base/parallel.h"
+#include "base/text.h"
 #include "cli/commands/commands.h"
-#include "cli/run.h"
+#include "driver/run.h"
 
 namespace castlint {
 namespace {

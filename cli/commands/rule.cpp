@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/error.h"
-#include "analyzer/source/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "cli/commands/commands.h"
-#include "cli/report/report.h"
+#include "report/report.h"
 #include "rules/registry.h"
 
 namespace castlint {

@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "analyzer/source/error.h"
-#include "analyzer/source/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "cli/commands/commands.h"
-#include "cli/report/report.h"
-#include "cli/run.h"
+#include "driver/run.h"
+#include "report/report.h"
 
 namespace castlint {
 namespace {

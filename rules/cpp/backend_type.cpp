@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/cpp/cpp_fixes.h"
 
-namespace castlint {
+namespace castlint::rules::backend_type {
 namespace {
 
 std::string options(std::string_view space, std::string_view backend, std::string_view dtype) {
@@ -53,7 +53,7 @@ void check(const CppFact& fact, Reporter& reporter) {
 
 }  // namespace
 
-extern const Rule kBackendType{
+extern const Rule kRule{
     .code = "CL153",
     .name = "backend-type",
     .severity = Severity::Warning,
@@ -72,4 +72,4 @@ at::Tensor make() { return at::zeros({4}, at::device(at::kCUDA).dtype(at::kFloat
     .example_file = "ext.cpp",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::backend_type

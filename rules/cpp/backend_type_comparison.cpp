@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
 #include "analyzer/torch/legacy.h"
+#include "base/text.h"
 #include "rules/cpp/cpp_fixes.h"
 
-namespace castlint {
+namespace castlint::rules::backend_type_comparison {
 namespace {
 
 // The dtype in "CUDAHalfType", or in Python's "torch.cuda.HalfTensor".
@@ -38,7 +38,7 @@ void check(const CppFact& fact, Reporter& reporter) {
 
 }  // namespace
 
-extern const Rule kBackendTypeComparison{
+extern const Rule kRule{
     .code = "CL251",
     .name = "backend-type-comparison",
     .severity = Severity::Warning,
@@ -57,4 +57,4 @@ bool is_half(const at::Tensor& x) { return x.scalar_type() == at::kHalf; }
     .example_file = "ext.cpp",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::backend_type_comparison

@@ -1,6 +1,6 @@
 #include "rules/cpp/cpp_fixes.h"
 
-namespace castlint {
+namespace castlint::rules::deprecated_data_call {
 namespace {
 
 void check(const CppFact& fact, Reporter& reporter) {
@@ -15,7 +15,7 @@ void check(const CppFact& fact, Reporter& reporter) {
 
 }  // namespace
 
-extern const Rule kDeprecatedDataCall{
+extern const Rule kRule{
     .code = "CL152",
     .name = "deprecated-data-call",
     .severity = Severity::Warning,
@@ -35,4 +35,4 @@ float first(const at::Tensor& x) { return *x.data_ptr<float>(); }
     .example_file = "ext.cpp",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::deprecated_data_call

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/cpp/cpp_fixes.h"
 
-namespace castlint {
+namespace castlint::rules::deprecated_type_call {
 namespace {
 
 using Use = CppFact::Use;
@@ -79,7 +79,7 @@ void check(const CppFact& fact, Reporter& reporter) {
 
 }  // namespace
 
-extern const Rule kDeprecatedTypeCall{
+extern const Rule kRule{
     .code = "CL151",
     .name = "deprecated-type-call",
     .severity = Severity::Warning,
@@ -101,4 +101,4 @@ bool on_gpu(const at::Tensor& x) { return x.is_cuda(); }
     .example_file = "ext.cpp",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::deprecated_type_call

@@ -2,7 +2,7 @@
 
 #include "rules/cpp/cpp_fixes.h"
 
-namespace castlint {
+namespace castlint::rules::from_blob_mismatch {
 namespace {
 
 bool is_bytes(Dtype dtype) { return dtype == Dtype::UInt8 || dtype == Dtype::Int8 || dtype == Dtype::Bool; }
@@ -38,7 +38,7 @@ void check(const CppFact& fact, Reporter& reporter) {
 
 }  // namespace
 
-extern const Rule kFromBlobMismatch{
+extern const Rule kRule{
     .code = "CL452",
     .name = "from-blob-mismatch",
     .severity = Severity::Error,
@@ -59,4 +59,4 @@ at::Tensor wrap(double* values) { return torch::from_blob(values, {4}, torch::kD
     .example_file = "ext.cpp",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::from_blob_mismatch

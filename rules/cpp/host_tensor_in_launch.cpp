@@ -1,6 +1,6 @@
 #include "rules/cpp/cpp_fixes.h"
 
-namespace castlint {
+namespace castlint::rules::host_tensor_in_launch {
 namespace {
 
 void check(const CppFact& fact, Reporter& reporter) {
@@ -12,7 +12,7 @@ void check(const CppFact& fact, Reporter& reporter) {
 
 }  // namespace
 
-extern const Rule kHostTensorInLaunch{
+extern const Rule kRule{
     .code = "CL351",
     .name = "host-tensor-in-launch",
     .severity = Severity::Error,
@@ -42,4 +42,4 @@ void run(const at::Tensor& x) {
     .example_file = "ext.cu",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::host_tensor_in_launch

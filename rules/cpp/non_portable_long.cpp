@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/cpp/cpp_fixes.h"
 
-namespace castlint {
+namespace castlint::rules::non_portable_long {
 namespace {
 
 void check(const CppFact& fact, Reporter& reporter) {
@@ -25,7 +25,7 @@ void check(const CppFact& fact, Reporter& reporter) {
 
 }  // namespace
 
-extern const Rule kNonPortableLong{
+extern const Rule kRule{
     .code = "CL154",
     .name = "non-portable-long",
     .severity = Severity::Warning,
@@ -45,4 +45,4 @@ auto* ids(const at::Tensor& x) { return x.data_ptr<int64_t>(); }
     .example_file = "ext.cpp",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::non_portable_long

@@ -2,7 +2,7 @@
 
 #include "rules/cpp/cpp_fixes.h"
 
-namespace castlint {
+namespace castlint::rules::pointer_type_mismatch {
 namespace {
 
 void check(const CppFact& fact, Reporter& reporter) {
@@ -37,7 +37,7 @@ void check(const CppFact& fact, Reporter& reporter) {
 
 }  // namespace
 
-extern const Rule kPointerTypeMismatch{
+extern const Rule kRule{
     .code = "CL451",
     .name = "pointer-type-mismatch",
     .severity = Severity::Error,
@@ -62,4 +62,4 @@ void clear(at::Tensor x) {
     .example_file = "ext.cpp",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::pointer_type_mismatch

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/templates.h"
 
 namespace castlint {

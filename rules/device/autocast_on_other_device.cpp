@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/device/placement.h"
 
-namespace castlint {
+namespace castlint::rules::autocast_on_other_device {
 namespace {
 
 void check(const Event& call, Context& context) {
@@ -37,7 +37,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kAutocastOnOtherDevice{
+extern const Rule kRule{
     .code = "CL308",
     .name = "autocast-on-other-device",
     .severity = Severity::Warning,
@@ -61,4 +61,4 @@ with torch.autocast("cpu", dtype=torch.bfloat16):
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::autocast_on_other_device

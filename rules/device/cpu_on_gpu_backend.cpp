@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "analyzer/cpp/facts.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/device/placement.h"
 
-namespace castlint {
+namespace castlint::rules::cpu_on_gpu_backend {
 namespace {
 
 void check(const Event& event, Context& context) {
@@ -31,7 +31,7 @@ void check_cpp(const CppFact& fact, Reporter& reporter) {
 
 }  // namespace
 
-extern const Rule kCpuOnGpuBackend{
+extern const Rule kRule{
     .code = "CL301",
     .name = "cpu-on-gpu-backend",
     .severity = Severity::Error,
@@ -58,4 +58,4 @@ dist.all_reduce(torch.ones(1, device="cuda"))
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::cpu_on_gpu_backend

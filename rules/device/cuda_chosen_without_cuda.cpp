@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include "analyzer/python/references.h"
-#include "analyzer/source/text.h"
 #include "analyzer/torch/backends.h"
+#include "base/text.h"
 #include "rules/device/placement.h"
 
-namespace castlint {
+namespace castlint::rules::cuda_chosen_without_cuda {
 namespace {
 
 bool says(const HardwareGuard& guard, const Node* code, std::initializer_list<std::string_view> names) {
@@ -87,7 +87,7 @@ void check(const Event& event, Context& context) {
 
 }  // namespace
 
-extern const Rule kCudaChosenWithoutCuda{
+extern const Rule kRule{
     .code = "CL303",
     .name = "cuda-chosen-without-cuda",
     .severity = Severity::Error,
@@ -110,4 +110,4 @@ device = "cuda" if torch.cuda.is_available() else "cpu"
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::cuda_chosen_without_cuda

@@ -3,7 +3,7 @@
 #include "analyzer/torch/backends.h"
 #include "rules/device/placement.h"
 
-namespace castlint {
+namespace castlint::rules::cuda_on_gloo {
 namespace {
 
 bool is_cuda_on_gloo(const Event& event, const Context& context) {
@@ -35,7 +35,7 @@ void check(const Event& event, Context& context) {
 
 }  // namespace
 
-extern const Rule kCudaOnGloo{
+extern const Rule kRule{
     .code = "CL302",
     .name = "cuda-on-gloo",
     .severity = Severity::Error,
@@ -67,4 +67,4 @@ mesh = init_device_mesh(device_type, (1,))
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::cuda_on_gloo

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/device/placement.h"
 
-namespace castlint {
+namespace castlint::rules::ddp_device_mismatch {
 namespace {
 
 void check(const Event& event, Context& context) {
@@ -21,7 +21,7 @@ void check(const Event& event, Context& context) {
 
 }  // namespace
 
-extern const Rule kDdpDeviceMismatch{
+extern const Rule kRule{
     .code = "CL306",
     .name = "ddp-device-mismatch",
     .severity = Severity::Error,
@@ -43,4 +43,4 @@ model = DistributedDataParallel(torch.nn.Linear(4, 4).cuda(), device_ids=[0])
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::ddp_device_mismatch

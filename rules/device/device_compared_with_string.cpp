@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include "analyzer/python/references.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/device/placement.h"
 #include "rules/templates.h"
 
-namespace castlint {
+namespace castlint::rules::device_compared_with_string {
 namespace {
 
 bool names_device(const Value& value) {
@@ -99,7 +99,7 @@ void check(const Event& event, Context& context) {
 
 }  // namespace
 
-extern const Rule kDeviceComparedWithString{
+extern const Rule kRule{
     .code = "CL305",
     .name = "device-compared-with-string",
     .severity = Severity::Error,
@@ -122,4 +122,4 @@ workers = 4 if device.type == "cuda" else 0
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::device_compared_with_string

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/device/placement.h"
 
-namespace castlint {
+namespace castlint::rules::gloo_for_gpu_training {
 namespace {
 
 void check(const Event& event, Context& context) {
@@ -19,7 +19,7 @@ void check(const Event& event, Context& context) {
 
 }  // namespace
 
-extern const Rule kGlooForGpuTraining{
+extern const Rule kRule{
     .code = "CL310",
     .name = "gloo-for-gpu-training",
     .severity = Severity::Warning,
@@ -44,4 +44,4 @@ model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(4, 4).cuda())
     .example_settings = R"(extend-select = ["CL310"])",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::gloo_for_gpu_training

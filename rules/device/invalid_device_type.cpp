@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include "analyzer/python/references.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/device/amp_slots.h"
 #include "rules/device/placement.h"
 #include "rules/templates.h"
 
-namespace castlint {
+namespace castlint::rules::invalid_device_type {
 namespace {
 
 // Replaces the argument. The validator puts both sides into autocast.
@@ -111,7 +111,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kInvalidDeviceType{
+extern const Rule kRule{
     .code = "CL304",
     .name = "invalid-device-type",
     .severity = Severity::Error,
@@ -142,4 +142,4 @@ with torch.autocast(device.type):
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::invalid_device_type

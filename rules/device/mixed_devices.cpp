@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
 #include "analyzer/torch/backends.h"
+#include "base/text.h"
 #include "rules/device/placement.h"
 #include "rules/promotion/history.h"
 
-namespace castlint {
+namespace castlint::rules::mixed_devices {
 namespace {
 
 // Whether a condition that is not known decides where this operand is.
@@ -44,7 +44,7 @@ void check(const Event& op, Context& context) {
 
 }  // namespace
 
-extern const Rule kMixedDevices{
+extern const Rule kRule{
     .code = "CL309",
     .name = "mixed-devices",
     .severity = Severity::Error,
@@ -67,4 +67,4 @@ y = torch.ones(4, device=device) + torch.arange(4, device=device)
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::mixed_devices

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/report.h"
 
-namespace castlint {
+namespace castlint::rules::unapplied_skip_mark {
 namespace {
 
 // Whether a definition comes next.
@@ -33,7 +33,7 @@ void check(const Event& statement, Context& context) {
 
 }  // namespace
 
-extern const Rule kUnappliedSkipMark{
+extern const Rule kRule{
     .code = "CL307",
     .name = "unapplied-skip-mark",
     .severity = Severity::Error,
@@ -61,4 +61,4 @@ def test_kernel(): ...
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::unapplied_skip_mark

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "analyzer/python/references.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/legacy/constructor_rewrite.h"
 
-namespace castlint {
+namespace castlint::rules::failing_constructor {
 namespace {
 
 bool is_refused(const Value& argument) {
@@ -136,7 +136,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kFailingConstructor{
+extern const Rule kRule{
     .code = "CL107",
     .name = "failing-constructor",
     .severity = Severity::Error,
@@ -159,4 +159,4 @@ scale = torch.empty(8, dtype=torch.float16)
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::failing_constructor

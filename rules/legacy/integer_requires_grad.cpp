@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
 #include "analyzer/torch/factories.h"
+#include "base/text.h"
 #include "rules/templates.h"
 
-namespace castlint {
+namespace castlint::rules::integer_requires_grad {
 namespace {
 
 bool holds_integers(const Value& tensor) {
@@ -51,7 +51,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kIntegerRequiresGrad{
+extern const Rule kRule{
     .code = "CL109",
     .name = "integer-requires-grad",
     .severity = Severity::Error,
@@ -72,4 +72,4 @@ slope = torch.tensor([2], dtype=torch.float32, requires_grad=True)
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::integer_requires_grad

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/legacy/class_target.h"
 #include "rules/legacy/reading.h"
 
-namespace castlint {
+namespace castlint::rules::integers_through_float {
 namespace {
 
 // Whether `data` may hold an integer above `limit`, and holds no floats, which are cut on purpose.
@@ -71,7 +71,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kIntegersThroughFloat{
+extern const Rule kRule{
     .code = "CL111",
     .name = "integers-through-float",
     .severity = Severity::Warning,
@@ -98,4 +98,4 @@ def offsets(points, width):
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::integers_through_float

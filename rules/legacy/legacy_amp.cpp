@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/templates.h"
 
-namespace castlint {
+namespace castlint::rules::legacy_amp {
 namespace {
 
 std::string_view kinds_of(std::string_view parameter) {
@@ -44,8 +44,8 @@ std::optional<Proposal> rewrite_amp(const Event& call, const LegacyAmp& legacy, 
 
 void check(const Event& call, Context& context) {
   ValueRef old = call.callee->find(
-      [](const Value& option) { return option.is(Kind::External) && legacy_amp(option.text) != nullptr; });
-  const LegacyAmp* legacy = old != nullptr ? legacy_amp(old->text) : nullptr;
+      [](const Value& option) { return option.is(Kind::External) && castlint::legacy_amp(option.text) != nullptr; });
+  const LegacyAmp* legacy = old != nullptr ? castlint::legacy_amp(old->text) : nullptr;
   // Code that chooses between the old form and the new one already knows.
   const auto successor = [](const Value& option) {
     return option.is_external("torch.autocast") || option.text.starts_with("torch.amp.") || option.is(Kind::Partial);
@@ -60,7 +60,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kLegacyAmpApi{
+extern const Rule kRule{
     .code = "CL106",
     .name = "legacy-amp",
     .severity = Severity::Warning,
@@ -88,4 +88,4 @@ with torch.amp.autocast("cuda", enabled=False):
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::legacy_amp

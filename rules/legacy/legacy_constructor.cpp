@@ -2,7 +2,7 @@
 
 #include "rules/legacy/constructor_rewrite.h"
 
-namespace castlint {
+namespace castlint::rules::legacy_constructor {
 namespace {
 
 void check(const Event& call, Context& context) {
@@ -34,7 +34,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kLegacyConstructor{
+extern const Rule kRule{
     .code = "CL101",
     .name = "legacy-constructor",
     .severity = Severity::Warning,
@@ -66,4 +66,4 @@ ones = torch.ones(len(labels), 1, dtype=torch.float32, device="cpu")
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::legacy_constructor

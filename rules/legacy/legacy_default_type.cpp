@@ -1,6 +1,6 @@
 #include "rules/legacy/class_target.h"
 
-namespace castlint {
+namespace castlint::rules::legacy_default_type {
 namespace {
 
 void check(const Event& call, Context& context) {
@@ -23,7 +23,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kLegacyDefaultType{
+extern const Rule kRule{
     .code = "CL103",
     .name = "legacy-default-type",
     .severity = Severity::Warning,
@@ -48,4 +48,4 @@ torch.set_default_dtype(torch.float64)
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::legacy_default_type

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "analyzer/python/references.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/legacy/reading.h"
 
-namespace castlint {
+namespace castlint::rules::legacy_new {
 namespace {
 
 std::optional<Proposal> rewrite_new(const Event& call, const Reading& reading, const Context& context) {
@@ -52,7 +52,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kLegacyNew{
+extern const Rule kRule{
     .code = "CL104",
     .name = "legacy-new",
     .severity = Severity::Warning,
@@ -76,4 +76,4 @@ state = hidden.new_zeros(2, 4)
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::legacy_new

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/legacy/class_target.h"
 
-namespace castlint {
+namespace castlint::rules::legacy_type_cast {
 namespace {
 
 bool names_class(const Value& value) {
@@ -81,7 +81,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kLegacyTypeCast{
+extern const Rule kRule{
     .code = "CL102",
     .name = "legacy-type-cast",
     .severity = Severity::Warning,
@@ -107,4 +107,4 @@ mask = (torch.rand(4) > 0.5).to("cpu", torch.float32)
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::legacy_type_cast

@@ -1,8 +1,8 @@
 #include "analyzer/python/references.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/templates.h"
 
-namespace castlint {
+namespace castlint::rules::legacy_variable {
 namespace {
 
 // Made on the spot by PyTorch, so that nothing else can see it and no graph holds it.
@@ -55,7 +55,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kLegacyVariable{
+extern const Rule kRule{
     .code = "CL105",
     .name = "legacy-variable",
     .severity = Severity::Warning,
@@ -80,4 +80,4 @@ def step(model, images):
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::legacy_variable

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/legacy/reading.h"
 
-namespace castlint {
+namespace castlint::rules::size_passed_as_data {
 namespace {
 
 bool takes_data(const Value& callee) {
@@ -80,7 +80,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kSizePassedAsData{
+extern const Rule kRule{
     .code = "CL108",
     .name = "size-passed-as-data",
     .severity = Severity::Error,
@@ -107,4 +107,4 @@ counts = torch.empty(4, 8, dtype=torch.long).zero_()
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::size_passed_as_data

@@ -2,7 +2,7 @@
 
 #include "rules/legacy/reading.h"
 
-namespace castlint {
+namespace castlint::rules::uninitialised_read {
 namespace {
 
 void check(const Event& op, Context& context) {
@@ -22,7 +22,7 @@ void check(const Event& op, Context& context) {
 
 }  // namespace
 
-extern const Rule kUninitialisedRead{
+extern const Rule kRule{
     .code = "CL110",
     .name = "uninitialised-read",
     .severity = Severity::Error,
@@ -46,4 +46,4 @@ total = total + 0.5
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::uninitialised_read

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "fixers/config_edits.h"
 #include "rules/precision/launchers.h"
 
-namespace castlint {
+namespace castlint::rules::accelerate_conflict {
 namespace {
 
 void check_config(const ConfigNode& map, Reporter& reporter) {
@@ -26,7 +26,7 @@ void check_config(const ConfigNode& map, Reporter& reporter) {
 
 }  // namespace
 
-extern const Rule kAccelerateConflict{
+extern const Rule kRule{
     .code = "CL503",
     .name = "accelerate-conflict",
     .severity = Severity::Error,
@@ -50,4 +50,4 @@ deepspeed_config:
     .example_file = "accelerate.yaml",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::accelerate_conflict

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "fixers/config_edits.h"
 #include "rules/precision/launchers.h"
 
-namespace castlint {
+namespace castlint::rules::deepspeed_auto_cast {
 namespace {
 
 constexpr const char* kSupplied =
@@ -49,7 +49,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kDeepSpeedAutoCastRule{
+extern const Rule kRule{
     .code = "CL502",
     .name = "deepspeed-auto-cast",
     .severity = Severity::Warning,
@@ -76,4 +76,4 @@ that includes integers, so id 2049 becomes 2048.0 and the embedding raises. Acce
     .example_file = "ds_config.json",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::deepspeed_auto_cast

@@ -2,7 +2,7 @@
 
 #include "rules/precision/launchers.h"
 
-namespace castlint {
+namespace castlint::rules::fp16_and_bf16 {
 namespace {
 
 constexpr const char* kHelp = "switch one of them off";
@@ -62,7 +62,7 @@ void check(const Event& event, Context& context) {
 
 }  // namespace
 
-extern const Rule kFp16AndBf16{
+extern const Rule kRule{
     .code = "CL501",
     .name = "fp16-and-bf16",
     .severity = Severity::Error,
@@ -89,4 +89,4 @@ two wins silently.)",
     .example_file = "ds_config.json",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::fp16_and_bf16

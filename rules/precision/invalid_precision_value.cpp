@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "fixers/config_edits.h"
 #include "rules/precision/launchers.h"
 
-namespace castlint {
+namespace castlint::rules::invalid_precision_value {
 namespace {
 
 using Type = ConfigNode::Type;
@@ -89,7 +89,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kInvalidPrecisionValue{
+extern const Rule kRule{
     .code = "CL504",
     .name = "invalid-precision-value",
     .severity = Severity::Error,
@@ -114,4 +114,4 @@ num_processes: 2
     .example_file = "accelerate.yaml",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::invalid_precision_value

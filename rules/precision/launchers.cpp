@@ -1,7 +1,7 @@
 #include "rules/precision/launchers.h"
 
 #include "analyzer/infer/frame.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/config_maps.h"
 
 namespace castlint {

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/precision/launchers.h"
 
-namespace castlint {
+namespace castlint::rules::precision_contradiction {
 namespace {
 
 constexpr const char* kHelp = "write \"auto\" in the DeepSpeed config, or make the two agree";
@@ -57,7 +57,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kPrecisionContradiction{
+extern const Rule kRule{
     .code = "CL505",
     .name = "precision-contradiction",
     .severity = Severity::Error,
@@ -81,4 +81,4 @@ arguments = TrainingArguments("runs", fp16=False, deepspeed={"fp16": {"enabled":
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::precision_contradiction

@@ -1,6 +1,6 @@
 #include "rules/promotion/history.h"
 
-namespace castlint {
+namespace castlint::rules::accidental_float64 {
 namespace {
 
 void check(const Event& op, Context& context) {
@@ -21,7 +21,7 @@ void check(const Event& op, Context& context) {
 
 }  // namespace
 
-extern const Rule kAccidentalFloat64{
+extern const Rule kRule{
     .code = "CL412",
     .name = "accidental-float64",
     .severity = Severity::Warning,
@@ -45,4 +45,4 @@ noisy = torch.ones(4) + torch.from_numpy(np.random.rand(4)).float()
     .example_settings = R"(extend-select = ["CL412"])",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::accidental_float64

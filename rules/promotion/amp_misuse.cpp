@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/promotion/history.h"
 
-namespace castlint {
+namespace castlint::rules::amp_misuse {
 namespace {
 
 void check_scaler(const Event& call, Context& context) {
@@ -41,7 +41,7 @@ void check(const Event& event, Context& context) {
 
 }  // namespace
 
-extern const Rule kAmpMisuse{
+extern const Rule kRule{
     .code = "CL408",
     .name = "amp-misuse",
     .severity = Severity::Error,
@@ -67,4 +67,4 @@ def loss(logits, target):
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::amp_misuse

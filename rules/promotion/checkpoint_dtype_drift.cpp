@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "analyzer/python/references.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/promotion/dtype_fixes.h"
 
-namespace castlint {
+namespace castlint::rules::checkpoint_dtype_drift {
 namespace {
 
 // The file, the function or one of its names says that float32 is the purpose.
@@ -90,7 +90,7 @@ void check(const Event& save, Context& context) {
 
 }  // namespace
 
-extern const Rule kCheckpointDtypeDrift{
+extern const Rule kRule{
     .code = "CL403",
     .name = "checkpoint-dtype-drift",
     .severity = Severity::Warning,
@@ -119,4 +119,4 @@ def convert(source, target):
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::checkpoint_dtype_drift

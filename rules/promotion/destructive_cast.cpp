@@ -2,7 +2,7 @@
 
 #include "rules/promotion/history.h"
 
-namespace castlint {
+namespace castlint::rules::destructive_cast {
 namespace {
 
 bool named_as_ids(const Node* node) {
@@ -32,7 +32,7 @@ void check(const Event& op, Context& context) {
 
 }  // namespace
 
-extern const Rule kDestructiveCast{
+extern const Rule kRule{
     .code = "CL411",
     .name = "destructive-cast",
     .severity = Severity::Warning,
@@ -53,4 +53,4 @@ def prepare(input_ids):
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::destructive_cast

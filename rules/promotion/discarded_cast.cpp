@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/promotion/history.h"
 
-namespace castlint {
+namespace castlint::rules::discarded_cast {
 namespace {
 
 std::optional<Proposal> assign_result(const Event& call) {
@@ -59,7 +59,7 @@ void check(const Event& statement, Context& context) {
 
 }  // namespace
 
-extern const Rule kDiscardedCast{
+extern const Rule kRule{
     .code = "CL409",
     .name = "discarded-cast",
     .severity = Severity::Warning,
@@ -85,4 +85,4 @@ def narrow(table: torch.Tensor):
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::discarded_cast

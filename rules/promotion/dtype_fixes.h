@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/infer/function_ref.h"
+#include "base/function_ref.h"
 #include "rules/promotion/history.h"
 
 // Corrective rewrites that make one tensor's dtype follow another's.

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/promotion/dtype_fixes.h"
 
-namespace castlint {
+namespace castlint::rules::half_overflow {
 namespace {
 
 bool overflows(const Argument& constant, Dtype dtype) {
@@ -70,7 +70,7 @@ void check(const Event& op, Context& context) {
 
 }  // namespace
 
-extern const Rule kHalfOverflow{
+extern const Rule kRule{
     .code = "CL404",
     .name = "half-overflow",
     .severity = Severity::Error,
@@ -96,4 +96,4 @@ def hide(scores, blocked):
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::half_overflow

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/promotion/dtype_fixes.h"
 
-namespace castlint {
+namespace castlint::rules::half_underflow {
 namespace {
 
 void check(const Event& use, Context& context) {
@@ -37,7 +37,7 @@ void check(const Event& use, Context& context) {
 
 }  // namespace
 
-extern const Rule kHalfUnderflow{
+extern const Rule kRule{
     .code = "CL405",
     .name = "half-underflow",
     .severity = Severity::Warning,
@@ -61,4 +61,4 @@ def normalise(x):
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::half_underflow

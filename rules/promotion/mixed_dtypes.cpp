@@ -2,7 +2,7 @@
 
 #include "rules/promotion/dtype_fixes.h"
 
-namespace castlint {
+namespace castlint::rules::mixed_dtypes {
 namespace {
 
 std::optional<Proposal> narrow_from_numpy(const Origin& creation) {
@@ -90,7 +90,7 @@ void check(const Event& op, Context& context) {
 
 }  // namespace
 
-extern const Rule kMixedDtypes{
+extern const Rule kRule{
     .code = "CL401",
     .name = "mixed-dtypes",
     .severity = Severity::Error,
@@ -130,4 +130,4 @@ attend(x, x, x)
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::mixed_dtypes

@@ -2,7 +2,7 @@
 
 #include "rules/promotion/history.h"
 
-namespace castlint {
+namespace castlint::rules::positions_in_half {
 namespace {
 
 void report_rounding(const Event& event, uint32_t largest, const Value& half, Context& context) {
@@ -45,7 +45,7 @@ void check(const Event& event, Context& context) {
 
 }  // namespace
 
-extern const Rule kPositionsInHalf{
+extern const Rule kRule{
     .code = "CL406",
     .name = "positions-in-half",
     .severity = Severity::Warning,
@@ -67,4 +67,4 @@ steps = torch.arange(4096, dtype=torch.float32)
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::positions_in_half

@@ -2,10 +2,10 @@
 
 #include "analyzer/cpp/facts.h"
 #include "analyzer/python/scopes.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/promotion/dtype_fixes.h"
 
-namespace castlint {
+namespace castlint::rules::silent_promotion {
 namespace {
 
 bool computes_a_loss(const Event& op) {
@@ -65,7 +65,7 @@ void check_cpp(const CppFact& fact, Reporter& reporter) {
 
 }  // namespace
 
-extern const Rule kSilentPromotion{
+extern const Rule kRule{
     .code = "CL402",
     .name = "silent-promotion",
     .severity = Severity::Warning,
@@ -93,4 +93,4 @@ def pad(frames):
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::silent_promotion

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/promotion/history.h"
 
-namespace castlint {
+namespace castlint::rules::unsupported_dtype {
 namespace {
 
 // The op table shows what the CPU lacks. These ops lack a half kernel on CUDA too, except float16 FFT.
@@ -50,7 +50,7 @@ void check(const Event& op, Context& context) {
 
 }  // namespace
 
-extern const Rule kUnsupportedDtype{
+extern const Rule kRule{
     .code = "CL407",
     .name = "unsupported-dtype",
     .severity = Severity::Error,
@@ -69,4 +69,4 @@ exists on CUDA, so it is reported only for a tensor that is known to be on the C
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::unsupported_dtype

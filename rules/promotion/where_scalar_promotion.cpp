@@ -3,7 +3,7 @@
 #include "analyzer/python/references.h"
 #include "rules/promotion/history.h"
 
-namespace castlint {
+namespace castlint::rules::where_scalar_promotion {
 namespace {
 
 std::optional<Proposal> fill_like(const Event& op, const Argument& scalar, const Argument& tensor) {
@@ -38,7 +38,7 @@ void check(const Event& op, Context& context) {
 
 }  // namespace
 
-extern const Rule kWhereScalarPromotion{
+extern const Rule kRule{
     .code = "CL410",
     .name = "where-scalar-promotion",
     .severity = Severity::Error,
@@ -64,4 +64,4 @@ def lowest(values, keep):
     .example_settings = R"(torch-version = "1.10")",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::where_scalar_promotion

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "analyzer/python/references.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/typecheck/dtype_test.h"
 
-namespace castlint {
+namespace castlint::rules::comparison_never_true {
 namespace {
 
 bool is_typed_class(const Value& value) { return value.is(Kind::LegacyType) && !value.legacy().is_base(); }
@@ -130,7 +130,7 @@ void check(const Event& event, Context& context) {
 
 }  // namespace
 
-extern const Rule kComparisonNeverTrue{
+extern const Rule kRule{
     .code = "CL204",
     .name = "comparison-never-true",
     .severity = Severity::Error,
@@ -156,4 +156,4 @@ if image.dtype == torch.uint8:
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::comparison_never_true

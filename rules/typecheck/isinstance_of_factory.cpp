@@ -6,7 +6,7 @@
 #include "analyzer/torch/factories.h"
 #include "rules/typecheck/dtype_test.h"
 
-namespace castlint {
+namespace castlint::rules::isinstance_of_factory {
 namespace {
 
 // What a member is, when that is surely no type. Helpers that take a type or a function are left alone unless the
@@ -50,7 +50,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kIsinstanceOfFactory{
+extern const Rule kRule{
     .code = "CL201",
     .name = "isinstance-of-factory",
     .severity = Severity::Error,
@@ -85,4 +85,4 @@ def is_half(value):
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::isinstance_of_factory

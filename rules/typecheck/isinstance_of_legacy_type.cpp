@@ -4,7 +4,7 @@
 
 #include "rules/typecheck/dtype_test.h"
 
-namespace castlint {
+namespace castlint::rules::isinstance_of_legacy_type {
 namespace {
 
 // Before a raw pointer goes to C, "dense, of this dtype and on the CPU" is exactly the question.
@@ -28,7 +28,7 @@ void check(const Event& call, Context& context) {
 
 }  // namespace
 
-extern const Rule kIsinstanceOfLegacyType{
+extern const Rule kRule{
     .code = "CL202",
     .name = "isinstance-of-legacy-type",
     .severity = Severity::Warning,
@@ -59,4 +59,4 @@ def is_single(value):
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::isinstance_of_legacy_type

@@ -1,7 +1,7 @@
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "rules/typecheck/dtype_test.h"
 
-namespace castlint {
+namespace castlint::rules::type_name_comparison {
 namespace {
 
 // A type's name, a telling part of one, or a collection that holds one.
@@ -42,7 +42,7 @@ void check(const Event& event, Context& context) {
 
 }  // namespace
 
-extern const Rule kTypeNameComparison{
+extern const Rule kRule{
     .code = "CL203",
     .name = "type-name-comparison",
     .severity = Severity::Warning,
@@ -68,4 +68,4 @@ def is_half(weight):
 )",
 };
 
-}  // namespace castlint
+}  // namespace castlint::rules::type_name_comparison

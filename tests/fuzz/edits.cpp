@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "analyzer/source/encoding.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "fixers/apply.h"
 #include "lone_module.h"
 

@@ -20,8 +20,7 @@ STATEMENTS = 100
 
 class DifferentialTest(unittest.TestCase):
     def test_dtypes_agree_with_pytorch(self):
-        if TABLE.read_text().splitlines()[0] != measured_on():
-            self.skipTest("the op table was measured on another release")
+        self.assertEqual(TABLE.read_text().splitlines()[0], measured_on(), "the op table is of another release")
         warnings.simplefilter("ignore")
         torch.set_num_threads(1)
         wrong, ran, known, refusals, seed = [], 0, 0, 0, 0

@@ -10,8 +10,7 @@ from op_table.__main__ import TABLE, measured_on, row
 class OpTableTest(unittest.TestCase):
     def test_rows_are_as_measured(self):
         header, _, *stored = TABLE.read_text().splitlines()
-        if header != measured_on():
-            self.skipTest("the op table was measured on another release")
+        self.assertEqual(header, measured_on(), "the op table was measured on another release")
         warnings.simplefilter("ignore")
         ops = [op for op in catalogue.ops() if probe.resolve(op) is not None]
         self.assertEqual([op.name for op in ops], [line.split("\t")[0] for line in stored])

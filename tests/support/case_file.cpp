@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <set>
 
-#include "analyzer/source/file_io.h"
-#include "analyzer/source/text.h"
+#include "base/file_io.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

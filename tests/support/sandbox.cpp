@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "analyzer/source/file_io.h"
-#include "analyzer/source/text.h"
+#include "base/file_io.h"
+#include "base/text.h"
 #include "cli/command_line.h"
 
 namespace castlint {

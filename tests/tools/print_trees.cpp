@@ -8,7 +8,7 @@
 #include "analyzer/python/direct_parser.h"
 #include "analyzer/python/module.h"
 #include "analyzer/python/parser.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 #include "support/tree_text.h"
 
 int main() try {

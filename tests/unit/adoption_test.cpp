@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "analyzer/source/file_io.h"
+#include "base/file_io.h"
 #include "support/sandbox.h"
 
 namespace castlint {

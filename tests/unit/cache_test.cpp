@@ -5,7 +5,7 @@
 #include <random>
 #include <thread>
 
-#include "analyzer/source/file_io.h"
+#include "base/file_io.h"
 #include "support/case_file.h"
 #include "support/sandbox.h"
 

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "analyzer/cpp/client.h"
-#include "analyzer/source/file_io.h"
 #include "analyzer/source/language.h"
+#include "base/file_io.h"
 #include "rules/registry.h"
 #include "support/case_file.h"
 #include "support/sandbox.h"

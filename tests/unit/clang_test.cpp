@@ -9,7 +9,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr const char* kLegacy = "#include <ATen/ATen.h>\nbool f(at::Tensor x) { return x.type().is_cuda(); }\n";
+constexpr const char* kLegacyCpp = "#include <ATen/ATen.h>\nbool f(at::Tensor x) { return x.type().is_cuda(); }\n";
 
 class ClangHelper : public testing::Test, protected Sandbox {
  protected:
@@ -23,8 +23,8 @@ class ClangHelper : public testing::Test, protected Sandbox {
     write("helper", "#!/bin/sh\nread -r request\ncase $request in *bad.cpp*) " + script +
                         ";; esac\nprintf '%s\\n' \"$request\" | " + find_clang_helper() + "\n");
     std::filesystem::permissions("helper", std::filesystem::perms::owner_all);
-    write("bad.cpp", kLegacy);
-    write("good.cpp", kLegacy);
+    write("bad.cpp", kLegacyCpp);
+    write("good.cpp", kLegacyCpp);
     setenv("CASTLINT_CLANG", (root() / "helper").c_str(), 1);
     return root() / "helper";
   }
@@ -53,7 +53,7 @@ TEST_F(ClangHelper, IsNotStartedForFilesThatCannotMatter) {
 }
 
 TEST_F(ClangHelper, ItsAbsenceIsSaid) {
-  write("a.cpp", kLegacy);
+  write("a.cpp", kLegacyCpp);
   setenv("CASTLINT_CLANG", "/missing", 1);
   EXPECT_THAT(run("check").err, HasSubstr("1 C++ file was not checked: castlint was built without Clang"));
 }

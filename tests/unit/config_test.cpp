@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "analyzer/config/config_parser.h"
-#include "analyzer/source/error.h"
+#include "base/error.h"
 #include "support/sandbox.h"
 
 namespace castlint {

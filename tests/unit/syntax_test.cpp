@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "analyzer/python/module.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

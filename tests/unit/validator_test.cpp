@@ -9,7 +9,7 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr const char* kLegacy = "import torch\nx = torch.LongTensor([1])\n";
+constexpr const char* kFixable = "import torch\nx = torch.LongTensor([1])\n";
 
 class Validating : public testing::Test, protected Sandbox {
  protected:
@@ -21,7 +21,7 @@ class Validating : public testing::Test, protected Sandbox {
 };
 
 TEST_F(Validating, FixRunsFirstAndSaysWhatRan) {
-  write("a.py", std::string(kLegacy) + "y = torch.cuda.LongTensor([1])\n");
+  write("a.py", std::string(kFixable) + "y = torch.cuda.LongTensor([1])\n");
   write("torch.py", "raise SystemExit('the project was imported')\n");
   write("conftest.py", read("torch.py"));
   write("sitecustomize.py", read("torch.py"));
@@ -35,24 +35,24 @@ TEST_F(Validating, FixRunsFirstAndSaysWhatRan) {
 }
 
 TEST_F(Validating, WithoutPyTorchFixSaysSoAndRequiredWritesNothing) {
-  write("a.py", kLegacy);
+  write("a.py", kFixable);
   EXPECT_EQ(run("check --fix --validate required --python ./missing").status, 2);
-  EXPECT_EQ(read("a.py"), kLegacy);
+  EXPECT_EQ(read("a.py"), kFixable);
   const Result result = run("check --fix --python ./missing");
   EXPECT_THAT(result.err, HasSubstr("the fixes were not validated"));
   EXPECT_THAT(result.out, HasSubstr("1 not validated"));
 }
 
 TEST_F(Validating, ARefutedRewriteIsNeverWritten) {
-  write("a.py", kLegacy);
+  write("a.py", kFixable);
   write_worker(R"(while read -r job; do echo '{"status": "refuted", "device": "cpu", "detail": "no"}'; done)");
   EXPECT_THAT(run("check --fix --python ./worker").out, HasSubstr("1 fix was refuted"));
-  EXPECT_EQ(read("a.py"), kLegacy);
+  EXPECT_EQ(read("a.py"), kFixable);
   EXPECT_EQ(run("validate --python ./worker").status, 1);
 }
 
 TEST_F(Validating, TheReportShowsWhatRanAndHowToReproduceIt) {
-  write("a.py", kLegacy);
+  write("a.py", kFixable);
   write_worker(
       R"(read -r job; printf '%s\n' '{"status": "refuted", "device": "cpu", "detail": "no", "operands": "lists", "elements": 3, "largest_error": 0.5, "largest_ulp": 2, "program": "a\nb"}')");
   EXPECT_THAT(run("validate --python ./worker").out,

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "analyzer/source/error.h"
-#include "analyzer/source/file_io.h"
-#include "analyzer/source/text.h"
+#include "base/error.h"
+#include "base/file_io.h"
+#include "base/text.h"
 #include "support/sandbox.h"
 
 namespace castlint {

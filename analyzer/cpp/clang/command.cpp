@@ -7,8 +7,8 @@
 #include <filesystem>
 
 #include "analyzer/cpp/clang/files.h"
-#include "analyzer/source/error.h"
-#include "analyzer/source/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

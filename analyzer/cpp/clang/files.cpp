@@ -4,7 +4,7 @@
 
 #include "analyzer/cpp/clang/model.h"
 #include "analyzer/cpp/text_scan.h"
-#include "analyzer/source/error.h"
+#include "base/error.h"
 
 namespace castlint {
 namespace {

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "analyzer/cpp/text_scan.h"
-#include "analyzer/source/text.h"
 #include "analyzer/torch/factories.h"
+#include "base/text.h"
 
 namespace castlint {
 

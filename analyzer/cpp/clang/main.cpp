@@ -4,7 +4,7 @@
 #include <iostream>
 
 #include "analyzer/cpp/clang/parse.h"
-#include "analyzer/source/parallel.h"
+#include "base/parallel.h"
 
 int main() {
   using namespace castlint;

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 

@@ -9,8 +9,8 @@
 #include "analyzer/cpp/clang/command.h"
 #include "analyzer/cpp/clang/legacy_sites.h"
 #include "analyzer/cpp/clang/tracking.h"
-#include "analyzer/source/error.h"
-#include "analyzer/source/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace castlint {
 

@@ -2,7 +2,7 @@
 
 #include <clang/Lex/Lexer.h>
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 

@@ -1,8 +1,8 @@
 #include "analyzer/cpp/clang/tensors.h"
 
-#include "analyzer/source/text.h"
 #include "analyzer/torch/factories.h"
 #include "analyzer/torch/ops.h"
+#include "base/text.h"
 
 namespace castlint {
 

@@ -3,7 +3,7 @@
 #include <clang/AST/StmtCXX.h>
 
 #include "analyzer/cpp/clang/tensors.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 

@@ -2,7 +2,7 @@
 
 #include "analyzer/cpp/clang/legacy_sites.h"
 #include "analyzer/cpp/text_scan.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {

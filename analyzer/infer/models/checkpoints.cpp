@@ -1,6 +1,6 @@
 // State dicts, from a load to a save.
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

@@ -1,6 +1,6 @@
 // Lists, tuples, sets and dicts: the built-ins that make and walk them, and their methods.
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

@@ -1,7 +1,7 @@
 // argparse, as far as its defaults and choices name devices and backends.
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
 #include "analyzer/torch/backends.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

@@ -1,6 +1,6 @@
 // What `with` blocks, and decorators that act as one, do to autocast and the default device.
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

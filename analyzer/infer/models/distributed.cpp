@@ -1,7 +1,7 @@
 // Process groups and meshes, and the places where a tensor or a device type meets their backend.
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
 #include "analyzer/torch/backends.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

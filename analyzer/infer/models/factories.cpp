@@ -1,7 +1,7 @@
 // The calls that make a tensor.
 #include "analyzer/infer/legacy_arguments.h"
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

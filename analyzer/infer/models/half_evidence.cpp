@@ -1,6 +1,6 @@
 // Half precision that no cast in the code shows: the `assume-half` setting, and `from_pretrained(torch_dtype=...)`.
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

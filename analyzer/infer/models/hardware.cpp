@@ -1,6 +1,6 @@
 // Questions about the machine, and the marks that keep a test off it.
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 

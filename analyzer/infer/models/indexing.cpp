@@ -1,6 +1,6 @@
 // Reading and assigning through `x[...]`, for tensors and arrays.
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

@@ -1,6 +1,6 @@
 // `torch.nn.Module`: the layers of the op table, the containers, and what every module inherits.
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

@@ -1,6 +1,6 @@
 // The NumPy that feeds tensors.
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "analyzer/infer/limits.h"
 #include "analyzer/infer/models/promotion.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

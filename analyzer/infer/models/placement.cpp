@@ -1,6 +1,6 @@
 // Where a new tensor's dtype, device and rank come from.
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

@@ -1,6 +1,6 @@
 // The `fp16` and `bf16` flags of settings objects, whether or not their class can be seen.
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

@@ -1,6 +1,6 @@
 #include "analyzer/infer/models/promotion.h"
 
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

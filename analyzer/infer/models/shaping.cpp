@@ -1,6 +1,6 @@
 // How many dimensions an op's result has. All that matters is whether there are any, but indexing needs the count.
 #include "analyzer/infer/models/promotion.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

@@ -1,6 +1,6 @@
 // The functions and classes of `torch`, and of the libraries that stand close to it.
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

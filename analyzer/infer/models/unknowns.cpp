@@ -1,6 +1,6 @@
 // Methods of objects that are not known. A name that only tensors, arrays or modules have says what comes back.
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

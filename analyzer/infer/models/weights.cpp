@@ -1,7 +1,7 @@
 // The dtype and device of a module's parameters and buffers.
 
 #include "analyzer/infer/models/models.h"
-#include "analyzer/source/text.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {

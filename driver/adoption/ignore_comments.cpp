@@ -1,0 +1,61 @@
+#include "driver/adoption/ignore_comments.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <set>
+
+#include "analyzer/python/lexer.h"
+#include "analyzer/source/language.h"
+#include "base/text.h"
+
+namespace castlint {
+namespace {
+
+// The ends of the lines that stop neither in a string nor at a backslash.
+std::set<uint32_t> free_line_ends(const SourceFile& file) {
+  std::set<uint32_t> ends{static_cast<uint32_t>(file.text().size())};
+  Lexer lexer(file.text());
+  int format_strings = 0;
+  for (Token token = lexer.next(); token.kind != TokenKind::End; token = lexer.next()) {
+    format_strings += token.kind == TokenKind::FormatStart ? 1 : token.kind == TokenKind::FormatEnd ? -1 : 0;
+    if (token.kind == TokenKind::Newline && format_strings == 0) ends.insert(token.span.begin);
+  }
+  return ends;
+}
+
+Edit comment_on(const SourceFile& file, Span line, const std::string& codes) {
+  const std::string_view text = file.text(line);
+  const size_t existing = text.find("castlint: ignore[");
+  if (const size_t close = text.find(']', existing); close != std::string_view::npos) {
+    const auto at = static_cast<uint32_t>(line.begin + close);
+    return {{at, at}, ", " + codes};
+  }
+  const std::string directive = fmt::format("castlint: ignore[{}]", codes);
+  if (language_of(file.path()) != Language::Cpp) return {{line.end, line.end}, "  # " + directive};
+  if (text.ends_with('\\')) return {{line.end - 1, line.end - 1}, "/* " + directive + " */ "};
+  return {{line.end, line.end}, "  // " + directive};
+}
+
+}  // namespace
+
+std::vector<Edit> ignore_comments(std::span<const Finding> findings) {
+  const SourceFile& file = *findings[0].location.file;
+  const Language language = language_of(file.path());
+  // Most readers of JSON refuse comments.
+  if (language == Language::Config && contains(lowercase(last_component(file.path())), "json")) return {};
+  const bool python = !one_of(language, {Language::Config, Language::Cpp});
+  const std::set<uint32_t> free = python ? free_line_ends(file) : std::set<uint32_t>();
+  std::map<Span, std::set<std::string>> lines;
+  for (const Finding& finding : findings) {
+    Span line = file.line_around(finding.location.span.begin);
+    if (python && !free.contains(line.end)) line = file.line_around(finding.location.span.end);
+    if (!python || free.contains(line.end)) lines[line].emplace(finding.rule->code);
+  }
+  std::vector<Edit> edits;
+  for (const auto& [line, codes] : lines)
+    edits.push_back(comment_on(file, line, join({codes.begin(), codes.end()}, ", ")));
+  return edits;
+}
+
+}  // namespace castlint

@@ -1,0 +1,179 @@
+#include "driver/discovery.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "analyzer/source/language.h"
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "driver/ignore_files.h"
+
+namespace castlint {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool holds(const fs::path& folder, const char* name) { return access((folder / name).c_str(), F_OK) == 0; }
+
+struct Root {
+  std::string folder;
+  bool bounded;  // it is a project, and not just where a loose file lies
+};
+
+// The repository, else the nearest folder that looks like a project, else the folder that imports would start from.
+Root root_of(const fs::path& start, bool is_folder) {
+  const char* home = std::getenv("HOME");
+  fs::path marked;
+  for (fs::path folder = start; folder != folder.parent_path(); folder = folder.parent_path()) {
+    if (home != nullptr && folder == home && folder != start) break;
+    if (one_of(folder.filename().string(), {"site-packages", "dist-packages"})) break;
+    if (holds(folder, ".git")) return {folder, true};
+    const bool project = holds(folder, "pyproject.toml") || holds(folder, "setup.py") ||
+                         holds(folder, "castlint.toml") || holds(folder, ".castlint.toml");
+    if (marked.empty() && project && !holds(folder, "__init__.py")) marked = folder;
+  }
+  if (!marked.empty()) return {marked, true};
+  fs::path folder = start;
+  while (holds(folder, "__init__.py") && holds(folder.parent_path(), "__init__.py") && folder != folder.parent_path())
+    folder = folder.parent_path();
+  return {folder, is_folder || holds(folder, "__init__.py")};
+}
+
+// Whether a named path is excluded all the same, itself or through a folder above it.
+bool is_forced_out(const fs::path& path, const std::string& root, SettingsResolver& settings) {
+  if (settings.in(path.parent_path()).options.force_exclude != true) return false;
+  for (fs::path level = path; level.native().size() > root.size(); level = level.parent_path()) {
+    if (settings.in(level.parent_path()).excludes(level)) return true;
+  }
+  return false;
+}
+
+class Walker {
+ public:
+  Walker(SettingsResolver& settings, Discovery& discovery) : settings_(settings), discovery_(discovery) {}
+
+  void add_project(const Root& root, const std::vector<std::string>& targets) {
+    files_.clear();
+    targets_ = {targets.begin(), targets.end()};
+    walked_.clear();
+    walk(list({{root.folder, targets_.contains(root.folder)}})[0], IgnoreRules::starting_at(root.folder), root.bounded);
+    // What is named outright is checked even where the walk does not go.
+    for (const std::string& target : targets) {
+      std::error_code ignored;
+      if (!fs::is_directory(target, ignored)) {
+        files_[target] = {target, true, &settings_.in(fs::path(target).parent_path()), fs::is_symlink(target, ignored)};
+      } else if (!walked_.contains(target)) {
+        walk(list({{target, true}})[0], IgnoreRules::entering(nullptr, target), true);
+      }
+    }
+    FoundProject& project = discovery_.projects.emplace_back(FoundProject{root.folder, {}});
+    for (auto& [path, file] : files_) {
+      file.settings = settings_.of_file(path, file.settings);
+      project.files.push_back(std::move(file));
+    }
+  }
+
+ private:
+  struct Folder {
+    std::string path;
+    bool checked;
+    std::vector<FolderEntry> entries{};
+    std::string failure{};
+
+    bool has(std::initializer_list<std::string_view> names) const {
+      return std::ranges::any_of(entries, [&](const FolderEntry& one) { return one_of(one.name, names); });
+    }
+  };
+
+  std::vector<Folder> list(std::vector<Folder> folders) {
+    const auto read = [&](size_t index) {
+      try {
+        folders[index].entries = list_folder(folders[index].path);
+      } catch (const Error& error) {
+        folders[index].failure = error.what();
+      }
+    };
+    parallel_for(folders.size(), threads_, read);
+    for (const Folder& folder : folders) {
+      if (folder.checked && !folder.failure.empty()) discovery_.unreadable.emplace_back(folder.path, folder.failure);
+    }
+    return folders;
+  }
+
+  void walk(const Folder& folder, const std::shared_ptr<const IgnoreRules>& ignores, bool deep) {
+    walked_.insert(folder.path);
+    const Settings& settings = settings_.in(folder.path, folder.entries);
+    std::vector<Folder> inside;
+    // Links to folders are not followed, so there are no loops.
+    for (const FolderEntry& entry : folder.entries) {
+      if (!entry.folder && language_of(entry.name) == Language::Other) continue;
+      std::string path = (folder.path == "/" ? "" : folder.path) + "/" + entry.name;
+      if (settings.options.respect_gitignore != false && ignores->ignores(path, entry.folder)) continue;
+      const bool excluded = settings.excludes(path);
+      const bool wanted = (folder.checked && !excluded) || targets_.contains(path);
+      if (!entry.folder) files_[path] = {path, wanted, &settings, entry.link};
+      // An excluded package is still read, since checked code may import it.
+      if (entry.folder && (wanted || (deep && !excluded) || holds(path, "__init__.py")))
+        inside.push_back({std::move(path), wanted});
+    }
+    for (const Folder& next : list(std::move(inside))) {
+      if (next.has({"pyvenv.cfg", "conda-meta"})) continue;
+      walk(next, next.has({".git", ".gitignore", ".ignore"}) ? IgnoreRules::entering(ignores, next.path) : ignores,
+           true);
+    }
+  }
+
+  SettingsResolver& settings_;
+  Discovery& discovery_;
+  size_t threads_ = default_thread_count();
+  std::map<std::string, FoundFile> files_;
+  std::set<std::string> targets_;
+  std::set<std::string> walked_;
+};
+
+}  // namespace
+
+Discovery discover(const std::vector<std::string>& paths, SettingsResolver& settings, const std::string* content) {
+  Discovery discovery;
+  std::map<std::string, std::pair<Root, std::vector<std::string>>> projects;
+  for (const std::string& given : paths.empty() ? std::vector<std::string>{"."} : paths) {
+    std::error_code error;
+    fs::path path = fs::absolute(given, error).lexically_normal();
+    if (!path.has_filename()) path = path.parent_path();
+    const fs::file_status status = fs::status(path, error);
+    if (error && content == nullptr) {
+      discovery.unreadable.emplace_back(path, error.message());
+      continue;
+    }
+    const bool is_folder = fs::is_directory(status);
+    // A hook may pass any file; a script with no extension is taken at its word.
+    if (!is_folder && path.has_extension() && language_of(path.native()) == Language::Other) continue;
+    Root root = root_of(is_folder ? path : path.parent_path(), is_folder);
+    if (is_forced_out(path, root.folder, settings)) continue;
+    auto& [known, targets] = projects.try_emplace(root.folder, root, std::vector<std::string>()).first->second;
+    known.bounded = known.bounded || root.bounded;
+    targets.push_back(path);
+  }
+  Walker walker(settings, discovery);
+  for (const auto& [folder, project] : projects) walker.add_project(project.first, project.second);
+
+  // Projects may lie inside each other and files may have two names, but each is checked once, by its own if it can.
+  std::set<std::string> seen;
+  for (const bool links : {false, true}) {
+    for (FoundProject& project : discovery.projects) {
+      for (FoundFile& file : project.files) {
+        std::error_code ignored;
+        if (!file.checked || file.link != links) continue;
+        file.content = content;
+        file.checked = seen.insert(links ? fs::weakly_canonical(file.path, ignored).string() : file.path).second;
+      }
+    }
+  }
+  return discovery;
+}
+
+}  // namespace castlint

@@ -1,0 +1,106 @@
+#include "driver/pipeline.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "analyzer/cpp/client.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "driver/cpp_pass.h"
+#include "driver/python_pass.h"
+#include "driver/suppression.h"
+#include "rules/config_maps.h"
+#include "rules/merge.h"
+#include "rules/unused_suppression.h"
+
+namespace castlint {
+namespace {
+
+const std::vector<Problem>& problems_of(const Workspace& workspace, const Module& module) {
+  return workspace.notes()[workspace.project().index_of(module)].survey.problems;
+}
+
+// A comment can be called unused only where its rules ran, on the whole file.
+void add_unused_suppressions(const Workspace& workspace, Suppressions& suppressions, Analysis& analysis) {
+  for (const FoundFile* file : workspace.checked_files()) {
+    if (!file->settings->enables(rules::unused_suppression::kRule) || !was_read_whole(workspace, analysis, file->path))
+      continue;
+    const SourceFile* source = workspace.source(file->path);
+    if (source != nullptr)
+      std::ranges::move(suppressions.unused(*source, file->settings->rules), std::back_inserter(analysis.findings));
+  }
+  std::ranges::stable_sort(analysis.findings, {},
+                           [](const Finding& one) { return std::tie(one.location.file->path(), one.location.span); });
+}
+
+void check_configs(const Workspace& workspace, std::vector<Report>& all) {
+  const std::vector<const FoundFile*> files = workspace.checked_files(Language::Config);
+  std::vector<std::vector<Report>> reports(files.size());
+  parallel_for(files.size(), default_thread_count(), [&](size_t index) {
+    const ConfigFile* config = workspace.configs().candidate(files[index]->path);
+    if (config == nullptr) return;
+    const Settings& settings = *files[index]->settings;
+    Reporter reporter(settings.analysis.versions, workspace.configs(), reports[index]);
+    for (const Rule* rule : settings.rules) check_maps(*rule, config->root, reporter);
+  });
+  for (std::vector<Report>& some : reports) std::ranges::move(some, std::back_inserter(all));
+}
+
+}  // namespace
+
+Analysis analyze(const Workspace& workspace, const Request& request) {
+  Analysis analysis;
+  Suppressions suppressions;
+  analysis.findings = check_python_files(workspace, request, suppressions, analysis);
+  std::vector<Report> others = check_cpp_files(workspace, analysis);
+  check_configs(workspace, others);
+  for (Finding& finding :
+       merge_reports(std::move(others), [&](const Finding& one) { return suppressions.suppresses(one); })) {
+    const FoundFile* file = workspace.find(finding.location.file->path());
+    if (file == nullptr || file->checked) analysis.findings.push_back(std::move(finding));
+  }
+  add_unused_suppressions(workspace, suppressions, analysis);
+  workspace.remember(analysis.news);
+  return analysis;
+}
+
+bool was_read_whole(const Workspace& workspace, const Analysis& analysis, const std::string& path) {
+  if (language_of(path) == Language::Config) return true;
+  if (language_of(path) == Language::Cpp) return !analysis.failures.contains(path) && !find_clang_helper().empty();
+  const Module* module = workspace.project().find(path);
+  return module != nullptr && problems_of(workspace, *module).empty();
+}
+
+Skipped report_skipped(const Workspace& workspace, const Analysis& analysis, Console& console) {
+  constexpr int kMostPerFile = 5;
+  size_t total = 0;
+  for (const Module* module : workspace.checked_modules()) {
+    int shown = 0;
+    for (const Problem& problem : problems_of(workspace, *module)) {
+      if (++shown > kMostPerFile) continue;
+      console.warn(fmt::format(
+          "{}: {} was not checked: {}", place_text({&module->source(), {problem.offset, problem.offset}}, console),
+          problem.unit.empty() ? "a statement" : fmt::format("`{}`", problem.unit), problem.message));
+    }
+    if (shown > kMostPerFile)
+      console.warn(fmt::format("{}: {} more parts do not parse", console.shown_path(module->source().path()),
+                               shown - kMostPerFile));
+    total += shown;
+  }
+  const auto checked = [&](const std::string& path) {
+    return workspace.find(path) != nullptr && workspace.find(path)->checked;
+  };
+  for (const auto& [path, cause] : workspace.configs().broken(checked)) {
+    console.warn(
+        fmt::format("{} is named as a DeepSpeed config, and was not checked: {}", console.shown_path(path), cause));
+    ++total;
+  }
+  for (const auto& [path, message] : analysis.warnings)
+    console.warn(path.empty() ? message : fmt::format("{}: {}", console.shown_path(path), message));
+  for (const auto& [path, cause] : analysis.failures)
+    console.fail(fmt::format("{} was not checked: {}", console.shown_path(path), cause));
+  return {analysis.failures.size(), total};
+}
+
+}  // namespace castlint

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "driver/workspace.h"
+
+namespace castlint {
+
+struct Analysis {
+  std::vector<Finding> findings;
+  CapCounts caps{};
+  size_t accepted = 0;                            // findings that the baseline took out
+  size_t news = 0;                                // how many things were worked out that the cache lacks
+  std::map<std::string, std::string> failures{};  // the path and cause of each C++ file that was not checked
+  std::vector<std::pair<std::string, std::string>> warnings{};  // a path, which may be empty, and a message
+};
+
+struct Request {
+  bool rewrites = false;    // the fixes are to be validated or applied
+  bool every_root = false;  // no shortcut: evaluate code that cannot lead to a finding too
+};
+
+// Runs the enabled rules over the checked files, from every root that can lead into them.
+Analysis analyze(const Workspace& workspace, const Request& request);
+
+// Whether no part of a checked file was skipped, so that what was not found there is not there.
+bool was_read_whole(const Workspace& workspace, const Analysis& analysis, const std::string& path);
+
+struct Skipped {
+  size_t files = 0;
+  size_t definitions = 0;
+};
+// Says what was not checked: definitions and named configs that do not parse, and C++ files that Clang failed on.
+Skipped report_skipped(const Workspace& workspace, const Analysis& analysis, Console& console);
+
+}  // namespace castlint

@@ -1,0 +1,89 @@
+#include "driver/run.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+
+namespace castlint {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+bool reads_input(const Invocation& invocation) {
+  const bool dash = std::ranges::count(invocation.paths, "-") > 0;
+  if (invocation.paths.size() > (dash ? 1 : 0) && (dash || !invocation.stdin_filename.empty()))
+    throw Error("standard input cannot be checked together with other paths");
+  return dash || !invocation.stdin_filename.empty();
+}
+
+}  // namespace
+
+Run::Run(const Invocation& invocation, Console& console)
+    : invocation_(invocation),
+      console_(console),
+      input_(reads_input(invocation) ? std::optional(console.read_input()) : std::nullopt),
+      paths_(input_ ? Words{invocation.stdin_filename.empty() ? "-" : invocation.stdin_filename} : invocation.paths),
+      settings_(invocation),
+      discovery_(discover(paths_, settings_, input_ ? &*input_ : nullptr)) {
+  std::error_code ignored;
+  fs::path first = fs::absolute(paths_.empty() ? "." : paths_[0], ignored).lexically_normal();
+  if (!first.has_filename() || !fs::is_directory(first, ignored)) first = first.parent_path();
+  options_ = settings_.in(first.empty() ? fs::current_path() : first).options;
+  for (const auto& [path, cause] : discovery_.unreadable)
+    console.fail(fmt::format("{} was not checked: {}", console.shown_path(path), cause));
+  unreadable_ = discovery_.unreadable.size();
+  size_t checked = 0;
+  for (const FoundProject& found : discovery_.projects) {
+    const Workspace& workspace = workspaces_.emplace_back(found, cache_folder(), console);
+    unreadable_ += workspace.unreadable();
+    checked += std::ranges::count(found.files, true, &FoundFile::checked);
+  }
+  if (checked + unreadable_ == 0) console.warn("no files to check were found");
+}
+
+std::string Run::baseline_path(const Workspace& workspace) const {
+  return options_.baseline.value_or(workspace.project().root() + "/.castlint-baseline.json");
+}
+
+Analysis Run::analyze(const Workspace& workspace) {
+  Analysis analysis = castlint::analyze(
+      workspace, {invocation_.diff || invocation_.validating || options_.fix == true, invocation_.every_root});
+  if (!invocation_.ignore_baseline && (!invocation_.isolated || options_.baseline)) {
+    if (options_.baseline && !fs::exists(*options_.baseline))
+      throw Error(fmt::format("the baseline {} does not exist; --write-baseline makes it",
+                              console_.shown_path(*options_.baseline)));
+    analysis.accepted = Baseline(baseline_path(workspace)).filter(analysis.findings, workspace.project());
+  }
+  if (!invocation_.changed_since.empty()) {
+    const std::string& root = workspace.project().root();
+    const ChangedLines& changed = changes_.try_emplace(root, root, invocation_.changed_since).first->second;
+    std::erase_if(analysis.findings, [&](const Finding& finding) { return !changed.touches(finding); });
+  }
+  return analysis;
+}
+
+ValidatorOptions Run::validator_options() const {
+  std::error_code ignored;
+  const std::string root = discovery_.projects.empty() ? "." : discovery_.projects[0].root;
+  return {.python = options_.python.value_or(""),
+          .device = options_.device.value_or("auto"),
+          .project = fs::weakly_canonical(root, ignored),
+          .cache = cache_folder(),
+          .exhaustive = invocation_.exhaustive,
+          .progress = [this](std::string_view line) { console_.progress(line); }};
+}
+
+std::string Run::cache_folder() const {
+  if (invocation_.no_cache) return {};
+  for (const auto& [variable, below] :
+       {std::pair("CASTLINT_CACHE_DIR", ""), {"XDG_CACHE_HOME", "/castlint"}, {"HOME", "/.cache/castlint"}}) {
+    const char* folder = std::getenv(variable);
+    if (folder != nullptr && *folder != '\0') return fs::absolute(folder).string() + below;
+  }
+  return {};
+}
+
+}  // namespace castlint

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+
+#include "driver/adoption/baseline.h"
+#include "driver/adoption/changed_lines.h"
+#include "driver/pipeline.h"
+#include "gpu_validate/validator.h"
+
+namespace castlint {
+
+// What every command that reads a project starts with: settings, files and workspaces.
+class Run {
+ public:
+  Run(const Invocation& invocation, Console& console);
+
+  // Those of the first path, which decide what belongs to the run as a whole, such as its output format.
+  const Options& options() const { return options_; }
+  std::deque<Workspace>& workspaces() { return workspaces_; }
+  // The files that should have been checked and could not be read.
+  size_t unreadable() const { return unreadable_; }
+  ValidatorOptions validator_options() const;
+  // The findings to report: without those that the baseline accepts, or that touch no changed line.
+  Analysis analyze(const Workspace& workspace);
+  std::string baseline_path(const Workspace& workspace) const;
+  // What was given on standard input, if that is what is checked.
+  const std::optional<std::string>& input() const { return input_; }
+
+ private:
+  // Empty when none is to be used.
+  std::string cache_folder() const;
+
+  const Invocation& invocation_;
+  Console& console_;
+  std::optional<std::string> input_;
+  std::vector<std::string> paths_;
+  SettingsResolver settings_;
+  Discovery discovery_;
+  Options options_;
+  std::deque<Workspace> workspaces_;
+  std::map<std::string, ChangedLines> changes_;
+  size_t unreadable_ = 0;
+};
+
+}  // namespace castlint
