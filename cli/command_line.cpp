@@ -51,7 +51,6 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* help, Invocat
   command.add_flag("--no-cache", invocation.no_cache, "Neither read nor write a cache");
   command.add_option("--stdin-filename", invocation.stdin_filename, "Read standard input as if it were this file");
   command.add_option("-o,--output-file", invocation.output_file, "Write the report to this file");
-  command.add_flag("--every-root", invocation.every_root, "")->group("");
   return command;
 }
 

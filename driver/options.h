@@ -101,7 +101,6 @@ struct Invocation {
   bool statistics = false;
   bool exit_zero = false;
   bool exit_non_zero_on_fix = false;
-  bool every_root = false;  // no shortcut: evaluate code that cannot lead to a finding too
 };
 
 }  // namespace castlint

@@ -14,8 +14,7 @@ struct Analysis {
 };
 
 struct Request {
-  bool rewrites = false;    // the fixes are to be validated or applied
-  bool every_root = false;  // no shortcut: evaluate code that cannot lead to a finding too
+  bool rewrites = false;  // the fixes are to be validated or applied
 };
 
 // Runs the enabled rules over the checked files, from every root that can lead into them.

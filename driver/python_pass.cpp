@@ -1,33 +1,19 @@
 #include "driver/python_pass.h"
 
-#include "analyzer/infer/groundwork.h"
+#include <set>
+
+#include "analyzer/evaluator/analyze.h"
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "driver/cache/stored_findings.h"
 #include "rules/collector.h"
 #include "rules/merge.h"
 #include "rules/unused_suppression.h"
-#include "search/spread.h"
-#include "search/warmth.h"
 
 namespace castlint {
 namespace {
 
-class Watcher : public Collector {
- public:
-  explicit Watcher(const World& world) : Collector(world), settings_(world.settings) {}
-
-  void observe(const Trace& trace) override {
-    Collector::observe(trace);
-    warmth.add(trace, settings_);
-  }
-
-  Warmth warmth;
-
- private:
-  const AnalysisSettings& settings_;
-};
-
+// Modules are known by their places in the project's list.
 class PythonPass {
  public:
   PythonPass(const Workspace& workspace, const Request& request, Analysis& analysis)
@@ -43,23 +29,13 @@ class PythonPass {
     const bool counts_comments = std::ranges::any_of(checked, [&](const Module* one) {
       return workspace_.file(*one).settings->enables(rules::unused_suppression::kRule);
     });
-    std::map<uint32_t, std::vector<RootRef>> sources;  // the roots that report in each file
-    for (const RootRef& root : find_roots(project_.with_dependents(checked))) {
-      const RootResult& result = notes_[root.module].roots.at(root.root);
-      analysis_.caps += result.caps;
-      for (const uint32_t target : result.reported_in) {
-        if (counts_comments || file(target).checked) sources[target].push_back(root);
-      }
-    }
-    std::vector<Target> targets;
-    for (auto& [index, roots] : sources) targets.push_back({index, std::move(roots)});
+    std::vector<Target> targets = find_targets(project_.with_dependents(checked));
     parallel_for(counts_comments ? 0 : targets.size(), default_thread_count(),
-                 [&](size_t at) { targets[at].findings = recall(targets[at].index, targets[at].roots); });
-    std::set<RootRef> needed;
+                 [&](size_t at) { targets[at].findings = recall(targets[at]); });
+    std::set<uint32_t> needed;
     for (const Target& target : targets) {
-      std::ranges::copy_if(target.roots, std::inserter(needed, needed.end()), [&](const RootRef& root) {
-        return !target.findings && !reports_.contains({root, target.index});
-      });
+      std::ranges::copy_if(target.sources, std::inserter(needed, needed.end()),
+                           [&](uint32_t source) { return !target.findings && reports_[source].empty(); });
     }
     evaluate({needed.begin(), needed.end()});
     parallel_for(targets.size(), default_thread_count(), [&](size_t at) {
@@ -67,77 +43,61 @@ class PythonPass {
     });
     std::vector<Finding> all;
     for (Target& target : targets) {
-      if (target.news) ++analysis_.news;
-      if (target.findings && file(target.index).checked) std::ranges::move(*target.findings, std::back_inserter(all));
+      if (target.changed) ++analysis_.news;
+      for (Finding& finding : *target.findings) {
+        if (file(target.index).checked) all.push_back(std::move(finding));
+      }
     }
     return all;
   }
 
  private:
-  using ByModule = std::map<uint32_t, std::vector<Report>>;
-
-  // A module that some roots report in.
+  // A module that the roots of some modules report in.
   struct Target {
     uint32_t index;
-    std::vector<RootRef> roots;
+    std::vector<uint32_t> sources;
     std::optional<std::vector<Finding>> findings{};  // from the cache, or once they are merged
-    bool news = false;
+    bool changed = false;
   };
 
   const Module& module(uint32_t index) const { return *project_.modules()[index]; }
   const FoundFile& file(uint32_t index) const { return workspace_.file(module(index)); }
 
-  std::set<RootRef> find_roots(const std::vector<const Module*>& modules) {
-    const auto evaluate_unknown = [&](std::vector<RootRef> roots) {
-      std::erase_if(roots, [&](const RootRef& root) { return notes_[root.module].roots.contains(root.root); });
-      evaluate(std::move(roots));
-    };
-    std::set<RootRef> roots;
-    if (!request_.every_root)
-      roots = Spread(project_, notes_, project_.with_dependencies(modules)).run(evaluate_unknown);
-    std::vector<RootRef> further;
+  std::vector<Target> find_targets(const std::vector<const Module*>& modules) {
+    std::vector<uint32_t> unknown;
     for (const Module* one : modules) {
-      const AnalysisSettings& settings = workspace_.file(*one).settings->analysis;
-      for (const RootId root :
-           request_.every_root || !settings.assume_half.empty() ? all_roots(*one, settings) : std::vector<RootId>()) {
-        if (request_.every_root || root >= kInHalf) further.push_back({project_.index_of(*one), root});
-      }
+      if (!notes_[project_.index_of(*one)].evaluation.made) unknown.push_back(project_.index_of(*one));
     }
-    evaluate_unknown(further);
-    roots.insert(further.begin(), further.end());
-    return roots;
+    evaluate(unknown);
+    std::map<uint32_t, std::vector<uint32_t>> sources;
+    for (const Module* one : modules) {
+      const Evaluation& evaluation = notes_[project_.index_of(*one)].evaluation;
+      analysis_.caps += evaluation.caps;
+      for (const uint32_t target : evaluation.reported_in) sources[target].push_back(project_.index_of(*one));
+    }
+    std::vector<Target> targets;
+    for (auto& [index, some] : sources) targets.push_back({index, std::move(some)});
+    return targets;
   }
 
-  void evaluate(std::vector<RootRef> roots) {
-    // A class's root runs all that it inherits, and would keep one thread busy after the others have finished.
-    std::ranges::sort(roots);
-    std::ranges::stable_partition(roots, [&](const RootRef& root) {
-      const auto sketch = notes_[root.module].sketches.find(root.root);
-      return sketch != notes_[root.module].sketches.end() && sketch->second.kind == UnitKind::Class;
-    });
-    std::vector<RootResult> results(roots.size());
-    std::vector<ByModule> reports(roots.size());
-    parallel_for(roots.size(), default_thread_count(),
-                 [&](size_t index) { results[index] = evaluate(roots[index], reports[index]); });
-    for (size_t index = 0; index < roots.size(); ++index) {
-      if (results[index].reusable && !notes_[roots[index].module].roots.contains(roots[index].root)) ++analysis_.news;
-      notes_[roots[index].module].roots[roots[index].root] = std::move(results[index]);
-      for (auto& [target, some] : reports[index]) reports_[{roots[index], target}] = std::move(some);
-    }
+  void evaluate(const std::vector<uint32_t>& modules) {
+    const auto is_new = [&](uint32_t index) { return !notes_[index].evaluation.made; };
+    analysis_.news += std::ranges::count_if(modules, is_new);
+    parallel_for(modules.size(), default_thread_count(),
+                 [&](size_t at) { notes_[modules[at]].evaluation = evaluation_of(modules[at]); });
   }
 
-  RootResult evaluate(const RootRef& root, ByModule& reports) {
-    const World world = workspace_.world_of(module(root.module));
+  Evaluation evaluation_of(uint32_t index) {
+    const World world = workspace_.world_of(module(index));
     std::optional<Footprint> footprint;
     if (remembers_) footprint.emplace();
-    Watcher watcher(world);
-    RootResult result{.caps = analyze_root(world, root.root, watcher, groundwork_)};
-    for (Report& report : watcher.take()) {
+    Collector collector(world);
+    Evaluation result{.made = true, .caps = analyze_module(world, collector)};
+    for (Report& report : collector.take()) {
       if (const Module* target = project_.find(report.finding.location.file->path()))
-        reports[project_.index_of(*target)].push_back(std::move(report));
+        reports_[index][project_.index_of(*target)].push_back(std::move(report));
     }
-    result.warmth = watcher.warmth;
-    for (const auto& [target, some] : reports) result.reported_in.push_back(target);
+    for (const auto& [target, some] : reports_[index]) result.reported_in.push_back(target);
     if (!footprint) return result;
     Footprint::Record read = footprint->take();
     result.reusable = read.complete;
@@ -149,27 +109,26 @@ class PythonPass {
       contents = contents * 1000003 + content;
     }
     Packer sources;
-    sources(root, notes_[root.module].settings, notes_[root.module].surroundings, result.questions, result.read,
-            contents);
+    sources(index, notes_[index].settings, notes_[index].surroundings, result.questions, result.read, contents);
     result.identity = hash_of(sources.bytes());
     return result;
   }
 
   // 0 when the findings cannot be kept.
-  uint64_t key_of(uint32_t target, const std::vector<RootRef>& roots) const {
+  uint64_t key_of(const Target& target) const {
     Packer sources;
-    for (const Rule* rule : file(target).settings->rules) sources(rule->code);
-    for (const RootRef& root : roots) {
-      const RootResult& result = notes_[root.module].roots.at(root.root);
-      if (!result.reusable) return 0;
-      sources(result.identity);
+    for (const Rule* rule : file(target.index).settings->rules) sources(rule->code);
+    for (const uint32_t source : target.sources) {
+      const Evaluation& evaluation = notes_[source].evaluation;
+      if (!evaluation.reusable) return 0;
+      sources(evaluation.identity);
     }
     return hash_of(sources.bytes()) | 1;
   }
 
-  std::optional<std::vector<Finding>> recall(uint32_t target, const std::vector<RootRef>& roots) const {
-    const Notes& notes = notes_[target];
-    if (notes.findings_key == 0 || notes.findings_key != key_of(target, roots)) return std::nullopt;
+  std::optional<std::vector<Finding>> recall(const Target& target) const {
+    const Notes& notes = notes_[target.index];
+    if (notes.findings_key == 0 || notes.findings_key != key_of(target)) return std::nullopt;
     std::vector<Finding> findings = unpack_findings(notes.findings, project_);
     const bool fixable = std::ranges::any_of(findings, [](const Finding& finding) { return finding.fix != nullptr; });
     return request_.rewrites && fixable ? std::nullopt : std::optional(std::move(findings));
@@ -179,17 +138,16 @@ class PythonPass {
   void merge(Target& target, Suppressions& suppressions) {
     const Settings& settings = *file(target.index).settings;
     std::vector<Report> own;
-    for (const RootRef& root : target.roots) {
-      const auto found = reports_.find({root, target.index});
-      for (Report& report : found != reports_.end() ? std::span(found->second) : std::span<Report>()) {
+    for (const uint32_t source : target.sources) {
+      for (Report& report : reports_[source].at(target.index)) {
         if (settings.enables(*report.finding.rule)) own.push_back(std::move(report));
       }
     }
     target.findings =
         merge_reports(std::move(own), [&](const Finding& finding) { return suppressions.suppresses(finding); });
     std::optional<std::string> packed = remembers_ ? pack_findings(*target.findings, project_) : std::nullopt;
-    const uint64_t key = packed ? key_of(target.index, target.roots) : 0;
-    target.news = std::exchange(notes_[target.index].findings_key, key) != key;
+    const uint64_t key = packed ? key_of(target) : 0;
+    target.changed = std::exchange(notes_[target.index].findings_key, key) != key;
     notes_[target.index].findings = std::move(packed).value_or("");
   }
 
@@ -198,10 +156,9 @@ class PythonPass {
   std::vector<Notes>& notes_;
   const Request& request_;
   Analysis& analysis_;
-  Groundwork groundwork_;
   const bool remembers_ = workspace_.has_cache() || request_.rewrites;  // fixing checks again after each round
-  // Of the roots that were evaluated in this run, for each module that they report in.
-  std::map<std::pair<RootRef, uint32_t>, std::vector<Report>> reports_;
+  // Of each module that was evaluated in this run, by the module that they lie in.
+  std::vector<std::map<uint32_t, std::vector<Report>>> reports_{notes_.size()};
 };
 
 }  // namespace

@@ -49,8 +49,8 @@ std::string Run::baseline_path(const Workspace& workspace) const {
 }
 
 Analysis Run::analyze(const Workspace& workspace) {
-  Analysis analysis = castlint::analyze(
-      workspace, {invocation_.diff || invocation_.validating || options_.fix == true, invocation_.every_root});
+  Analysis analysis =
+      castlint::analyze(workspace, {invocation_.diff || invocation_.validating || options_.fix == true});
   if (!invocation_.ignore_baseline && (!invocation_.isolated || options_.baseline)) {
     if (options_.baseline && !fs::exists(*options_.baseline))
       throw Error(fmt::format("the baseline {} does not exist; --write-baseline makes it",

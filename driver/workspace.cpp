@@ -12,7 +12,7 @@
 namespace castlint {
 namespace {
 
-// A piece of news is work that takes about as long as one root, and that each run repeats until the cache is written.
+// A piece of news is work that takes about as long as one module, and that each run repeats until the cache is written.
 constexpr size_t kBytesPerNews = 12 << 10;  // of a changed file
 constexpr size_t kModulesPerNews = 100;     // writing out this many takes as long
 
@@ -62,7 +62,7 @@ Workspace::Loaded Workspace::load(const FoundFile& file) const {
     if (known != nullptr) Unpacker{known->notes}(loaded.notes);
     if (!loaded.changes.empty()) loaded.notes.forget_text();
     // While its source is at hand.
-    loaded.notes.ensure_survey(*loaded.module, file.settings->analysis);
+    loaded.notes.ensure_survey(*loaded.module, file.settings->analysis, file.checked);
   } catch (const Error& error) {
     return {.failure = error.what()};
   }
@@ -95,7 +95,7 @@ void Workspace::index(std::vector<Loaded> loaded) {
   for (size_t index = 0; index < notes_.size(); ++index) {
     const uint64_t surroundings = listing + defaults_->in(*project_->modules()[index]);
     if (std::exchange(notes_[index].surroundings, surroundings) == surroundings) continue;
-    notes_[index].roots.clear();
+    notes_[index].evaluation = {};
     notes_[index].findings_key = 0;
   }
   drop_outdated_results(std::move(changes));
@@ -112,11 +112,10 @@ void Workspace::drop_outdated_results(std::vector<uint32_t> changes) {
     return project_->answer(question) != question.answer;
   };
   parallel_for(notes_.size(), default_thread_count(), [&](size_t index) {
-    std::erase_if(notes_[index].roots, [&](const auto& entry) {
-      const RootResult& result = entry.second;
-      return !result.reusable || (!changes.empty() && (std::ranges::any_of(result.read, changed) ||
-                                                       std::ranges::any_of(result.questions, answer_differs)));
-    });
+    Evaluation& result = notes_[index].evaluation;
+    if (!result.reusable || (!changes.empty() && (std::ranges::any_of(result.read, changed) ||
+                                                  std::ranges::any_of(result.questions, answer_differs))))
+      result = {};
   });
 }
 
@@ -186,7 +185,8 @@ void Workspace::replace(const std::vector<std::shared_ptr<const SourceFile>>& ch
     one.notes.forget_text();
   }
   parallel_for(loaded.size(), default_thread_count(), [&](size_t index) {
-    loaded[index].notes.ensure_survey(*loaded[index].module, loaded[index].file->settings->analysis);
+    loaded[index].notes.ensure_survey(*loaded[index].module, loaded[index].file->settings->analysis,
+                                      loaded[index].file->checked);
   });
   index(std::move(loaded));
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "rules/config_maps.h"
 #include "rules/registry.h"
+#include "rules/verdict.h"
 
 namespace castlint {
 namespace {
@@ -27,11 +28,13 @@ const Subscribers& subscribers(const Machine& machine) {
   const auto choose = [](bool per_machine, bool others) {
     Subscribers lists;
     for (const Rule* rule : all_rules()) {
-      if (!(rule->per_machine ? per_machine : others)) continue;
+      // What an op is given can depend on the machine and the settings, whatever the rule.
+      const uint16_t everywhere = rule->per_machine ? 0 : on({EventKind::Op, EventKind::Library});
+      const uint16_t events = rule->events & ((rule->per_machine ? per_machine : others) ? ~0 : everywhere);
       for (size_t bit = 0; bit < kKinds; ++bit) {
-        if ((rule->events >> bit & 1) != 0 && bit != static_cast<size_t>(EventKind::Call)) lists[bit].push_back(rule);
+        if ((events >> bit & 1) != 0 && bit != static_cast<size_t>(EventKind::Call)) lists[bit].push_back(rule);
       }
-      if ((rule->events & on({EventKind::Call})) == 0) continue;
+      if ((events & on({EventKind::Call})) == 0) continue;
       const auto needed = static_cast<size_t>(rule->calls);
       for (size_t marks = 0; kKinds + marks < lists.size(); ++marks) {
         if ((marks & needed) == needed) lists[kKinds + marks].push_back(rule);
@@ -74,10 +77,7 @@ void Collector::observe(const Trace& trace) {
 }
 
 void Collector::keep(Report report, const Event& event) {
-  const Finding& finding = report.finding;
-  if (finding.severity == Severity::Error && event.ambient.expects_error) return;
-  // Code that catches an error may depend on which one it is.
-  if (report.proposal && event.ambient.expects_error) report.proposal->safe = false;
+  if (!judge(report, event)) return;
   // The root's own call shows which caller it is; the calls in between would only add length.
   if (const CallStack* first = outermost(event.stack)) report.note(first->call, "reached from this call");
   reports_.push_back(std::move(report));

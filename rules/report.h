@@ -35,8 +35,10 @@ struct Report {
   const Module* module = nullptr;  // null outside Python
   bool general = false;
   std::optional<Proposal> proposal{};
-  std::optional<bool> reads_size{};  // of a constructor: visits that disagree on it rule a fix out
-  bool veto = false;                 // this visit shows that no one rewrite suits every caller
+  std::optional<bool> reads_size{};         // of a constructor: visits that disagree on it rule a fix out
+  Certainty certainty = Certainty::Proved;  // of the facts that it rests on, beside its event
+  bool withdraws = false;                   // this visit shows that what others suspect of the place does no harm
+  bool veto = false;                        // this visit shows that no one rewrite suits every caller
 
   Report& note(Location place, std::string message);
   Report& note(Site site, std::string message);
@@ -46,6 +48,7 @@ struct Report {
   // For a fix that is plain edits.
   Report& fix(std::shared_ptr<Fix> edits);
   Report& as_warning();
+  Report& rests_on(Certainty fact) { return certainty = weakest(certainty, fact), *this; }
 };
 
 // Where a rule reports, and what it may ask in any language.
@@ -76,6 +79,7 @@ class Context : public Reporter {
 
   const World& world() const { return world_; }
   const Machine& machine() const { return trace_.machine; }
+  const Scenario& scenario() const { return trace_.scenario; }
   std::span<const Event* const> events() const { return trace_.events; }
   // Whether the root does this with any option of `value`.
   bool used(ValueRef value, Use use) const;

@@ -22,7 +22,7 @@ std::string hole(Rewrite& rewrite, Site site, const Node& node, std::string_view
 
 std::string tensor_hole(Rewrite& rewrite, const Argument& tensor) {
   const Facts& facts = tensor.value->facts;
-  const bool known = tensor.value->is(Kind::Tensor) && !facts.guessed && facts.source == DtypeSource::Explicit;
+  const bool known = tensor.value->is(Kind::Tensor) && !facts.guessed() && facts.source == DtypeSource::Explicit;
   return rewrite.hole(
       *tensor.node,
       {.kinds = {"tensor"}, .dtype = std::string(known ? info(facts.dtype).name : ""), .pure = is_pure(*tensor.node)});
@@ -66,7 +66,7 @@ Proof tensor_proof(ValueRef value, const Context& context) {
     const bool behaves = option->loaded || context.used(option->id, Use::AsTensor);
     const bool tensor = option->is(Kind::Tensor) || (option->is(Kind::Unknown) && behaves);
     any = any || tensor;
-    if (!tensor || (option->is(Kind::Tensor) && (option->assumed || option->facts.maybe_module) && !behaves))
+    if (!tensor || (option->is(Kind::Tensor) && (option->assumed() || option->facts.maybe_module) && !behaves))
       proof = Proof::Evidence;
   }
   return any ? proof : Proof::None;

@@ -12,8 +12,6 @@
 
 namespace castlint {
 
-class Groundwork;
-
 struct AnalysisSettings {
   Versions versions;
   std::vector<Dtype> assume_half{};  // the precisions that a library's users cast its modules to
@@ -36,7 +34,9 @@ struct Scenario {
   int gpus = Machine::kAny;
   bool largest = false;  // of the machines that are tried
 
-  bool concrete() const { return half != Dtype::Unknown; }
+  bool defaults = false;  // the user sets nothing
+
+  auto operator<=>(const Scenario&) const = default;
 };
 
 // How often the evaluator answered "unknown" because it met a limit.
@@ -58,6 +58,7 @@ struct Trace {
   std::span<const Event* const> events;
   const Values& values;
   const Machine& machine;
+  const Scenario& scenario;
 };
 
 class Observer {
@@ -65,17 +66,5 @@ class Observer {
   virtual ~Observer() = default;
   virtual void observe(const Trace& trace) = 0;
 };
-
-// A root is known by a number. That of a unit stands for a function, a member of a class, or for a class's header
-// together with the methods that it inherits.
-using RootId = uint32_t;
-inline constexpr RootId kBodyRoot = 0x7FFFFFFF;  // the module's own statements
-inline constexpr RootId kInHalf = 0x80000000;    // added to a class: its entry points under `assume-half`
-
-// The root whose own code holds a unit.
-RootId root_of(const Module& module, const Unit& unit);
-std::vector<RootId> all_roots(const Module& module, const AnalysisSettings& settings);
-// The result does not depend on which other roots are run.
-CapCounts analyze_root(const World& world, RootId root, Observer& observer, Groundwork& groundwork);
 
 }  // namespace castlint

@@ -16,8 +16,7 @@ namespace castlint {
 class Arena {
  public:
   Arena() = default;
-  // A copy starts empty: what was made stays with the original.
-  Arena(const Arena& /*original*/) {}
+  Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
 
   template <typename T>
@@ -60,16 +59,15 @@ class Arena {
 
  private:
   static constexpr size_t kBlock = size_t{32} << 10;
-  static constexpr size_t kAhead = 512;
 
-  [[gnu::always_inline]] void* allocate(size_t size) {
+  void* allocate(size_t size) {
     size = (size + 7) / 8 * 8;
     if (size > static_cast<size_t>(end_ - next_)) add_block(std::max(size, kBlock));
-    __builtin_prefetch(next_ + kAhead, 1);
+
     return std::exchange(next_, next_ + size);
   }
 
-  [[gnu::noinline]] void add_block(size_t size) {
+  void add_block(size_t size) {
     next_ = blocks_.emplace_back(std::make_unique_for_overwrite<std::byte[]>(size)).get();
     end_ = next_ + size;
   }

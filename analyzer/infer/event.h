@@ -63,6 +63,7 @@ class Arguments {
 // The calls that lead from the root to an event, innermost first.
 struct CallStack {
   Site call;
+  const Event* event = nullptr;
   const CallStack* outer = nullptr;
 };
 
@@ -78,13 +79,33 @@ struct Autocast {
   DeviceKind device = DeviceKind::Unknown;
   Dtype dtype = Dtype::Unknown;
   const Origin* origin = nullptr;
+
+  bool operator==(const Autocast&) const = default;
 };
 
 // What `with` blocks have set.
 struct Ambient {
   Autocast autocast;
-  bool default_device_set = false;
+  std::optional<DeviceKind> device{};  // where factories make tensors, if a context says so
+  Dtype dtype = Dtype::Unknown;        // the default, likewise
+  const Origin* dtype_origin = nullptr;
+  std::optional<bool> grad{};  // whether autograd records; unset unless a context or the start of a program says
+  bool host_model = false;     // inside a call of a model that the program built and left on the CPU
   bool expects_error = false;  // under `pytest.raises` or the like, where failing is the point
+
+  // Inside a context that castlint cannot see into.
+  static Ambient unknown() { return {.autocast = {.on = std::nullopt}, .device = DeviceKind::Unknown}; }
+  bool operator==(const Ambient&) const = default;
+};
+
+// Why a call or an op raises.
+enum class Refusal : uint8_t {
+  None,
+  Devices,      // `culprit` is not on the device of `partner`
+  MixedDtypes,  // `culprit` and `partner` have dtypes that it takes, but not together
+  Dtype,        // it does not take the dtype of `culprit` there
+  NotOnHost,    // it takes `culprit` only on the CPU
+  NeedsDetach,  // it takes `culprit` only outside the autograd graph
 };
 
 enum class EventKind : uint8_t {
@@ -96,6 +117,7 @@ enum class EventKind : uint8_t {
   Discard,     // `result` is the value of a statement
   Collective,  // the one operand, a tensor or a device type, meets the backend in `receiver`; `name` says how
   Test,        // the function in `result` is tested for truth
+  Library,     // a library is given `operands`, and `name` says for what
   Flags,       // the operands are the `fp16` and `bf16` of the object in `receiver`, one of which has just been set
 };
 
@@ -116,10 +138,13 @@ struct Event {
 
   const OpInfo* op = nullptr;
   // For a save: everything that is saved.
-  Arguments operands{};             // those whose dtypes the op combines, none of them a union
-  Dtype computed = Dtype::Unknown;  // the dtype that the op computes in
-  bool certain = true;              // the code provides for this combination
-  bool conflict = false;            // the op refuses it
+  Arguments operands{};                     // those whose dtypes the op combines, none of them a union
+  Dtype computed = Dtype::Unknown;          // the dtype that the op computes in
+  Certainty certainty = Certainty::Proved;  // Lost unless the code provides for this path and combination
+  bool conflict = false;                    // the op refuses it
+  Refusal refusal = Refusal::None;
+  Argument culprit{};
+  Argument partner{};
   bool in_branch_of_loop = false;
   Literal condition = 0;         // the innermost unknown condition that it stands under
   ValueRef unwritten = nullptr;  // an operand whose memory is read here before anything has written it
@@ -130,6 +155,7 @@ struct Event {
   const CallStack* stack = nullptr;
   Ambient ambient{};
 
+  bool certain() const { return certainty != Certainty::Lost; }
   const Node& node() const { return *site.node; }
   bool calls(std::string_view path) const { return kind == EventKind::Call && callee->is_external(path); }
   // The method call that is chained to this one.

@@ -40,6 +40,7 @@ struct Frame {
   Exits* returns = nullptr;
   Loop* loop = nullptr;
   ValueRef yielded = nullptr;
+  const Ambient* at_yield = nullptr;  // in a generator that makes a context
 };
 
 enum class Flavour : uint8_t { Plain, Property, Static, ClassMethod };
@@ -53,6 +54,7 @@ struct Closure {
   std::span<const ValueRef> defaults{};  // one for each parameter, null where there is none
   std::span<const ValueRef> contexts{};  // decorators that run it inside a context, such as autocast
   Flavour flavour = Flavour::Plain;
+  bool makes_context = false;  // it is a generator under `contextmanager`
 };
 
 struct Class {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdint>
-#include <cstring>
 #include <span>
+
+#include "analyzer/infer/certainty.h"
 
 namespace castlint {
 
@@ -15,20 +15,18 @@ using Literal = int32_t;
 // The conditions under which one option of a union holds.
 class Guard {
  public:
-  std::span<const Literal> literals() const { return {literals_.data(), size_}; }
-  bool has(Literal literal) const {
-    using Four = Literal __attribute__((vector_size(16)));
-    Four low;
-    Four high;
-    std::memcpy(&low, &literals_[0], sizeof low);  // the unused ones are 0
-    std::memcpy(&high, &literals_[3], sizeof high);
-    const auto found = std::bit_cast<std::array<uint64_t, 2>>((low == literal) | (high == literal));
-    return (found[0] | found[1]) != 0;
+  static Guard lost() {
+    Guard guard;
+    return guard.drop(), guard;
   }
+
+  std::span<const Literal> literals() const { return {literals_.data(), size_}; }
+  bool has(Literal literal) const { return std::ranges::find(literals(), literal) != literals().end(); }
   bool full() const { return size_ == literals_.size(); }
-  // A condition was lost, so the option may not be possible at all, and is no witness.
-  bool dropped() const { return dropped_; }
-  void drop() { dropped_ = true; }
+  Certainty certainty() const { return certainty_; }
+  // A condition was lost, so the option is no witness.
+  bool dropped() const { return certainty_ == Certainty::Lost; }
+  void drop() { certainty_ = Certainty::Lost; }
 
   void add(Literal literal) {
     if (has(literal)) return;
@@ -37,9 +35,9 @@ class Guard {
   }
 
   void add(const Guard& other) {
-    if (size_ == 0 && !dropped_) return void(*this = other);
+    if (size_ == 0 && !dropped()) return void(*this = other);
     for (const Literal literal : other.literals()) add(literal);
-    dropped_ = dropped_ || other.dropped_;
+    certainty_ = weakest(certainty_, other.certainty_);
   }
 
   bool contradicts(const Guard& other) const {
@@ -67,7 +65,7 @@ class Guard {
  private:
   std::array<Literal, 7> literals_{};
   uint8_t size_ = 0;
-  bool dropped_ = false;
+  Certainty certainty_ = Certainty::Proved;
 };
 
 }  // namespace castlint

@@ -6,29 +6,19 @@
 // The caps of the evaluator. Past one, the answer is "unknown". A step is one expression or statement.
 namespace castlint::limits {
 
-inline constexpr size_t kCallDepth = 12;
-inline constexpr int kAsideDepth = 16;
+// For each call that a root makes, with all that this calls. Past it, no further call is entered.
+inline constexpr int64_t kStepsPerCall = 60000;
+// An emergency stop: past it a root follows no call, and each loop, `finally` and autocast gets one pass.
+inline constexpr int64_t kStepsPerRoot = 600000;
+inline constexpr size_t kCallDepth = 40;
+inline constexpr int kRecursion = 4;     // calls of one function that run at once
+inline constexpr int kDetourDepth = 16;  // imported names that wait for one another
 
-// What following calls may cost. A callee is entered only if its own size fits what is left.
-struct Allowance {
-  int64_t per_call;  // for one call that the root makes, with all that this calls
-  int64_t per_root;
-};
-struct Allowances {
-  Allowance special;  // a call that is given something special, or builds a model for it
-  Allowance leads;    // a call of code that speaks of something special
-  Allowance plain;    // any other call
-};
-// For a constructor or a setter that is run only to learn what an attribute holds.
-inline constexpr Allowances kInConstructors{{2000, 2000}, {400, 400}, {150, 200}};
-inline constexpr Allowances kElsewhere{{5000, 20000}, {1500, 3000}, {150, 1500}};
-inline constexpr int64_t kStepsPerRoot = 120000;  // after which each loop, `finally` and autocast gets one pass
-
-// A class with this many members, whose constructor sets this many attributes, is constructed once for all its methods.
-inline constexpr size_t kLargeClassMembers = 8;
-inline constexpr size_t kLargeClassStores = 12;
+// An evaluator that has made this many values is replaced between two roots, which bounds a module's memory.
+inline constexpr uint32_t kValuesPerEvaluator = 300000;
 
 inline constexpr int kRepeatedLoopDepth = 3;  // deeper loops get one pass, with what they bind unknown
+inline constexpr size_t kUnrolled = 8;        // a loop over this many known items, or fewer, takes each in turn
 inline constexpr size_t kItems = 64;          // longer sequences keep only a summary of their elements
 inline constexpr size_t kSample = 4;
 inline constexpr size_t kSubclasses = 6;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <span>
 #include <vector>
 
 #include "analyzer/infer/value.h"
@@ -19,26 +19,43 @@ struct HardwareGuard {
   uint8_t hardware = 0;
   const Node* taken = nullptr;  // the code that it chose, and the code that it passed over; either may be missing
   const Node* other = nullptr;
-  std::vector<Literal> conditions{};  // the unknown ones that it stands under
-  bool lasting = false;               // it decided something that later roots share, such as a module's constant
+  std::span<const Literal> conditions{};  // the unknown ones that it stands under
 };
 
-// The machine that an evaluator runs on, and what the code has asked about it.
-struct Machine {
+// What some code has asked about the machine, and done that depends on it.
+struct Inquiries {
+  uint8_t consulted = 0;
+  bool meetings = false;  // it brings devices or backends together, which can go wrong on any one machine
+  // With both, it can go wrong on a machine without a GPU.
+  bool names_gpu = false;
+  bool exposed = false;  // a collective or a query of CUDA is not guarded, or a guard may choose CUDA without a GPU
+  // It uses CUDA where no guard protects it, so it was never meant for a machine without a GPU.
+  bool needs_cuda = false;
+  bool has_settings = false;  // it reads what its user may set, such as a command line
+  uint64_t compared = 0;      // a bit for each number that the GPU count was compared with, from 1
+  std::vector<const HardwareGuard*> guards{};
+
+  bool operator==(const Inquiries&) const = default;
+  void add(const Inquiries& other) {
+    consulted |= other.consulted;
+    meetings |= other.meetings;
+    names_gpu |= other.names_gpu;
+    exposed |= other.exposed;
+    needs_cuda |= other.needs_cuda;
+    has_settings |= other.has_settings;
+    compared |= other.compared;
+    for (const HardwareGuard* guard : other.guards) {
+      if (std::ranges::find(guards, guard) == guards.end()) guards.push_back(guard);
+    }
+  }
+};
+
+// The machine that an evaluator runs on, with the inquiries of the running root.
+struct Machine : Inquiries {
   static constexpr int kAny = -1;
 
   int gpus = kAny;
   bool largest = false;  // of the machines that are tried
-  uint8_t consulted = 0;
-  bool meetings = false;  // the root brings devices or backends together, which can go wrong on any one machine
-  // With both, it can go wrong on a machine without a GPU.
-  bool names_gpu = false;
-  bool exposed = false;      // a collective or a query of CUDA is not guarded, or a guard may choose CUDA without a GPU
-  std::set<int> compared{};  // the numbers that the GPU count was compared with
-  std::vector<HardwareGuard> guards{};
-  // The root uses CUDA where no guard protects it, so it was never meant for a machine without a GPU.
-  bool needs_cuda = false;
-  bool always_needs_cuda = false;  // likewise for something that roots share
 
   bool concrete() const { return gpus != kAny; }
 };

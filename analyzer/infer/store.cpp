@@ -9,7 +9,7 @@ namespace {
 // The literals that tell one outcome from the others come first; the rest are kept while there is room.
 Guard guard_of(const Outcome& outcome, const std::vector<Outcome>& all) {
   Guard guard;
-  if (outcome.doubtful) guard.drop();
+  if (outcome.certainty == Certainty::Lost) guard.drop();
   for (const Literal literal : outcome.literals) {
     if (guard.dropped() && guard.full()) break;
     bool opposed = false;
@@ -26,13 +26,6 @@ Guard guard_of(const Outcome& outcome, const std::vector<Outcome>& all) {
 }
 
 }  // namespace
-
-Store::Store(const Store& earlier, Values& values)
-    : values_(values),
-      cells_(earlier.cells_),
-      fields_(earlier.fields_),
-      last_fields_(earlier.last_fields_),
-      named_(earlier.named_) {}
 
 Cell Store::allocate(size_t count) {
   const Cell first = cell_count();

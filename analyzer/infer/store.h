@@ -28,7 +28,7 @@ struct Outcome {
   std::vector<Literal> literals{};
   ValueRef value = nullptr;
   bool reachable = true;
-  bool doubtful = false;  // possible only in theory, like a loop that never runs
+  Certainty certainty = Certainty::Proved;  // Lost when it is possible only in theory, like a loop that never runs
 };
 
 // Everything that changes as code runs. Writes leave a trail, so that a branch is tried, captured and undone, and
@@ -42,8 +42,6 @@ class Store {
   };
 
   explicit Store(Values& values) : values_(values) {}
-  // Holds what `earlier` does, which is on no path.
-  Store(const Store& earlier, Values& values);
 
   Cell allocate(size_t count);
   Cell cell_count() const { return static_cast<Cell>(cells_.size()); }

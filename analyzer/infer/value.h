@@ -11,6 +11,7 @@
 
 namespace castlint {
 
+struct Ambient;
 struct Class;
 struct Closure;
 struct Event;
@@ -89,34 +90,45 @@ enum class DtypeSource : uint8_t { Unknown, Default, Numpy, Explicit, Checkpoint
 // How a module treats a tensor that is one of its attributes.
 enum class Role : uint8_t { Plain, Parameter, Buffer };
 
+inline constexpr int8_t kCurrentGpu = -2;  // as `Facts::gpu`: CUDA was named without an index
+
 // What is known of a tensor, and as far as it applies of an array, dtype, device or legacy class.
 struct Facts {
   Dtype dtype = Dtype::Unknown;
   DtypeSource source = DtypeSource::Unknown;
-  bool guessed = false;  // the dtype holds if an unknown operand was a scalar or no wider
+  // Evidence where it holds only if an unknown operand was no wider.
+  Certainty dtype_certainty = Certainty::Proved;
   DeviceKind device = DeviceKind::Unknown;
+  // StandIn where the device is not known, but is the one to which a library's users have moved its weights.
+  Certainty device_certainty = Certainty::Proved;
+  int8_t gpu = -1;  // the index of a CUDA device, where it is known
   Rank rank{};
-  bool rank_guessed = false;  // it has dimensions unless a size that is not known was empty
+  // Evidence where it has dimensions unless a size that is not known was empty.
+  Certainty rank_certainty = Certainty::Proved;
   Role role = Role::Plain;
   bool sparse = false;
-  bool fresh = false;         // just made: nothing else refers to it, and it is outside any graph
-  bool maybe_module = false;  // it is what a cast of something unknown gave, and modules have casts too
-  bool ids = false;           // it was drawn by `randint`, not counted
-  bool factory = false;       // of an External: it makes tensors
-  uint32_t largest = 0;       // when it holds positions or ids: a bound on them
-  uint32_t storage = 0;       // identifies the memory of the legacy constructor call `allocation`, while it holds that
+  bool left_behind = false;    // a move of its module passed it over
+  bool requires_grad = false;  // it is known to
+  bool fresh = false;          // just made: nothing else refers to it, and it is outside any graph
+  bool maybe_module = false;   // it is what a cast of something unknown gave, and modules have casts too
+  bool ids = false;            // it was drawn by `randint`, not counted
+  bool factory = false;        // of an External: it makes tensors
+  uint32_t largest = 0;        // when it holds positions or ids: a bound on them
+  uint32_t storage = 0;        // identifies the memory of the legacy constructor call `allocation`, while it holds that
   const Event* allocation = nullptr;
   const Event* epsilon = nullptr;  // the op that was meant to keep it away from zero
   const Origin* device_origin = nullptr;
 
+  bool guessed() const { return dtype_certainty != Certainty::Proved; }
+  bool rank_guessed() const { return rank_certainty != Certainty::Proved; }
   bool operator==(const Facts&) const = default;
 };
 
 // An abstract value. Immutable, and owned by the evaluator that made it.
 struct Value {
   Kind kind = Kind::Unknown;
-  bool known = false;    // its constant, or each of its items, is known
-  bool assumed = false;  // it rests on an annotation, a public attribute or the like: evidence, but no proof
+  bool known = false;  // its constant, or each of its items, is known
+  Certainty certainty = Certainty::Proved;
   bool loaded = false;   // it comes out of a DataLoader
   uint8_t hardware = 0;  // see machine.h
   bool has_gpu = false;  // when it is true, there is a GPU
@@ -133,8 +145,10 @@ struct Value {
   const Closure* wrapped = nullptr;  // what was written, when `closure` is a decorator's wrapper
   const Class* cls = nullptr;
   const Package* package = nullptr;
+  const Ambient* ambient = nullptr;  // what it sets, as a context
   const Value* self = nullptr;
 
+  bool assumed() const { return certainty != Certainty::Proved; }
   bool is(Kind other) const { return kind == other; }
   bool is_external(std::string_view path) const { return kind == Kind::External && text == path; }
   // Nothing is known of what it is.
@@ -171,7 +185,7 @@ struct Value {
   }
   // It holds for every caller.
   bool proved() const {
-    return all([](const Value& option) { return !option.assumed && !option.opaque(); });
+    return all([](const Value& option) { return !option.assumed() && !option.opaque(); });
   }
 };
 

@@ -12,7 +12,9 @@ constexpr int kMaxBlendDepth = 4;
 constexpr int64_t kMaxNestedItems = 4096;
 
 bool same_facts(const Facts& a, const Facts& b) {
-  return a.dtype == b.dtype && a.device == b.device && a.sparse == b.sparse && a.role == b.role && a.source == b.source;
+  return a.dtype == b.dtype && a.device == b.device && a.device_certainty == b.device_certainty &&
+         std::max<int>(a.gpu, -1) == std::max<int>(b.gpu, -1) && a.sparse == b.sparse && a.role == b.role &&
+         a.source == b.source;
 }
 
 bool same_site(const Value& a, const Value& b) {
@@ -23,7 +25,7 @@ bool same_site(const Value& a, const Value& b) {
 bool alike(const Value& a, const Value& b) {
   if (a.kind != b.kind) return false;
   switch (a.kind) {
-    case Kind::Unknown:
+    case Kind::Unknown: return a.facts.device == b.facts.device;
     case Kind::None:
     case Kind::Number:
     case Kind::Range:
@@ -103,7 +105,7 @@ bool covers(const Value& previous, const Value& next, int depth) {
     return after == nullptr || (before != nullptr && covers(*before, *after, depth + 1));
   };
   const auto covers_option = [&](const Value& before, const Value& after) {
-    if (before.kind != after.kind || (after.assumed && !before.assumed && !after.opaque())) return false;
+    if (before.kind != after.kind || (after.assumed() && !before.assumed() && !after.opaque())) return false;
     if (one_of(after.kind, {Kind::Tuple, Kind::Entries, Kind::Iterator})) {
       return before.known == after.known && covers_part(before.inner, after.inner) &&
              std::equal(before.items.begin(), before.items.end(), after.items.begin(), after.items.end(), covers_part);
@@ -138,13 +140,12 @@ ValueRef Values::tuple(const std::vector<ValueRef>& items, const Origin* origin)
 }
 
 ValueRef Values::assume(ValueRef value) {
-  if (value->all([](const Value& option) { return option.assumed; })) return value;
-  return edit(value, [](Value& option) { option.assumed = true; });
+  if (value->all([](const Value& option) { return option.assumed(); })) return value;
+  return edit(value, [](Value& option) { option.certainty = weakest(option.certainty, Certainty::Evidence); });
 }
 
 ValueRef Values::open(ValueRef value) {
-  Guard lost;
-  lost.drop();
+  const Guard lost = Guard::lost();
   return value == nullptr ? unknown() : unite({{value, lost}, {unknown()}});
 }
 
@@ -170,6 +171,17 @@ void Values::note(ValueRef value, Use use) {
   for (ValueRef option : value->options()) note(option->id, use);
 }
 
+void Values::note(uint32_t id, Use use) {
+  if (id >= uses_.size()) uses_.resize(size_t{count_} * 2);
+  if (!lasting && uses_[id].passing == 0) noted_.push_back(id);
+  (lasting ? uses_[id].lasting : uses_[id].passing) |= static_cast<uint16_t>(use);
+}
+
+void Values::forget_uses() {
+  for (const uint32_t id : noted_) uses_[id].passing = 0;
+  noted_.clear();
+}
+
 void Values::settle_history(const Value& value) {
   for (const Origin* step = value.origin; step != nullptr && !used(step->id, Use::Settled); step = step->previous)
     note(step->id, Use::Settled);
@@ -181,11 +193,13 @@ ValueRef Values::blend_tuples(ValueRef a, ValueRef b, bool widen) {
   if (!widen && (a->known != b->known || a->inner != b->inner ||
                  !std::equal(a->items.begin(), a->items.end(), b->items.begin(), b->items.end())))
     return nullptr;
-  Value both{.kind = a->kind, .known = same_length, .assumed = a->assumed || b->assumed, .origin = a->origin};
-  if (blend_depth_ >= kMaxBlendDepth) return make({.kind = a->kind, .assumed = both.assumed, .inner = unknown()});
+  Value both{.kind = a->kind,
+             .known = same_length,
+             .certainty = evidence_if(a->assumed() || b->assumed()),
+             .origin = a->origin};
+  if (blend_depth_ >= kMaxBlendDepth) return make({.kind = a->kind, .certainty = both.certainty, .inner = unknown()});
   ++blend_depth_;
-  Guard lost;  // which of the two it is, is forgotten
-  lost.drop();
+  const Guard lost = Guard::lost();  // which of the two it is, is forgotten
   std::vector<ValueRef> items;
   for (size_t i = 0; same_length && i < a->items.size(); ++i)
     items.push_back(unite({{a->items[i], lost}, {b->items[i], lost}}, widen));
@@ -218,25 +232,31 @@ ValueRef Values::blend(ValueRef a, ValueRef b, bool widen) {
   if (a->kind != b->kind) return nullptr;
   if (a->is(Kind::Tuple) || a->is(Kind::Iterator)) return blend_tuples(a, b, widen);
   if (a->is(Kind::Entries)) return blend_entries(a, b);
-  const bool assumed = a->assumed || b->assumed;
+  const bool assumed = a->assumed() || b->assumed();
   if (!alike(*a, *b)) {
     // A list made here has no content in the store, and so holds unknown things.
     const bool container = one_of(a->kind, {Kind::List, Kind::Set, Kind::Dict});
     if (!widen || !(a->is_number() || a->is(Kind::Str) || container)) return nullptr;
-    return make({.kind = a->kind, .assumed = assumed, .origin = container ? a->origin : nullptr});
+    return make({.kind = a->kind, .certainty = evidence_if(assumed), .origin = container ? a->origin : nullptr});
   }
-  if (a->id == b->id && a->facts.rank == b->facts.rank) return a->assumed == assumed ? a : assume(a);
+  if (a->id == b->id && a->facts.rank == b->facts.rank) return a->assumed() == assumed ? a : assume(a);
   if (a->is(Kind::Unknown)) {
     const Value& saved = a->facts.source == DtypeSource::Checkpoint ? *a : *b;
-    return make({.loaded = a->loaded && b->loaded, .facts = {.source = saved.facts.source}, .origin = saved.origin});
+    Facts facts = same_facts(a->facts, b->facts) ? a->facts : Facts();
+    facts.source = saved.facts.source;
+    facts.rank = Rank::at_least(std::min(a->facts.rank.least, b->facts.rank.least));
+    return make({.certainty = weakest(a->certainty, b->certainty),
+                 .loaded = a->loaded && b->loaded,
+                 .facts = facts,
+                 .origin = saved.origin});
   }
   if (gathering_ && !widen && a->facts.source == DtypeSource::Default && !same_site(*a, *b)) return nullptr;
   Value both = *a;
-  both.assumed = assumed;
+  both.certainty = evidence_if(assumed);
   both.facts.largest = std::max(a->facts.largest, b->facts.largest);
   if (!both.known)
     both = {.kind = a->kind,
-            .assumed = assumed,
+            .certainty = evidence_if(assumed),
             .hardware =
                 static_cast<uint8_t>(a->is(Kind::Bool) ? a->hardware : (a->hardware | b->hardware) & ~kAvailability),
             .facts = both.facts,
@@ -244,13 +264,17 @@ ValueRef Values::blend(ValueRef a, ValueRef b, bool widen) {
             .origin = a->origin};
   both.package = a->package;
   both.cls = a->cls;
+  if (a->is(Kind::Tensor) && a->inner == b->inner) both.inner = a->inner;
+  both.loaded = a->loaded && b->loaded;
+  both.certainty = weakest(a->certainty, b->certainty);
   if (a->is(Kind::TypeName)) both.inner = unknown();
   if (a->facts.rank != b->facts.rank)
     both.facts.rank = Rank::at_least(std::min(a->facts.rank.least, b->facts.rank.least));
-  both.facts.guessed = a->facts.guessed || b->facts.guessed;
+  both.facts.dtype_certainty = weakest(a->facts.dtype_certainty, b->facts.dtype_certainty);
   both.facts.fresh = false;
+  both.facts.requires_grad = a->facts.requires_grad && b->facts.requires_grad;
   both.facts.maybe_module = a->facts.maybe_module || b->facts.maybe_module;
-  both.facts.rank_guessed = a->facts.rank_guessed || b->facts.rank_guessed;
+  both.facts.rank_certainty = evidence_if(a->facts.rank_guessed() || b->facts.rank_guessed());
   if (a->facts.storage != b->facts.storage) {
     // A write through the joined value could no longer be traced to either.
     note(a->facts.storage, Use::Written);
@@ -265,7 +289,8 @@ void Values::insert(std::vector<Option>& options, const Option& option, bool wid
     const Option& other = options[i];
     if (other.value->kind != option.value->kind) continue;
     if (!widen && !may_blend(*other.value, *option.value)) continue;
-    const bool no_witness = option.value->is(Kind::Unknown) || option.value->is(Kind::Entries);
+    const bool no_witness = (option.value->is(Kind::Unknown) && option.value->facts.device == DeviceKind::Unknown) ||
+                            option.value->is(Kind::Entries);
     if (!widen && !no_witness && !guards_fuse(other.guard, option.guard)) continue;
     if (ValueRef both = blend(other.value, option.value, widen)) {
       const Option blended{both, fused(other.guard, option.guard)};

@@ -35,12 +35,11 @@ class Values {
   static constexpr size_t kMaxOptions = 8;
 
   Values();
-  // Goes on from where `earlier` stands, whose values it shares and which must outlive it.
-  Values(const Values& earlier) = default;
 
   Arena& arena() { return arena_; }
   uint32_t count() const { return count_; }
-  uint32_t overflows() const { return overflows_; }
+  // How often options were given up since it was last asked.
+  uint32_t take_overflows() { return std::exchange(overflows_, 0); }
 
   // A new object, unless `value` already has an id.
   ValueRef make(const Value& value) {
@@ -105,18 +104,14 @@ class Values {
   ValueRef any_item(const Value& sequence);
 
   void note(ValueRef value, Use use);
-  void note(uint32_t id, Use use) {
-    if (id >= uses_.size()) uses_.resize(size_t{count_} * 2);
-    uses_[id] |= static_cast<uint16_t>(use);
+  void note(uint32_t id, Use use);
+  bool used(uint32_t id, Use use) const {
+    return id < uses_.size() && ((uses_[id].passing | uses_[id].lasting) & static_cast<uint16_t>(use)) != 0;
   }
-  bool used(uint32_t id, Use use) const { return id < uses_.size() && (uses_[id] & static_cast<uint16_t>(use)) != 0; }
   void settle_history(const Value& value);
-  // Between roots. What a shared object has been through stays true.
-  void forget_uses() {
-    constexpr auto kLasting =
-        static_cast<int>(Use::Written) | static_cast<int>(Use::Settled) | static_cast<int>(Use::Narrowed);
-    for (uint16_t& uses : uses_) uses &= kLasting;
-  }
+  // Between roots. What was noted while `lasting` was set concerns objects that roots share, and stays.
+  void forget_uses();
+  bool lasting = false;
 
  private:
   static constexpr Value kBlank{};
@@ -139,7 +134,12 @@ class Values {
 
   Arena arena_;
   uint32_t count_ = 1;
-  std::vector<uint16_t> uses_;
+  struct Uses {
+    uint16_t passing = 0;
+    uint16_t lasting = 0;
+  };
+  std::vector<Uses> uses_;
+  std::vector<uint32_t> noted_;
   uint32_t overflows_ = 0;
   int blend_depth_ = 0;
   bool gathering_ = false;

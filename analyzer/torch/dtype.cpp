@@ -85,12 +85,14 @@ DeviceKind device_kind(std::string_view device) {
   if (type == "cpu") return DeviceKind::Cpu;
   if (type == "cuda") return DeviceKind::Cuda;
   if (type == "meta") return DeviceKind::Meta;
-  const bool other = one_of(type, {"mps", "xpu", "xla", "hpu", "npu", "mlu", "musa", "mtia", "ipu", "hip", "maia"});
+  if (type == "mps") return DeviceKind::Mps;
+  const bool other = one_of(type, {"xpu", "xla", "hpu", "npu", "mlu", "musa", "mtia", "ipu", "hip", "maia"});
   return other ? DeviceKind::Other : DeviceKind::Unknown;
 }
 
 std::string_view device_name(DeviceKind kind) {
-  return kind == DeviceKind::Cpu ? "cpu" : kind == DeviceKind::Cuda ? "cuda" : kind == DeviceKind::Meta ? "meta" : "";
+  constexpr std::string_view kNames[] = {"", "cpu", "cuda", "meta", "mps", ""};
+  return kNames[static_cast<size_t>(kind)];
 }
 
 }  // namespace castlint

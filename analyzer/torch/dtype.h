@@ -56,7 +56,7 @@ Dtype promote(Dtype a, Dtype b);
 Dtype promote_ranked(Dtype major, Dtype minor);
 Dtype promote_numpy(Dtype a, Dtype b);
 
-enum class DeviceKind : uint8_t { Unknown, Cpu, Cuda, Meta, Other };
+enum class DeviceKind : uint8_t { Unknown, Cpu, Cuda, Meta, Mps, Other };
 
 DeviceKind device_kind(std::string_view device);
 std::string_view device_name(DeviceKind kind);

@@ -55,7 +55,7 @@ int update_baselines(const Invocation& invocation, Run& run, Console& console) {
     const size_t before = baseline.size();
     if (invocation.prune_baseline && !std::filesystem::exists(baseline.path()))
       throw Error(fmt::format("there is no {} to prune", console.shown_path(baseline.path())));
-    const Analysis analysis = analyze(workspace, {.every_root = invocation.every_root});
+    const Analysis analysis = analyze(workspace, {});
     report_skipped(workspace, analysis, console);
     const auto covered = [&](const std::string& path, const std::string& code) {
       const FoundFile* file = workspace.find(path);

@@ -3,8 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "analyzer/infer/groundwork.h"
-#include "base/parallel.h"
+#include "analyzer/evaluator/analyze.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "driver/run.h"
@@ -40,15 +39,15 @@ class Revealer : public Observer {
     if (trace.machine.concrete()) return;
     for (const Event* event : trace.events) {
       if (event->site.module != &module_) continue;
-      const auto guessed = [](const Argument& operand) { return operand.value->facts.guessed; };
-      if (event->conflict && event->certain && event->reachable &&
+      const auto guessed = [](const Argument& operand) { return operand.value->facts.guessed(); };
+      if (event->conflict && event->certain() && event->reachable &&
           std::none_of(event->operands.begin(), event->operands.end(), guessed))
         refused_rows.insert(module_.source().position(event->node().span.begin).row);
       if (event->kind != EventKind::Store || event->node().is(NodeKind::Subscript)) continue;
       Assignment& assignment = assignments[event->node().span];
       for (ValueRef option : event->reachable ? event->result->options() : std::span<const ValueRef>()) {
         const bool holds_numbers = option->is(Kind::Tensor) || option->is(Kind::Array);
-        assignment.dtype.add(holds_numbers && !option->facts.guessed ? info(option->facts.dtype).name : "",
+        assignment.dtype.add(holds_numbers && !option->facts.guessed() ? info(option->facts.dtype).name : "",
                              event->general);
         assignment.device.add(option->is(Kind::Tensor) ? device_name(option->facts.device) : "", event->general);
       }
@@ -106,11 +105,7 @@ int reveal_command(const Invocation& invocation, Console& console) {
     for (const Module* module : workspace.checked_modules()) {
       Revealer found(*module);
       const std::vector<const Module*> roots = workspace.project().with_dependents({module});
-      parallel_for(roots.size(), 1, [&](size_t index) {
-        Groundwork groundwork;
-        const World world = workspace.world_of(*roots[index]);
-        for (const RootId root : all_roots(world.module, world.settings)) analyze_root(world, root, found, groundwork);
-      });
+      for (const Module* root : roots) analyze_module(workspace.world_of(*root), found);
       report_skipped(workspace, {}, console);
       (run.options().output_format == "json" ? print_as_json : print_as_source)(found, module->source(), console);
       return 0;

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "search/notes.h"
+#include "driver/cache/notes.h"
 
 namespace castlint {
 

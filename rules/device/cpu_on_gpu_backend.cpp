@@ -54,6 +54,7 @@ dist.all_reduce(torch.ones(1))
 import torch.distributed as dist
 
 dist.init_process_group("nccl")
+torch.cuda.set_device(dist.get_node_local_rank())
 dist.all_reduce(torch.ones(1, device="cuda"))
 )",
 };

@@ -40,7 +40,9 @@ void check_choice(const Event& event, Context& context) {
   const Site choice = event.kind == EventKind::Call && event.name == "cuda" ? event.site
                       : named != nullptr                                    ? named->site
                                                                             : Site();
-  for (const HardwareGuard& guard : choice.node != nullptr ? context.machine().guards : std::vector<HardwareGuard>()) {
+  if (choice.node == nullptr) return;
+  for (const HardwareGuard* decided : context.machine().guards) {
+    const HardwareGuard& guard = *decided;
     if (guard.taken == nullptr || guard.test.module != choice.module || !guard.taken->span.contains(choice.node->span))
       continue;
     // A guard that also counts GPUs may only be choosing between one and many, unless its other side is the CPU.
@@ -57,8 +59,9 @@ void check_choice(const Event& event, Context& context) {
 }
 
 void check_query(const Event& call, Context& context) {
-  if (!call.callee->is(Kind::External) || !is_cuda_query(call.callee->text) || !is_provided_for(call, context)) return;
-  for (const HardwareGuard& guard : context.machine().guards) {
+  if (!call.callee->is(Kind::External) || !is_cuda_query(call.callee->text) || !is_provided_for(context)) return;
+  for (const HardwareGuard* decided : context.machine().guards) {
+    const HardwareGuard& guard = *decided;
     const bool near = guard.test.module == call.site.module && guard.test.unit() == call.site.unit() &&
                       guard.test.node->span.begin < call.node().span.begin;
     const bool provides = near || says(guard, guard.taken, {"\"cpu\"", "'cpu'", "gloo"});
@@ -80,7 +83,7 @@ void check(const Event& event, Context& context) {
       one_of(last_component(event.callee->text), {"skipif", "skipIf", "skipUnless", "bool"})) {
     report_uncalled(event.arguments[0], event.site, context);
   }
-  if (context.machine().gpus != 0 || !event.certain) return;
+  if (context.machine().gpus != 0) return;
   check_choice(event, context);
   if (event.kind == EventKind::Call) check_query(event, context);
 }

@@ -90,8 +90,7 @@ void check_sides(const Event& event, const Argument& subject, const Argument& ot
 }
 
 void check(const Event& event, Context& context) {
-  if (!one_of(event.comparison, {Op::Equal, Op::NotEqual, Op::In, Op::NotIn}) || !event.certain ||
-      event.node().is(NodeKind::Subscript))
+  if (!one_of(event.comparison, {Op::Equal, Op::NotEqual, Op::In, Op::NotIn}) || event.node().is(NodeKind::Subscript))
     return;
   check_sides(event, event.arguments[0], event.arguments[1], context);
   if (event.comparison < Op::In) check_sides(event, event.arguments[1], event.arguments[0], context);

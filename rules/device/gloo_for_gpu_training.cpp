@@ -39,6 +39,7 @@ model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(4, 4).cuda())
     .good = R"(import torch
 
 torch.distributed.init_process_group("nccl")
+torch.cuda.set_device(torch.distributed.get_node_local_rank())
 model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(4, 4).cuda())
 )",
     .example_settings = R"(extend-select = ["CL310"])",

@@ -102,7 +102,7 @@ void check_type(const Event& call, bool mesh, Context& context) {
 }
 
 void check(const Event& call, Context& context) {
-  if (!call.callee->is(Kind::External) || call.indirect || !call.certain) return;
+  if (!call.callee->is(Kind::External) || call.indirect) return;
   const std::string_view path = call.callee->text;
   const bool mesh =
       path.starts_with("torch.distributed.") && one_of(last_component(path), {"DeviceMesh", "init_device_mesh"});

@@ -14,12 +14,11 @@ const Origin* first_step(const Origin* origin) {
 
 }  // namespace
 
-bool is_provided_for(const Event& event, const Context& context) {
-  return event.certain && (context.machine().gpus != 0 || !context.machine().needs_cuda);
-}
+bool is_provided_for(const Context& context) { return (context.machine().gpus != 0 || !context.machine().needs_cuda); }
 
 std::string machine_text(const Context& context) {
   const Machine& machine = context.machine();
+  if (context.scenario().defaults) return "with a GPU and the default settings";
   if (!machine.concrete()) return "on any machine";
   if (machine.gpus == 0) return "with no GPU";
   if (machine.gpus == 1) return (machine.consulted & kGpuCount) != 0 ? "with 1 GPU" : "with a GPU";
@@ -29,7 +28,7 @@ std::string machine_text(const Context& context) {
 Meeting meeting_of(const Event& collective, const Context& context) {
   const Value& payload = *collective.operands[0].value;
   const Value& backend = *collective.receiver.value;
-  if (!is_provided_for(collective, context) || context.used(payload.id, Use::Replaced)) return {};
+  if (!is_provided_for(context) || context.used(payload.id, Use::Replaced)) return {};
   Meeting meeting{payload.is_constant(Kind::Str) ? device_kind(payload.text)
                   : payload.is(Kind::Tensor)     ? payload.facts.device
                                                  : DeviceKind::Unknown};

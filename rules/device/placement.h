@@ -6,7 +6,7 @@
 namespace castlint {
 
 // False where the machine has no GPU and the code plainly requires one.
-bool is_provided_for(const Event& event, const Context& context);
+bool is_provided_for(const Context& context);
 // "with 1 GPU", "on any machine".
 std::string machine_text(const Context& context);
 

@@ -208,7 +208,7 @@ std::optional<ClassTarget> class_target(Site expression, ValueRef value, const C
   while (first->is(K::Attribute)) first = &(*first)[0];
   const bool foreign = first->is(K::Name) && (!imported_path(*expression.module, *first).empty() ||
                                               bindings_visible_at(*expression.module, node, first->text()).empty());
-  if (foreign && value->is(Kind::LegacyType) && !value->facts.sparse && !value->assumed) {
+  if (foreign && value->is(Kind::LegacyType) && !value->facts.sparse && !value->assumed()) {
     // Its definition is elsewhere, and may be swapped from there.
     if (value->origin == nullptr || value->origin->site.module != expression.module)
       proposal.safe = proposal.safe && first != &node && first->text() == "torch";

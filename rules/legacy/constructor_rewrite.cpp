@@ -10,7 +10,7 @@ namespace {
 
 // Python numbers with a float among them, for which `torch.tensor` picks the default dtype by itself.
 bool holds_python_floats(const Value& data, bool& any_float) {
-  if (data.assumed || data.is(Kind::Union)) return false;
+  if (data.assumed() || data.is(Kind::Union)) return false;
   any_float = any_float || data.is(Kind::Float);
   if (data.is_number()) return true;
   return data.known && one_of(data.kind, {Kind::List, Kind::Tuple}) &&
@@ -30,7 +30,7 @@ std::string absorb_move(const Event& last, Rewrite& rewrite, const Context& cont
   } else if (move->name == "to" && move->arguments.size() == 1 && move->arguments[0].stars == 0) {
     const Argument& given = move->arguments[0];
     const bool names_device = given.value->all([&](const Value& option) {
-      return option.is(Kind::Device) || (option.is(Kind::Str) && !option.assumed) ||
+      return option.is(Kind::Device) || (option.is(Kind::Str) && !option.assumed()) ||
              (option.is(Kind::Unknown) && option.text == "device" &&
               tensor_proof(option.inner, context) != Proof::None);
     });

@@ -7,7 +7,7 @@ namespace castlint::rules::failing_constructor {
 namespace {
 
 bool is_refused(const Value& argument) {
-  return form_of(argument) == Form::Invalid && !(argument.is(Kind::None) && argument.assumed);
+  return form_of(argument) == Form::Invalid && !(argument.is(Kind::None) && argument.assumed());
 }
 
 // Why a legacy constructor raises for these arguments; empty when it may not.
@@ -30,7 +30,7 @@ std::string refusal(const Event& call, const Value& legacy, const Context& conte
   if (const Argument* lone = lone_argument(arguments)) {
     if (lone->value->all(is_refused)) return "takes a size or a sequence, and refuses this argument";
     const auto other_dtype = [&](const Value& option) {
-      return option.is(Kind::Tensor) && !option.facts.guessed && option.facts.dtype != Dtype::Unknown &&
+      return option.is(Kind::Tensor) && !option.facts.guessed() && option.facts.dtype != Dtype::Unknown &&
              option.facts.dtype != legacy.facts.dtype;
     };
     if (typed && lone->value->all(other_dtype)) return "refuses a tensor of another dtype";
@@ -123,7 +123,7 @@ void check_class_as_dtype(const Event& call, Context& context) {
 }
 
 void check(const Event& call, Context& context) {
-  if (call.indirect || !call.certain) return;
+  if (call.indirect || !call.certain()) return;
   ValueRef legacy = is_legacy_new(call, context) ? call.receiver.value : legacy_option(call.callee);
   ValueRef name = call.name == "type" && call.callee->is(Kind::Method) ? call.arguments.value(0, "dtype") : nullptr;
   if (name != nullptr && name->is_constant(Kind::Str) && torch_dtype(last_component(name->text)) != Dtype::Unknown) {

@@ -12,8 +12,9 @@ bool names_class(const Value& value) {
 }
 
 bool stays_on_host(ValueRef tensor) {
-  return tensor->all(
-      [](const Value& option) { return option.loaded || (option.facts.device == DeviceKind::Cpu && !option.assumed); });
+  return tensor->all([](const Value& option) {
+    return option.loaded || (option.facts.device == DeviceKind::Cpu && !option.assumed());
+  });
 }
 
 // `x.sum()`, `x.view(-1)` and the like give no module, whatever `x` is.

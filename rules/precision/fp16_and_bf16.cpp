@@ -39,7 +39,6 @@ bool is_cleared_before_use(const Event& flags, const Context& context) {
 }
 
 void check(const Event& event, Context& context) {
-  if (!event.certain) return;
   if (event.kind == EventKind::Call) {
     ValueRef fp16 = event.arguments.value("fp16_full_eval");
     ValueRef bf16 = event.arguments.value("bf16_full_eval");

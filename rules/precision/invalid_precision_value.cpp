@@ -83,7 +83,7 @@ void check_config(const ConfigNode& map, Reporter& reporter) {
 
 void check(const Event& call, Context& context) {
   const Argument* mode = accelerator_mode(call);
-  if (mode != nullptr && call.certain && !is_accelerate_mode(mode->value->text))
+  if (mode != nullptr && !is_accelerate_mode(mode->value->text))
     unknown_mode(context, call.site.location(), mode->value->text).note(mode->value->origin, "it is written here");
 }
 

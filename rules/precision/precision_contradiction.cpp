@@ -42,7 +42,6 @@ void check_flags(const Event& call, const ConfigNode& deepspeed, Context& contex
 }
 
 void check(const Event& call, Context& context) {
-  if (!call.certain) return;
   const Argument* mode = accelerator_mode(call);
   if (const Event* plugin = mode != nullptr ? deepspeed_plugin(call, context) : nullptr) {
     const std::optional<ConfigNode> config = named_config(*plugin, plugin->arguments.value(0, "hf_ds_config"), context);

@@ -11,7 +11,7 @@ void check(const Event& op, Context& context) {
   const auto single = [](const Argument& operand) {
     return operand.value->is(Kind::Tensor) && operand.value->facts.dtype == Dtype::Float32;
   };
-  if (!widens || !op.certain || context.used(result.origin->id, Use::Settled) ||
+  if (!widens || context.used(result.origin->id, Use::Settled) ||
       std::none_of(op.operands.begin(), op.operands.end(), single))
     return;
   context.report(op.site, "float64 from NumPy widens this float32 tensor")

@@ -6,29 +6,21 @@
 namespace castlint::rules::amp_misuse {
 namespace {
 
-void check_scaler(const Event& call, Context& context) {
-  ValueRef scaler = call.receiver.value;
-  ValueRef optimizer = one_of(call.name, {"step", "unscale_"}) ? call.arguments.value(0, "optimizer") : nullptr;
-  if (optimizer == nullptr || !scaler->is(Kind::Instance) || !scaler->text.ends_with(".GradScaler") ||
-      !optimizer->is(Kind::Instance) || !optimizer->text.starts_with("torch.optim."))
-    return;
-  // A scaler that may be switched off does nothing then.
-  ValueRef enabled = scaler->origin->event->arguments.value("enabled");
-  ValueRef parameters = optimizer->origin->event->arguments.value(0, "params");
-  if ((enabled != nullptr && enabled->number() != 1.0) || parameters == nullptr || parameters->inner == nullptr) return;
-  if (!parameters->inner->all(
-          [](const Value& weight) { return weight.is(Kind::Tensor) && weight.facts.dtype == Dtype::Float16; }))
-    return;
+void check_scaler(const Event& step, Context& context) {
+  if (step.name != "scaler") return;
+  const Value& weight = *step.culprit.value;
   Report& report =
-      context.report(call.site, "this raises: GradScaler cannot unscale the gradients of float16 parameters");
-  note_dtype(report, *parameters->inner->options()[0]);
-  report.note(scaler->origin, "the scaler is made here")
-      .help("keep the parameters in float32, and let autocast narrow the activations");
+      context.report(step.site, fmt::format("this raises: GradScaler cannot unscale the gradients of {} parameters",
+                                            name_of(weight.facts.dtype)));
+  note_dtype(report, weight);
+  report.note(step.partner.value->origin, "the scaler is made here")
+      .help(weight.facts.dtype == Dtype::Float16
+                ? "keep the parameters in float32, and let autocast narrow the activations"
+                : "bfloat16 needs no scaler; or keep the parameters in float32");
 }
 
 void check(const Event& event, Context& context) {
-  if (!event.certain) return;
-  if (event.kind == EventKind::Call) return check_scaler(event, context);
+  if (event.kind == EventKind::Library) return check_scaler(event, context);
   const Autocast& autocast = event.ambient.autocast;
   const auto on_host = [](const Argument& operand) { return operand.value->facts.device == DeviceKind::Cpu; };
   if (event.op->on_cuda != Autocasts::Refuses || autocast.on != true || autocast.device != DeviceKind::Cuda ||
@@ -45,11 +37,12 @@ extern const Rule kRule{
     .code = "CL408",
     .name = "amp-misuse",
     .severity = Severity::Error,
-    .events = on({EventKind::Op, EventKind::Call}),
+    .events = on({EventKind::Op, EventKind::Library}),
     .check = check,
-    .summary = "A GradScaler over float16 parameters, or plain binary cross entropy under CUDA autocast.",
+    .summary = "A GradScaler over half-precision parameters, or plain binary cross entropy under CUDA autocast.",
     .explanation =
-        R"(Mixed precision keeps float32 parameters, and `GradScaler.step` raises for float16 gradients. `BCELoss` can overflow in
+        R"(Mixed precision keeps float32 parameters, and `GradScaler.step` raises for float16 gradients, and on CUDA for
+bfloat16 ones. Accelerate, Lightning, Fabric and `Trainer` add a scaler and autocast of their own for float16. `BCELoss` can overflow in
 half precision, so CUDA autocast refuses it.)",
     .bad = R"(import torch
 

@@ -10,11 +10,11 @@ bool named_as_ids(const Node* node) {
 }
 
 void check(const Event& op, Context& context) {
-  if (op.op->name != "Tensor.to" || !op.certain) return;
+  if (op.op->name != "Tensor.to") return;
   const Value& source = *op.operands[0].value;
   const Dtype from = source.facts.dtype;
   const Dtype to = op.result->facts.dtype;
-  if (category(from) == Category::Complex && is_float(to) && !source.facts.guessed) {
+  if (category(from) == Category::Complex && is_float(to) && !source.facts.guessed()) {
     Report& report =
         context.report(op.site, fmt::format("casting {} to {} drops the imaginary part", name_of(from), name_of(to)));
     note_dtype(report, source);

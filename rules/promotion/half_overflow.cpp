@@ -40,7 +40,6 @@ void check_factory(const Event& call, Context& context) {
 }
 
 void check(const Event& op, Context& context) {
-  if (!op.certain) return;
   if (op.kind == EventKind::Call) return check_factory(op, context);
   const std::string_view name = op.op->base_name;
   const bool fills = one_of(

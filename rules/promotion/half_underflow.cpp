@@ -11,12 +11,10 @@ namespace {
 void check(const Event& use, Context& context) {
   const std::string_view name = use.op->base_name;
   const bool divides = one_of(name, {"div", "divide", "true_divide"}) && use.operands.size() == 2;
-  if (!use.certain || use.operands.empty() ||
-      (!divides && !one_of(name, {"log", "log2", "log10", "rsqrt", "reciprocal"})))
-    return;
+  if (use.operands.empty() || (!divides && !one_of(name, {"log", "log2", "log10", "rsqrt", "reciprocal"}))) return;
   const Value& guarded = *use.operands[divides ? 1 : 0].value;
   const Event* op = guarded.facts.epsilon;
-  if (op == nullptr || op->computed != Dtype::Float16 || !op->certain) return;
+  if (op == nullptr || op->computed != Dtype::Float16 || !op->certain()) return;
   for (const Argument& epsilon : op->arguments) {
     const double size = std::abs(epsilon.value->number().value_or(0));
     if (size == 0 || size >= kSmallestFloat16) continue;

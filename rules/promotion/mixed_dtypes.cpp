@@ -29,7 +29,7 @@ bool embeds_counts(const Origin& cast) {
 bool passes_through_root(const Event& from, const Event& to) { return outermost(from.stack) != outermost(to.stack); }
 
 void check(const Event& op, Context& context) {
-  if (!op.conflict || !op.certain) return;
+  if (!op.conflict) return;
   const Argument* wide = nullptr;
   const Argument* narrow = nullptr;
   for (const Argument& operand : op.operands) {
@@ -44,11 +44,11 @@ void check(const Event& op, Context& context) {
   const bool unchosen = facts.source == DtypeSource::Default || facts.source == DtypeSource::Numpy;
   // The narrow side may have been widened by something unknown, which an author who upcasts has allowed for.
   const bool assumed = is_assumed_half(*narrow->value);
-  if (narrow->value->facts.guessed && ((!unchosen && !assumed) || facts.role == Role::Parameter)) return;
+  if (narrow->value->facts.guessed() && ((!unchosen && !assumed) || facts.role == Role::Parameter)) return;
   const Origin* creation = unchosen && facts.role != Role::Parameter ? creation_of(*wide->value) : nullptr;
   // When the author casts it on some path, a guess is too weak to say that this is another one.
   if (creation != nullptr &&
-      (is_placeholder(*creation) || (context.used(creation->id, Use::Narrowed) && narrow->value->facts.guessed)))
+      (is_placeholder(*creation) || (context.used(creation->id, Use::Narrowed) && narrow->value->facts.guessed())))
     return;
   const std::string_view name = op.op->base_name;
   if (creation == nullptr) {
@@ -70,7 +70,7 @@ void check(const Event& op, Context& context) {
   }
   const bool numpy = facts.source == DtypeSource::Numpy;
   const std::optional<Widening> widening = widening_of(*wide->value);
-  if (widening && !widening->step->event->certain) return;
+  if (widening && !widening->step->event->certain()) return;
   Report& report = context.report(
       creation->site, fmt::format("{} is {} {}, and reaches `{}` with {}, which raises", quoted(creation->site),
                                   name_of(facts.dtype), numpy ? "from NumPy" : "by default", name, name_of(other)));
@@ -95,7 +95,7 @@ extern const Rule kRule{
     .name = "mixed-dtypes",
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
-    .supersedes = "CL402",
+    .supersedes = "CL402 CL311",
     .events = on({EventKind::Op}),
     .check = check,
     .summary = "Two float dtypes reach an op that refuses the mix.",

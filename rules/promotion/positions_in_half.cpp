@@ -22,7 +22,7 @@ bool is_written_upcast(const Argument& operand) {
 
 void check(const Event& event, Context& context) {
   const bool counts = event.calls("torch.arange");
-  if (!event.certain || (event.kind == EventKind::Call && !counts)) return;
+  if ((event.kind == EventKind::Call && !counts)) return;
   ValueRef half =
       witness(event.result, [](const Value& option) { return option.is(Kind::Tensor) && is_half(option.facts.dtype); });
   if (half == nullptr) return;

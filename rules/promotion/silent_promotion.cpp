@@ -24,7 +24,7 @@ void check_tensor(const Event& event, const Value& tensor, Context& context) {
   if (!widening || context.used(widening->step->id, Use::Settled)) return;
   // Under autocast, float32 between the matrix products is the design.
   const Event& op = *widening->step->event;
-  if (!op.certain || op.ambient.autocast.on != false || computes_a_loss(op)) return;
+  if (!op.certain() || op.ambient.autocast.on != false || computes_a_loss(op)) return;
   const Origin& creation = *creation_of(tensor);
   const Value& half = *widening->half->value;
   Report& report = context.report(
@@ -40,7 +40,7 @@ void check(const Event& event, Context& context) {
   // The value has to leave the root: by its return, or as a variable of a script.
   const bool leaves =
       event.kind == EventKind::Return || (event.node().is(NodeKind::Name) && event.node().index == Node::kNotLocal);
-  if (!leaves || event.stack != nullptr || !event.certain) return;
+  if (!leaves || event.stack != nullptr) return;
   for (size_t i = 0; i < event.result->options().size(); ++i) {
     const Value& option = *event.result->options()[i];
     if (event.result->guard(i).dropped()) continue;

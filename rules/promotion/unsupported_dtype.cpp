@@ -37,9 +37,9 @@ std::optional<Proposal> widen_operand(const Event& op) {
 }
 
 void check(const Event& op, Context& context) {
-  if (!op.certain || op.operands.empty()) return;
+  if (op.operands.empty()) return;
   const Value& input = *op.operands[0].value;
-  if (!lacks_kernel(op, input.facts) || input.facts.guessed) return;
+  if (!lacks_kernel(op, input.facts) || input.facts.guessed()) return;
   const std::string_view name = op.op->base_name;
   Report& report = context.report(
       op.site, name == "numpy" ? "this raises: NumPy has no bfloat16"

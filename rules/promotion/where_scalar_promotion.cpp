@@ -21,7 +21,7 @@ std::optional<Proposal> fill_like(const Event& op, const Argument& scalar, const
 }
 
 void check(const Event& op, Context& context) {
-  if (op.op->name != "torch.where" || op.operands.size() != 2 || !op.certain ||
+  if (op.op->name != "torch.where" || op.operands.size() != 2 ||
       !context.versions().torch.all_before(kWherePromotesSince))
     return;
   const bool first = op.operands[0].value->is(Kind::Float);

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "analyzer/infer/groundwork.h"
+#include "analyzer/evaluator/analyze.h"
 #include "rules/collector.h"
 #include "rules/merge.h"
-#include "search/notes.h"
 
 namespace castlint {
 
@@ -13,14 +12,11 @@ struct LoneModule {
       : module(std::make_shared<Module>(std::make_shared<SourceFile>("/project/main.py", std::string(text)))),
         project("/project", {module}) {
     const AnalysisSettings settings{.assume_half = {Dtype::Float16}};
-    Notes notes;
-    notes.ensure_survey(*module, settings);
-    const Defaults defaults(project, {notes.survey.setters});
+    const Defaults defaults(project, {Defaults::setters_in(*module)});
     const ConfigFiles configs("/project");
     const World world{project, defaults, configs, settings, *module};
     Collector collector(world);
-    Groundwork groundwork;
-    for (const RootId root : all_roots(*module, settings)) analyze_root(world, root, collector, groundwork);
+    analyze_module(world, collector);
     findings = merge_reports(collector.take(), [](const Finding&) { return false; });
   }
 

@@ -16,6 +16,10 @@ namespace fs = std::filesystem;
 void add_source_line(Case& current, const std::string& file, std::string_view line) {
   std::string& text = current.files[file];
   const std::string place = fmt::format("{}:{}", file, std::count(text.begin(), text.end(), '\n') + 1);
+  if (const size_t at = line.find("  # message: "); at != std::string_view::npos) {
+    current.messages.emplace_back(place, line.substr(at + 13));
+    line = line.substr(0, at);
+  }
   if (const size_t at = line.find("  # reveal: "); at != std::string_view::npos) {
     current.revealed.push_back(fmt::format("{} {}", place, line.substr(at + 12)));
     line = line.substr(0, at);

@@ -11,11 +11,12 @@ struct Case {
   using Files = std::map<std::string, std::string>;
 
   std::string name;
-  Files files{};                        // with their markers taken out
-  std::vector<std::string> expected{};  // "file:row CODE", sorted
-  std::vector<std::string> revealed{};  // "file:row dtype device"
-  Files fixed{};                        // what `--fix` changes
-  Files unsafely_fixed{};               // and `--fix --unsafe-fixes`
+  Files files{};                                                // with their markers taken out
+  std::vector<std::string> expected{};                          // "file:row CODE", sorted
+  std::vector<std::string> revealed{};                          // "file:row dtype device"
+  std::vector<std::pair<std::string, std::string>> messages{};  // "file:row", and a part of a message there
+  Files fixed{};                                                // what `--fix` changes
+  Files unsafely_fixed{};                                       // and `--fix --unsafe-fixes`
 };
 
 // The cases of every file.

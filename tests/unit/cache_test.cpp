@@ -96,7 +96,6 @@ TEST_F(Caching, AnySeriesOfEditsGivesWhatAFreshRunGives) {
     const std::string paths = draw() % 3 == 0 && fs::exists("user.py") ? "user.py" : "";
     const std::string fresh = report("--no-cache " + paths);
     ASSERT_EQ(report(paths), fresh) << "round " << round;
-    ASSERT_EQ(report("--no-cache --every-root " + paths), fresh) << "round " << round;
     reports.insert(fresh);
   }
   EXPECT_GT(reports.size(), 30);

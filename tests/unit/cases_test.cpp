@@ -7,6 +7,7 @@
 #include "analyzer/cpp/client.h"
 #include "analyzer/source/language.h"
 #include "base/file_io.h"
+#include "base/text.h"
 #include "rules/registry.h"
 #include "support/case_file.h"
 #include "support/sandbox.h"
@@ -62,8 +63,10 @@ TEST_P(Cases, Hold) {
     GTEST_SKIP() << "built without Clang";
   lay_out(sandbox_, one);
   EXPECT_EQ(sandbox_.findings(), one.expected);
-  EXPECT_EQ(sandbox_.run("check --output-format json").out,
-            sandbox_.run("check --output-format json --every-root --no-cache").out);
+  const std::string report = one.messages.empty() ? "" : sandbox_.run("check --output-format concise").out;
+  for (const auto& [place, part] : one.messages)
+    EXPECT_THAT(split(report, '\n'),
+                Contains(testing::AllOf(testing::StartsWith(place + ":"), testing::HasSubstr(part))));
   for (const std::string& claim : one.revealed)
     EXPECT_THAT(revealed(claim.substr(0, claim.find(':'))), Contains(claim));
   check_fix("", one.fixed);

@@ -1,0 +1,73 @@
+#include "analyzer/evaluator/analyze.h"
+
+#include <map>
+#include <set>
+
+#include "analyzer/evaluator/evaluator.h"
+#include "analyzer/infer/limits.h"
+
+namespace castlint {
+namespace {
+
+// The GPU counts that the code can tell apart.
+std::set<int> machines_to_try(const Inquiries& asked) {
+  if (asked.consulted == 0) return {};
+  if (!asked.meetings && !asked.names_gpu) return {};
+  if (!asked.meetings) return asked.exposed ? std::set{0, 1} : std::set{1};
+  if ((asked.consulted & kGpuCount) == 0) return {0, 1};
+  std::set<int> machines{0, 1, 2, 8};
+  for (int count = 1; count <= 64 && machines.size() < limits::kMachines; ++count) {
+    if ((asked.compared >> (count - 1) & 1) != 0) machines.insert(count);
+  }
+  return machines;
+}
+
+// A function, a member of a class, or a class's header together with the methods that it inherits.
+bool is_root(const Module& module, const Unit& unit) {
+  return unit.parent < 0 ? unit.kind != UnitKind::Statement : module.units()[unit.parent].parent < 0;
+}
+
+// The roots of a module share an evaluator for each scenario, and with it all that the evaluator remembers.
+class Evaluators {
+ public:
+  Evaluators(const World& world, Observer& observer) : world_(world), observer_(observer) {}
+
+  Evaluator& in(const Scenario& scenario) {
+    std::optional<Evaluator>& kept = evaluators_[scenario];
+    if (!kept || kept->values().count() > limits::kValuesPerEvaluator) kept.emplace(world_, scenario, observer_, caps);
+    return *kept;
+  }
+
+  CapCounts caps;
+
+ private:
+  const World& world_;
+  Observer& observer_;
+  std::map<Scenario, std::optional<Evaluator>> evaluators_;
+};
+
+}  // namespace
+
+CapCounts analyze_module(const World& world, Observer& observer) {
+  const Footprint::ByUnit by_unit;
+  const Module& module = world.module;
+  Evaluators evaluators(world, observer);
+  const auto on_each_machine = [&](const Unit* root) {
+    const Inquiries asked = evaluators.in({}).run(root);
+    const std::set<int> machines = machines_to_try(asked);
+    for (const int gpus : machines)
+      evaluators.in({.gpus = gpus, .largest = gpus > 0 && gpus == *machines.rbegin()}).run(root);
+    if (asked.has_settings) evaluators.in({.gpus = 1, .defaults = true}).run(root);
+  };
+  on_each_machine(nullptr);
+  for (const Unit& unit : module.units()) {
+    if (is_root(module, unit)) on_each_machine(&unit);
+    if (!unit.has_members || unit.parent >= 0) continue;
+    // Hugging Face models name the layers that stay float32 when the rest is cast.
+    if (module.mentions("_keep_in_fp32_modules") || module.mentions("_keep_in_fp32_modules_strict")) continue;
+    for (const Dtype half : world.settings.assume_half) evaluators.in({half}).run_in_half(module, unit);
+  }
+  return evaluators.caps;
+}
+
+}  // namespace castlint

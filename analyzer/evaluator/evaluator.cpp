@@ -1,0 +1,120 @@
+#include "analyzer/evaluator/evaluator.h"
+
+#include "analyzer/infer/limits.h"
+
+namespace castlint {
+
+Evaluator::Evaluator(const World& world, Scenario scenario, Observer& observer, CapCounts& caps)
+    : Interpreter(world, scenario), project_(world.project), observer_(observer), caps_(caps) {}
+
+Frame& Evaluator::new_frame(const Module& module, const Tree& tree, int32_t scope, Frame* parent) {
+  const Cell locals = scope < 0 ? kNoCell : store_.allocate(tree.scopes[scope].slots);
+  static constexpr Frame kBlank{};
+  Frame& frame = *values_.arena().make(kBlank);
+  frame.module = &module;
+  frame.tree = &tree;
+  frame.scope = scope;
+  frame.locals = locals;
+  frame.parent = parent;
+  return frame;
+}
+
+Event& Evaluator::make_event(EventKind kind, Site site) {
+  // Filling in a blank is several times as quick as copying what was just written.
+  static constexpr Event kBlank{};
+  Event& event = *values_.arena().make(kBlank);
+  event.kind = kind;
+  event.site = site;
+  event.general = frame_->general && !flow_.sampled;
+  event.reachable = flow_.reachable && (flow_.live || !machine_.concrete());
+  event.certainty = flow_.certainty;
+  event.in_branch_of_loop = frame_->loop != nullptr && flow_.branch_depth > frame_->loop->branch_depth;
+  event.condition = store_.path().empty() ? 0 : store_.path().back();
+  event.stack = calls_.stack;
+  event.ambient = ambient_;
+  return event;
+}
+
+void Evaluator::emit(Event& event) {
+  const bool visit = event.kind == EventKind::Call || event.kind == EventKind::Comparison;
+  if (visit) journal_.last = &event;
+  if (detours_ > 0) return;
+  journal_.events.push_back(&event);
+  event.general = event.general && !machine_.concrete();
+  if (visit && event.general) journal_.general_visits.push_back(&event);
+  if (!machine_.concrete()) note_risks(event);
+}
+
+void Evaluator::leave_by(Exits& exits, ValueRef value) {
+  if (!flow_.live) return;
+  Outcome& outcome = exits.outcomes.emplace_back(store_.capture(exits.mark));
+  outcome.value = value;
+  outcome.reachable = flow_.reachable;
+  flow_.live = false;
+}
+
+ValueRef Evaluator::merge(std::vector<Outcome>& outcomes) {
+  flow_.live = !outcomes.empty();
+  if (!flow_.live) return nullptr;
+  flow_.reachable =
+      std::any_of(outcomes.begin(), outcomes.end(), [](const Outcome& outcome) { return outcome.reachable; });
+  if (flow_.reachable) std::erase_if(outcomes, [](const Outcome& outcome) { return !outcome.reachable; });
+  return store_.merge(outcomes);
+}
+
+ValueRef Evaluator::each_option(ValueRef value, FunctionRef<ValueRef(ValueRef)> action) {
+  value = store_.possible(value);
+  if (!value->is(Kind::Union)) return or_unknown(action(value));
+  const Certainty outer = flow_.certainty;
+  const bool was_reachable = flow_.reachable;
+  const Mark mark = store_.mark();
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(value->items.size());
+  for (size_t i = 0; i < value->items.size(); ++i) {
+    for (const Literal literal : value->guards[i].literals()) store_.suppose(literal);
+    flow_.certainty = weakest(outer, value->guards[i].certainty());
+    ValueRef result = action(value->items[i]);
+    if (flow_.live && result != nullptr) {
+      Outcome& outcome = outcomes.emplace_back(store_.capture(mark));
+      outcome.value = result;
+      outcome.certainty = value->guards[i].certainty();
+    }
+    store_.rewind(mark);
+    flow_.live = true;
+    flow_.reachable = was_reachable;
+  }
+  flow_.certainty = outer;
+  if (outcomes.size() == 1) outcomes[0].literals.clear();  // the other options may only have been misread
+  return outcomes.empty() ? values_.unknown() : store_.merge(outcomes);
+}
+
+ValueRef Evaluator::derived(uint32_t subject, std::string_view question, uint64_t detail,
+                            FunctionRef<ValueRef()> make) {
+  return memory_.recall({subject, detail, question}, make);
+}
+
+ValueRef Evaluator::detour(FunctionRef<ValueRef()> action) {
+  if (detours_ >= limits::kDetourDepth) {
+    ++caps_.depth;
+    return nullptr;
+  }
+  const auto state = [this] {
+    return std::tie(calls_, ambient_, flow_, store_.log, journal_.last, process_, values_.lasting);
+  };
+  auto saved = std::apply([](auto&... part) { return std::tuple(std::move(part)...); }, state());
+  state() = std::tuple(CallState(), Ambient(), Flow(), nullptr, nullptr, values_.new_id(), true);
+  const Store::Detour left = store_.leave_path();
+  ++detours_;
+  ValueRef result = action();
+  --detours_;
+  store_.return_to_path(left);
+  state() = std::move(saved);
+  return result;
+}
+
+bool Evaluator::is_hurried() const {
+  return calls_.steps > limits::kStepsPerRoot ||
+         (calls_.stack != nullptr && calls_.steps - calls_.start > limits::kStepsPerCall);
+}
+
+}  // namespace castlint

@@ -1,0 +1,233 @@
+// Roots: the code that is evaluated for its own sake, with nothing known of its callers.
+#include <ranges>
+
+#include "analyzer/evaluator/evaluator.h"
+#include "analyzer/infer/limits.h"
+#include "analyzer/models/models.h"
+#include "base/text.h"
+
+namespace castlint {
+namespace {
+
+// As in `self.name`, `type(self).name` and `getattr(self, "name")`, but not `self.part.name`.
+bool may_name_own_member(const Node& word) {
+  if (word.is(NodeKind::String)) return word.parent()->is(NodeKind::Call);
+  return word.is(NodeKind::Attribute) &&
+         (word[0].is(NodeKind::Call) || one_of(word[0].text(), {"self", "cls", "__class__"}));
+}
+
+bool tells_nothing(const Value& value) { return value.is(Kind::Unknown) && value.facts == Facts(); }
+
+bool has_call(const Tree& tree) {
+  return std::ranges::any_of(tree.nodes, [](const Node& node) { return node.is(NodeKind::Call); });
+}
+
+}  // namespace
+
+void Evaluator::run_root(FunctionRef<void()> body) {
+  values_.forget_uses();
+  const Mark mark = store_.mark();
+  root_receiver_ = nullptr;
+  process_ = values_.new_id();
+  calls_ = {};
+  flow_ = {};
+  ambient_ = {};
+  body();
+  run_nested_definitions(0);
+
+  // A later pass of a loop covers the earlier ones, so only the last visit of a site speaks for every caller.
+  FlatMap<const Node*, bool> seen;
+  for (Event* visit : journal_.general_visits | std::views::reverse)
+    visit->general = seen.try_emplace(visit->site.node).second;
+
+  {
+    const Footprint::ByUnit for_rules(false);
+    observer_.observe({journal_.events, values_, machine_, scenario_});
+  }
+  journal_ = {};
+  containers_ = {};
+  store_.rewind(mark);
+}
+
+void Evaluator::run_nested_definitions(size_t first) {
+  const std::vector<ValueRef> pending(nested_.begin() + static_cast<ptrdiff_t>(first), nested_.end());
+  nested_.resize(first);
+  FlatMap<const Node*, bool> seen;
+  for (auto definition = pending.rbegin(); definition != pending.rend(); ++definition) {
+    const Value& value = **definition;
+    if (!seen.try_emplace(value.is(Kind::Class) ? value.cls->site.node : value.closure->site.node).second) continue;
+    flow_.live = flow_.reachable = true;
+    const Mark mark = store_.mark();
+    if (value.is(Kind::Class)) {
+      for (size_t index = 0; index < value.cls->members.size(); ++index) run_member(*value.cls, index);
+    } else if (value.wrapped != nullptr) {
+      const Class* owner = value.wrapped->owner;
+      run_function(*value.closure, owner != nullptr ? unknown_instance(*owner) : nullptr, false);
+    } else {
+      run_function(*value.closure, nullptr, true);
+    }
+    store_.rewind(mark);
+  }
+}
+
+Inquiries Evaluator::run(const Unit* root) {
+  static_cast<Inquiries&>(machine_) = {};
+  root != nullptr ? run_definition(world_.module, *root) : run_module(world_.module);
+  if (scenario_ == Scenario()) caps_.options += values_.take_overflows();
+  return machine_;
+}
+
+void Evaluator::run_module(const Module& module) {
+  run_root([&] {
+    const uint32_t names = module_names(module);
+    ambient_.grad = true;
+    // A definition is looked up when it is needed. But its decorator may put it into a table, for a later call to find.
+    std::vector<const Unit*> decorated;
+    for (const Unit* unit : module.body().units()) {
+      if (unit->kind != UnitKind::Statement) {
+        if (const Cell shadowed = store_.find(names, unit->name)) store_.write(shadowed, nullptr);
+        const Node& code = module.tree(*unit).root();
+        if (code.size > 0 && !code[0].decorators().empty()) decorated.push_back(unit);
+        continue;
+      }
+      if (!std::exchange(flow_.live, true)) flow_.reachable = false;
+      if (has_call(module.tree(*unit))) {
+        for (const Unit* definition : std::exchange(decorated, {}))
+          run_unit(module, *definition, values_.new_id(), false);
+      }
+      run_unit(module, *unit, names, true);
+    }
+  });
+}
+
+void Evaluator::run_definition(const Module& module, const Unit& root) {
+  if (ValueRef marks = machine_.concrete() ? global(module, "pytestmark") : nullptr) {
+    if (models::mark_skips(*this, *marks).value_or(!machine_.largest)) return;
+  }
+  const Unit& unit = root.parent >= 0 ? module.units()[root.parent] : root;
+
+  // Executing the definition puts it on the list of those to run; a class's members are roots of their own.
+  const auto define = [&] {
+    run_unit(module, unit, values_.new_id(), true);
+    std::erase_if(nested_, [](ValueRef definition) { return definition->is(Kind::Class); });
+  };
+  if (&unit == &root) run_root(define);
+  ValueRef value = unit.kind == UnitKind::Class ? bound_by(module, unit, unit.name) : nullptr;
+  if (value == nullptr || !value->is(Kind::Class) || value->cls->unit != &unit || value->cls->skipped) return;
+  const Class& cls = *value->cls;
+  for (size_t index = 0; index < cls.members.size(); ++index) {
+    if (cls.members[index].unit == (unit.has_members ? &root : nullptr)) run_root([&] { run_member(cls, index); });
+  }
+  if (&unit == &root) run_inherited(cls);
+}
+
+void Evaluator::run_in_half(const Module& module, const Unit& unit) {
+  static_cast<Inquiries&>(machine_) = {};
+  ValueRef cls = bound_by(module, unit, unit.name);
+  if (cls == nullptr || !cls->is(Kind::Class)) return;
+  for (const std::string_view name : words(models::half_entry_points(*unknown_instance(*cls->cls)))) {
+    ValueRef entry = own_member(*cls->cls, name, cls->cls->members.size());
+    if (entry == nullptr || !entry->is(Kind::Function) || entry->closure->flavour != Flavour::Plain) continue;
+    // What a decorator wraps is run, not the wrapper: the names of its parameters say which are activations.
+    const Closure& function = entry->wrapped != nullptr ? *entry->wrapped : *entry->closure;
+    run_root([&] {
+      std::vector<ValueRef> parameters = unknown_parameters(function, unknown_instance(*cls->cls));
+      for (size_t index = 1; index < parameters.size(); ++index) {
+        const Site site = function.site.at(function.site.node->parameters()[index]);
+        if (ValueRef half = models::assumed_activation(*this, site, parameters[index], scenario_.half))
+          parameters[index] = half;
+      }
+      invoke(function, parameters, false);
+    });
+  }
+}
+
+void Evaluator::run_member(const Class& cls, size_t index) {
+  const size_t first = nested_.size();
+  const Mark mark = store_.mark();
+  Frame& frame = member_frame(cls, index);
+  frame.general = true;
+  flow_.live = flow_.reachable = true;
+  {
+    const Entered entered(*this, frame);
+    statement(member_code(cls, index));
+  }
+  run_nested_definitions(first);
+  store_.rewind(mark);
+}
+
+// A base class's method can go wrong only in a subclass, when it uses something that the subclass overrides.
+void Evaluator::run_inherited(const Class& cls) {
+  std::vector<uint32_t> members;
+  std::vector<uint32_t> attributes;
+  for (const Class::Member& member : cls.members) {
+    if (member.unit == nullptr) continue;
+    const bool constructor = member.unit->name == "__init__";
+    std::ranges::copy((constructor ? member.unit->stores : member.unit->binds).hashes(),
+                      std::back_inserter(constructor ? attributes : members));
+  }
+  const auto is_overridden = [&](const Node& word) {
+    if (!may_name_own_member(word)) return false;
+    if (NameSet(members).has(word.text())) return true;
+    if (!NameSet(attributes).has(word.text())) return false;
+    ValueRef held = store_.read(constructed(cls)->id, word.text());
+    return held == nullptr || !held->all(tells_nothing);
+  };
+  for (const Class* base : std::span(cls.order).subspan(1)) {
+    if (project_.classes_mentioning(base->name()).size() > limits::kSubclasses * 2) return;
+    for (const Class::Member& member : base->members) {
+      const Unit* unit = member.unit;
+      if (unit == nullptr || unit->kind != UnitKind::Function || unit->name == "__init__") continue;
+      const NameSet& words = base->site.module->read(*unit).mentions;
+      const auto mentioned = [&](uint32_t name) { return words.has(name); };
+      if (std::ranges::none_of(members, mentioned) && std::ranges::none_of(attributes, mentioned)) continue;
+      ValueRef inherited = class_member(cls, unit->name);
+      if (inherited == nullptr || !inherited->is(Kind::Function) || inherited->closure->owner != base) continue;
+      if (std::ranges::none_of(base->site.module->tree(*unit).nodes, is_overridden)) continue;
+      run_root([&] { run_function(*inherited->closure, unknown_instance(cls), false); });
+    }
+  }
+}
+
+void Evaluator::run_function(const Closure& function, ValueRef receiver, bool general) {
+  if (receiver == nullptr && function.owner != nullptr && function.flavour != Flavour::Static) {
+    const std::string_view name = function.site.node->text();
+    if (function.flavour == Flavour::ClassMethod || name == "__new__") {
+      receiver = values_.assume(function.owner->value);
+    } else if (name == "__init__") {
+      receiver = values_.make(
+          {.kind = Kind::Instance, .known = true, .certainty = Certainty::Evidence, .cls = function.owner});
+    } else if (!name.empty()) {
+      receiver = unknown_instance(*function.owner);
+    }
+  }
+  if (receiver != nullptr && receiver->is(Kind::Instance)) root_receiver_ = receiver;
+  const size_t first = nested_.size();
+  invoke(function, unknown_parameters(function, receiver), general);
+  run_nested_definitions(first);
+}
+
+std::vector<ValueRef> Evaluator::unknown_parameters(const Closure& function, ValueRef receiver) {
+  const Entered entered(*this, *function.frame);
+  std::vector<ValueRef> parameters;
+  for (const Node& parameter : function.site.node->parameters()) {
+    const size_t index = parameters.size();
+    ValueRef value = index == 0 && parameter.op == Op::Plain ? receiver : nullptr;
+    if (value == nullptr) value = or_unknown(annotated(parameter[1]));
+    if (parameter.op == Op::Variadic) value = values_.sequence(Kind::Tuple, value);
+    if (parameter.op == Op::VariadicKeywords) value = container(Kind::Dict, values_.sequence(Kind::Entries, value));
+    // A default is what some caller gets. Flags are left alone: both of their values are tried anyway.
+    ValueRef fallback = function.defaults[index];
+    if (fallback != nullptr && !one_of(fallback->kind, {Kind::None, Kind::Bool, Kind::Unknown})) {
+      const auto defaulted = static_cast<Literal>(values_.new_id());
+      std::vector<Option> options{{values_.assume(fallback)}, {value}};
+      options[0].guard.add(defaulted);
+      options[1].guard.add(-defaulted);
+      value = values_.unite(options);
+    }
+    parameters.push_back(value);
+  }
+  return parameters;
+}
+
+}  // namespace castlint

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "analyzer/infer/frame.h"
+#include "base/flat_map.h"
+
+// What the parts of the evaluator keep, beside the store.
+namespace castlint {
+
+// Where the running code stands among tests of the hardware.
+enum class GpuSide : uint8_t { Outside, WithGpu, MaybeWithout };
+
+// How the running statement was reached.
+struct Flow {
+  bool live = true;       // it can complete
+  bool reachable = true;  // false in a branch that is run only to report what is written there
+  bool sampled = false;
+  Certainty certainty = Certainty::Proved;
+  GpuSide side = GpuSide::Outside;
+  int loop_depth = 0;
+  size_t branch_depth = 0;
+};
+
+struct CallState {
+  const CallStack* stack = nullptr;
+  std::vector<const Node*> running{};
+  int64_t steps = 0;  // since the root began
+  int64_t start = 0;  // of the root's present call
+};
+
+// The objects whose fields are the names that have been looked up outside functions.
+struct Names {
+  FlatMap<const Module*, uint32_t> of_modules;
+  FlatMap<const Unit*, uint32_t> of_units;
+  std::vector<uint32_t> of_members;  // of all classes
+  std::vector<bool> unproved;        // by cell: variables bound under a test that was decided by evidence
+};
+
+// The events of the running root.
+struct Journal {
+  std::vector<Event*> events;
+  std::vector<Event*> general_visits;  // the calls and comparisons in the root itself
+  Event* last = nullptr;               // of those two kinds
+};
+
+// The cells of the containers that loops have changed, and of those that they have looked into.
+struct ContainerUse {
+  std::vector<Cell> filled;
+  std::vector<Cell> inspected;
+};
+
+}  // namespace castlint

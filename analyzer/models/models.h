@@ -1,0 +1,222 @@
+#pragma once
+
+#include <vector>
+
+#include "analyzer/infer/interpreter.h"
+#include "analyzer/torch/factories.h"
+
+// What Python's built-ins and the modelled libraries do. A function that returns null has nothing to say.
+namespace castlint::models {
+
+// dispatch.cpp
+enum class Library : uint8_t { No, UnlessInProject, Always };
+Library library(std::string_view module);
+ValueRef constant(Interpreter& ev, std::string_view path);
+// What `from module import *` gives for `name`.
+ValueRef exported(Interpreter& ev, std::string_view module, std::string_view name, Site site);
+ValueRef attribute(Interpreter& ev, ValueRef owner, std::string_view name, Site site);
+ValueRef call(Interpreter& ev, const Call& call);
+ValueRef bound_method(Interpreter& ev, ValueRef owner, std::string_view name);
+
+// libraries.cpp
+ValueRef call_library(Interpreter& ev, const Call& call);
+ValueRef call_library_object(Interpreter& ev, const Call& call, ValueRef object);
+ValueRef library_attribute(Interpreter& ev, ValueRef object, std::string_view name);
+ValueRef library_method(Interpreter& ev, const Call& call, ValueRef object, std::string_view name);
+// Whether all that matters is known of a library's class, so that a subclass holds no surprises.
+bool is_modelled_base(std::string_view path);
+
+// records.cpp
+ValueRef copy_of(Interpreter& ev, ValueRef value, bool deep);
+ValueRef make_named_tuple(Interpreter& ev, const Call& call, ValueRef field_names);
+
+// builtins.cpp
+ValueRef builtin(Interpreter& ev, std::string_view name, Site site);
+ValueRef call_builtin(Interpreter& ev, const Call& call, std::string_view name);
+ValueRef call_standard_library(Interpreter& ev, const Call& call, std::string_view path);
+
+// collections.cpp
+ValueRef call_collection_builtin(Interpreter& ev, const Call& call, std::string_view name);
+ValueRef collection_method(Interpreter& ev, const Call& call, ValueRef owner, std::string_view name);
+// An iterator over something that is laid out as a Tuple.
+ValueRef iterator_over(Interpreter& ev, ValueRef listed);
+void update_dict(Interpreter& ev, ValueRef dict, ValueRef source, Site site);
+
+// strings.cpp
+ValueRef concatenate(Interpreter& ev, const std::vector<ValueRef>& pieces, Site site);
+ValueRef percent_format(Interpreter& ev, ValueRef pattern, ValueRef arguments, Site site);
+ValueRef slice_string(Interpreter& ev, ValueRef text, ValueRef index);
+ValueRef string_method(Interpreter& ev, const Call& call, ValueRef text, std::string_view name);
+
+// unknowns.cpp
+ValueRef unknown_method(Interpreter& ev, const Call& call, ValueRef owner, std::string_view name);
+// The unknown object, taken for a tensor.
+ValueRef as_tensor(Interpreter& ev, const Value& unknown, bool maybe_module);
+
+// numpy.cpp
+ValueRef call_numpy(Interpreter& ev, const Call& call, std::string_view name, Arguments arguments);
+ValueRef array_attribute(Interpreter& ev, ValueRef array, std::string_view name);
+ValueRef array_method(Interpreter& ev, const Call& call, ValueRef array, std::string_view name);
+ValueRef array_operator(Interpreter& ev, Op op, ValueRef left, ValueRef right, Site site);
+
+// placement.cpp
+// The dtype, or the device, that a value names, as a tensor's facts and the origin of that dtype.
+struct Placement {
+  Facts facts;
+  const Origin* origin = nullptr;
+};
+Placement default_dtype(Interpreter& ev, const Origin* made);
+void place_dtype(Placement& placement, const Value& dtype, const Origin* here);
+void place_device(Facts& facts, const Value& device, const Origin* here);
+void place_on_default_device(Interpreter& ev, Facts& facts, const Origin* here);
+// Applies the `dtype=` and `device=` of a call, for each thing that they may be.
+ValueRef with_placement(Interpreter& ev, ValueRef dtype, ValueRef device, const Placement& base, const Origin* here,
+                        FunctionRef<ValueRef(const Placement&)> make);
+ValueRef dtype_of(Interpreter& ev, const Value& tensor);
+ValueRef device_of(Interpreter& ev, const Value& tensor);
+// The dtype and rank that nested data has; a Python float gives `Default` as the source and no dtype.
+Placement describe_data(Interpreter& ev, ValueRef data, int depth = 0);
+Rank rank_of_sizes(Interpreter& ev, Arguments sizes);
+
+// devices.cpp
+// A field of a batch that is not known: code may have replaced its parts.
+inline constexpr std::string_view kChanged = "<changed>";
+// Whether tensors with these facts are known to lie on different devices.
+bool are_apart(const Facts& a, const Facts& b);
+void copy_device(Facts& to, const Facts& from);
+// `value`, with what is not known but has a device taken for a tensor.
+ValueRef placed_tensor(Interpreter& ev, ValueRef value);
+// Gives an op's result its device, and notes in the event when the operands are apart.
+void place_result(Event& event, Facts& result);
+
+// data.cpp
+inline constexpr std::string_view kSpawned = "<spawned>";  // a field of a process that was not forked
+// What a loop over `iterable` runs through: for a loader, a dataset or an object with `__iter__`, an iterator.
+ValueRef iterated(Interpreter& ev, ValueRef iterable, Site site);
+ValueRef library_item(Interpreter& ev, ValueRef owner, ValueRef index, Site site);
+
+// media.cpp
+Placement describe_image(Interpreter& ev, ValueRef image);
+
+// host.cpp
+// Checks that the `generator=` of a call lies where its result does.
+void check_generator(Interpreter& ev, const Call& call, ValueRef result);
+
+// torch_functions.cpp
+ValueRef call_torch(Interpreter& ev, const Call& call, std::string_view path);
+
+// factories.cpp
+ValueRef call_factory(Interpreter& ev, const Call& call, const Factory& factory, ValueRef like = nullptr);
+// `torch.FloatTensor(...)`, or `prototype.new(...)`.
+ValueRef call_legacy_constructor(Interpreter& ev, const Call& call, const Value& prototype);
+
+// tensors.cpp
+ValueRef tensor_attribute(Interpreter& ev, ValueRef tensor, std::string_view name);
+ValueRef tensor_method(Interpreter& ev, const Call& call, ValueRef tensor, std::string_view name);
+bool is_cast(std::string_view method);
+// Runs `apply` with the placement that `to`, `half`, `cuda` and their kin ask for, starting from `base`.
+ValueRef with_cast(Interpreter& ev, const Call& call, std::string_view method, const Placement& base,
+                   FunctionRef<ValueRef(const Placement&)> apply);
+void mark_written(Interpreter& ev, ValueRef value);
+
+// ops.cpp
+// `arguments` line up with the op's parameters, so a method's start with its receiver.
+ValueRef apply_op(Interpreter& ev, const OpInfo& op, Arguments arguments, Site site, const Event* call);
+ValueRef tensor_operator(Interpreter& ev, Op op, const std::vector<Argument>& operands, Site site, bool in_place);
+Arguments prepend(Interpreter& ev, const Argument& first, Arguments rest);
+
+// indexing.cpp
+ValueRef index(Interpreter& ev, ValueRef tensor, ValueRef index);
+void assign_index(Interpreter& ev, ValueRef tensor, const Argument& index, const Argument& value, Site site);
+
+// modules.cpp
+inline constexpr std::string_view kEngine = "torch.nn.engine";           // DeepSpeed's wrapper
+inline constexpr std::string_view kPlacedModel = "torch.nn.pretrained";  // a model that moves its own inputs
+inline constexpr std::string_view kFirstGpu = "<first GPU>";             // where a DataParallel needs its module
+bool is_module(const Value& value);
+ValueRef construct_module(Interpreter& ev, const Call& call, std::string_view path);
+void construct_base(Interpreter& ev, const Call& call, ValueRef instance);
+ValueRef call_module(Interpreter& ev, const Call& call, ValueRef module);
+ValueRef module_attribute(Interpreter& ev, ValueRef module, std::string_view name);
+ValueRef module_method(Interpreter& ev, const Call& call, ValueRef module, std::string_view name);
+ValueRef like_container(Interpreter& ev, ValueRef original, ValueRef content);
+
+// weights.cpp
+// A tensor that stands for the parameters of a module.
+ValueRef weights_of(Interpreter& ev, ValueRef module);
+void set_weights(Interpreter& ev, ValueRef module, const Placement& placement);
+// Applies `change` to the facts of every parameter and buffer under `module`.
+void change_weights(Interpreter& ev, ValueRef module, FunctionRef<void(Value&)> change);
+void visit_weights(Interpreter& ev, ValueRef module, FunctionRef<void(ValueRef)> visit);
+// Whether the program built the module, and has not moved it from the CPU.
+bool stays_on_host(Interpreter& ev, ValueRef module);
+// A parameter of a module, and a witness only where all of them are alike.
+ValueRef any_parameter(Interpreter& ev, ValueRef module);
+// Casts and moves the weights, or those of one role, as far as `to` has an origin for either.
+void place_weights(Interpreter& ev, ValueRef module, const Placement& to, std::optional<Role> role = std::nullopt,
+                   bool integers_too = false);
+void cast_weights(Interpreter& ev, ValueRef module, Dtype dtype, const Origin* origin);
+// What code that is not followed may have changed: everything, or all but a cast to half precision or a move to a GPU.
+enum class Forget : uint8_t { All, Defaults };
+void forget_weights(Interpreter& ev, ValueRef module, Forget what);
+// Puts the weights whose device is not known on the stand-in for the one that a library's users choose.
+void assume_device(Interpreter& ev, ValueRef module, Site cause);
+// A method that is not followed may move the module, unless its name rules that out.
+void forget_devices(Interpreter& ev, ValueRef module, std::string_view method);
+// What an attribute holds after `value` is assigned over `previous`: a buffer stays one.
+ValueRef keep_role(Interpreter& ev, ValueRef previous, ValueRef value);
+
+// half_evidence.cpp
+// Under `assume-half`: the methods of an object that users call in half precision, and what a parameter then holds.
+std::string_view half_entry_points(const Value& object);
+ValueRef assumed_activation(Interpreter& ev, Site parameter, ValueRef declared, Dtype half);
+void assume_weights(Interpreter& ev, ValueRef module, Dtype half, Site cause);
+
+// pretrained.cpp
+ValueRef from_pretrained(Interpreter& ev, const Call& call, ValueRef owner);
+
+// checkpoints.cpp
+ValueRef checkpoint_method(Interpreter& ev, const Call& call, ValueRef owner, std::string_view name);
+ValueRef load(Interpreter& ev, const Call& call);
+void add_to_checkpoint(Interpreter& ev, const Value& checkpoint, ValueRef value);
+// Lists what a save writes as the operands of its event.
+ValueRef save(Interpreter& ev, const Call& call);
+
+// hardware.cpp
+ValueRef call_cuda(Interpreter& ev, const Call& call, std::string_view path);
+// `pytest.mark.*` and `unittest.skip*`.
+ValueRef call_mark(Interpreter& ev, const Call& call, std::string_view path);
+// Whether a mark keeps a test off this machine, when that is known.
+std::optional<bool> mark_skips(Interpreter& ev, const Value& mark);
+
+// distributed.cpp
+inline constexpr std::string_view kDefaultBackend = "<backend>";
+ValueRef call_distributed(Interpreter& ev, const Call& call, std::string_view path);
+ValueRef group_method(Interpreter& ev, ValueRef owner, std::string_view name);
+void choose_device_type(Interpreter& ev, ValueRef type, Site target);
+void wrap_for_ddp(Interpreter& ev, const Call& call, ValueRef module);
+
+// command_line.cpp
+inline constexpr std::string_view kParsedArguments = "<arguments>";
+ValueRef parser_method(Interpreter& ev, const Call& call, std::string_view name);
+
+// precision_flags.cpp
+void construct_with_flags(Interpreter& ev, const Event& call);
+void report_flags(Interpreter& ev, const Argument& owner, Site site);
+
+// contexts.cpp
+inline constexpr std::string_view kGradSwitched = "<grad switched>";  // a field of the process
+// Whether autograd is known to record.
+bool records_grad(Interpreter& ev);
+// Whether it switches autocast on.
+bool is_autocast(const Value& context);
+// What a generator under `contextmanager` gives, once it has been run up to its `yield`.
+ValueRef own_context(Interpreter& ev, ValueRef yielded, const Ambient& ambient);
+bool is_own_context(const Value& context);
+bool swallows_errors(const Value& context);
+bool decorates_as_context(const Argument& decorator);
+// Changes the ambient state, and returns what `as` binds.
+ValueRef enter_context(Interpreter& ev, const Argument& context, Site site);
+void leave_context(Interpreter& ev, ValueRef context, Site site);
+
+}  // namespace castlint::models

@@ -1,0 +1,261 @@
+// `torch.nn.Module`: the layers of the op table, the containers, and what every module inherits.
+#include "analyzer/models/training/training.h"
+#include "base/text.h"
+
+namespace castlint::models {
+namespace {
+
+std::string_view library_class(const Value& module) {
+  return module.cls != nullptr ? module.cls->library_base : module.text;
+}
+
+bool is_wrapper(std::string_view path) {
+  return one_of(path, {"torch.nn.DataParallel", "torch.nn.parallel.DataParallel",
+                       "torch.nn.parallel.DistributedDataParallel", kEngine});
+}
+
+bool is_opaque_model(const Value& module) {
+  return one_of(row_of(module).behaviour, {Behaviour::Model, Behaviour::Pretrained, Behaviour::Metric});
+}
+
+void fill_container(Interpreter& ev, const Call& call, ValueRef module, std::string_view name) {
+  Values& values = ev.values();
+  const Arguments& arguments = call.arguments;
+  ValueRef first = arguments.value(0);
+  if (name == "Sequential" && first != nullptr && first->is(Kind::Dict) && ev.content(first)->known) {
+    std::vector<ValueRef> layers;
+    const std::span<const ValueRef> entries = ev.content(first)->items;
+    for (size_t index = 1; index < entries.size(); index += 2) layers.push_back(entries[index]);
+    return ev.set_content(module, values.tuple(layers));
+  }
+  if (name.ends_with("Dict")) {
+    ValueRef held = first != nullptr ? ev.content(first) : values.make({.kind = Kind::Entries, .known = true});
+    return ev.set_content(module, held->is(Kind::Entries) ? held : values.sequence(Kind::Entries, values.unknown()));
+  }
+  std::vector<ValueRef> members;
+  bool known = true;
+  for (const Argument& given : arguments) {
+    const bool many = given.stars > 0 || name != "Sequential";
+    const auto listed = many ? ev.items(given.value) : std::nullopt;
+    if (listed) members.insert(members.end(), listed->begin(), listed->end());
+    if (listed) continue;
+    const bool ordered_dict = given.value->is(Kind::Dict);
+    members.push_back(ordered_dict ? ev.subscript(given.value, values.unknown(), call.site())
+                      : many       ? ev.element(given.value)
+                                   : given.value);
+    known = known && !many && !ordered_dict;
+  }
+  std::erase(members, nullptr);
+  ValueRef held = values.tuple(members);
+  ev.set_content(module, known ? held : values.sequence(Kind::Tuple, values.any_item(*held)));
+}
+
+void initialise(Interpreter& ev, const Call& call, ValueRef module, std::string_view path) {
+  Values& values = ev.values();
+  const Arguments& arguments = call.arguments;
+  const std::string_view name = last_component(path);
+  if (one_of(name, {"Sequential", "ModuleList", "ModuleDict", "ParameterList", "ParameterDict"}))
+    return fill_container(ev, call, module, name);
+  if (is_wrapper(path) && arguments.value(0, "module") != nullptr) return wrap_for_parallel(ev, call, module, name);
+  if (find_op(path) == nullptr) return;
+  for (size_t i = 0; i < std::min<size_t>(arguments.positional(), 2); ++i) {
+    if (one_of(name, {"Linear", "Embedding", "Conv1d", "Conv2d", "Conv3d"}))
+      values.note(arguments[i].value, Use::AsInt);
+  }
+  for (const Argument& given : arguments) {
+    if (one_of(given.keyword, {"reduction", "reduce"})) ev.set_attribute(module, "reduction", given.value);
+  }
+  // A layer may be built without the weights that its class usually has.
+  const auto switched_off = [&](std::string_view keyword) {
+    return arguments.named(keyword) != nullptr && ev.truth(arguments.value(keyword)) != true;
+  };
+  const bool unclear = arguments.spread() || switched_off("affine") || switched_off("elementwise_affine") ||
+                       arguments.named("_weight") != nullptr;
+  const Origin* here = values.origin(call.site(), &call.event);
+  Placement made = unclear ? Placement() : default_dtype(ev, here);
+  const bool has_weights =
+      std::ranges::any_of(find_op(path)->parameters, [](const OpParameter& one) { return one.name == "weights"; });
+  if (!unclear && has_weights) place_on_default_device(ev, made.facts, here);
+  if (switched_off("affine") || switched_off("elementwise_affine")) ev.set_attribute(module, "weight", values.none());
+  with_placement(ev, arguments.value("dtype"), arguments.value("device"), made, here, [&](const Placement& placement) {
+    set_weights(ev, module, placement);
+    if (name.starts_with("BatchNorm") && arguments.named("track_running_stats") == nullptr) {
+      Facts counter{.dtype = Dtype::Int64, .rank = Rank::of(0), .role = Role::Buffer};
+      copy_device(counter, placement.facts);
+      ev.set_attribute(module, "num_batches_tracked", values.tensor(counter, here));
+    }
+    return module;
+  });
+}
+
+ValueRef run_sequence(Interpreter& ev, const Call& call, ValueRef module) {
+  ValueRef value = call.arguments.value(0, "input");
+  if (value == nullptr) return nullptr;
+  if (const auto layers = ev.items(module)) {
+    for (ValueRef layer : *layers) value = ev.call(call.event, layer, std::vector{value});
+    return value;
+  }
+  // The order is not known, so only what every layer gives is.
+  ValueRef any = ev.element(module);
+  if (any == nullptr) return value;
+  ValueRef result = ev.call(call.event, any, std::vector{value});
+  return result->is(Kind::Union) ? ev.values().open(result) : result;
+}
+
+ValueRef run_library_layer(Interpreter& ev, const Call& call, ValueRef module) {
+  const std::string_view path = library_class(*module);
+  if (path == "torch.nn.Sequential") return run_sequence(ev, call, module);
+  if (path == kPlacedModel || is_opaque_model(*module)) return call_opaque_model(ev, call, module);
+  if (path == "torch.nn.Identity") return call.arguments.value(0, "input");
+  if (is_wrapper(path)) {
+    ValueRef wrapped = ev.attribute(module, "module", call.site());
+    if (ValueRef first = kept(ev, module, kFirstGpu); first != nullptr && is_module(*wrapped)) {
+      ev.each(any_parameter(ev, wrapped), [&](ValueRef weight) {
+        if (weight->facts.device == DeviceKind::Cuda && are_apart(weight->facts, first->facts))
+          refuse(ev, call.site(), "DataParallel", Refusal::Devices, weight, first);
+        return weight;
+      });
+    }
+    return ev.call(call.event, wrapped, call.arguments);
+  }
+  const OpInfo* op = find_op(path);
+  if (op == nullptr) return nullptr;
+  std::vector<Argument> arguments(call.arguments.begin(), call.arguments.end());
+  // A weight that was assigned, as tied weights are, stands in for the layer's own.
+  ValueRef assigned = ev.store().read(module->id, "weight");
+  arguments.push_back({assigned != nullptr ? assigned : weights_of(ev, module), nullptr, "weights"});
+  if (ValueRef reduction = ev.store().read(module->id, "reduction"))
+    arguments.push_back({reduction, nullptr, "reduction"});
+  return apply_op(ev, *op, Arguments(ev.values().arena().copy(arguments)), call.site(), &call.event);
+}
+
+ValueRef run_layer_or_give_up(Interpreter& ev, const Call& call, ValueRef module) {
+  ValueRef result = run_library_layer(ev, call, module);
+  for (const Argument& given : result == nullptr ? call.arguments : Arguments()) ev.escape(given.value);
+  return result;
+}
+
+ValueRef cast_module(Interpreter& ev, const Call& call, ValueRef module, std::string_view name) {
+  ev.settle(module, call.site());
+  if (module->inner != nullptr) return forget_weights(ev, module, Forget::All), module;
+  return with_cast(ev, call, name, {}, [&](const Placement& to) {
+    return place_weights(ev, module, to, std::nullopt, name == "type"), module;
+  });
+}
+
+ValueRef register_member(Interpreter& ev, const Call& call, ValueRef module, std::string_view name) {
+  ValueRef key = call.arguments.value(0, "name");
+  ValueRef value = call.arguments.value(1, name == "register_buffer" ? "tensor"
+                                           : name == "add_module"    ? "module"
+                                                                     : "param");
+  if (key == nullptr || value == nullptr) return nullptr;
+  if (name == "register_buffer") {
+    value = ev.each(value, [&](ValueRef option) {
+      Facts facts = option->is(Kind::Tensor) ? option->facts : Facts();
+      facts.role = Role::Buffer;
+      facts.fresh = false;
+      return option->is(Kind::None) ? ev.values().make({.kind = Kind::None, .known = true, .facts = facts})
+                                    : ev.values().tensor(facts, option->origin);
+    });
+  }
+  mark_written(ev, value);
+  if (name == "add_module" && ev.content(module)->is(Kind::Tuple)) ev.append(module, value);
+  // Under a name that is not known it cannot be looked up, but a cast of the module still reaches it.
+  constexpr std::string_view kUnnamed = "<registered>";
+  const bool named = key->is_constant(Kind::Str);
+  ev.set_attribute(module, named ? key->text : kUnnamed,
+                   named ? value : ev.values().join(ev.store().read(module->id, kUnnamed), value));
+  return ev.values().none();
+}
+
+}  // namespace
+
+bool is_module(const Value& value) {
+  if (!value.is(Kind::Instance)) return false;
+  // A class with a base that cannot be seen is taken for a module when it is used as one.
+  const std::string_view base = library_class(value);
+  if (base.starts_with("torch.nn.") || (value.cls != nullptr && value.cls->has_unknown_base)) return true;
+  return !base.empty() && (is_opaque_model(value) || row_of(value).behaviour == Behaviour::LightningModule);
+}
+
+ValueRef construct_module(Interpreter& ev, const Call& call, std::string_view path) {
+  ValueRef module = ev.values().make(
+      {.kind = Kind::Instance, .known = true, .text = path, .origin = ev.values().origin(call.site(), &call.event)});
+  initialise(ev, call, module, path);
+  return module;
+}
+
+void construct_base(Interpreter& ev, const Call& call, ValueRef instance) {
+  if (instance->cls != nullptr && !instance->cls->has_unknown_base)
+    return initialise(ev, call, instance, instance->cls->library_base);
+  for (const Argument& given : call.arguments) ev.escape(given.value);
+}
+
+ValueRef like_container(Interpreter& ev, ValueRef original, ValueRef content) {
+  ValueRef part = ev.values().make({.kind = Kind::Instance, .known = true, .text = library_class(*original)});
+  ev.set_content(part, content);
+  return part;
+}
+
+ValueRef call_module(Interpreter& ev, const Call& call, ValueRef module) {
+  // Hooks replace `forward` on the instance, to move or cast around it.
+  if (!is_module(*module) || ev.store().read(module->id, "forward") != nullptr) return nullptr;
+  ValueRef forward = ev.method(module, "forward");
+  const bool outer = std::exchange(ev.ambient().host_model, ev.ambient().host_model || stays_on_host(ev, module));
+  ValueRef result = call_wrapped(ev, call, wrapping_of(ev, module), [&](Arguments arguments) {
+    return ev.or_unknown(forward != nullptr ? ev.call(call.event, forward, arguments)
+                                            : run_layer_or_give_up(ev, {call.event, call.callee, arguments}, module));
+  });
+  ev.ambient().host_model = outer;
+  return result;
+}
+
+ValueRef module_attribute(Interpreter& ev, ValueRef module, std::string_view name) {
+  if (one_of(name, {"weight", "bias"}) && find_op(library_class(*module)) != nullptr) {
+    return name == "weight" ? weights_of(ev, module)
+                            : ev.values().assume(ev.values().join(weights_of(ev, module), ev.values().none()));
+  }
+  if (module->inner != nullptr && one_of(name, {"weight", "bias"}))
+    return ev.values().make({.kind = Kind::Tensor,
+                             .certainty = Certainty::Evidence,
+                             .facts = {.role = Role::Parameter},
+                             .inner = module->inner});
+  const bool describes_itself = module->cls == nullptr || module->cls->has_unknown_base ||
+                                row_of(*module).behaviour == Behaviour::LightningModule;
+  if ((name == "dtype" || name == "device") && describes_itself) {
+    ValueRef weights = module->known ? any_parameter(ev, module) : weights_of(ev, module);
+    return ev.each(weights, [&](ValueRef one) { return name == "dtype" ? dtype_of(ev, *one) : device_of(ev, *one); });
+  }
+  if (ValueRef held = ev.content(module); held->is(Kind::Entries)) {
+    for (size_t index = 0; index < held->items.size(); index += 2) {
+      if (held->items[index]->text == name) return held->items[index + 1];
+    }
+  }
+  const bool inherited =
+      is_cast(name) ||
+      one_of(name, {"forward", "eval", "train", "requires_grad_", "parameters", "named_parameters", "register_buffer",
+                    "register_parameter", "add_module", "apply", "modules", "named_modules", "children",
+                    "named_children", "buffers", "named_buffers", "load_state_dict", "state_dict", "zero_grad"});
+  return inherited || ev.content(module) != module ? bound_method(ev, module, name) : nullptr;
+}
+
+ValueRef module_method(Interpreter& ev, const Call& call, ValueRef module, std::string_view name) {
+  Values& values = ev.values();
+  if (name == "__init__") return construct_base(ev, call, module), values.none();
+  if (!is_module(*module)) return nullptr;
+  if (name == "forward") return run_library_layer(ev, call, module);
+  if (is_cast(name)) return cast_module(ev, call, module, name);
+  if (name == "requires_grad_") change_weights(ev, module, [](Value& weight) { weight.facts.requires_grad = false; });
+  if (one_of(name, {"eval", "train", "requires_grad_"})) return module;
+  if (name == "zero_grad") return values.none();
+  if (one_of(name, {"register_buffer", "register_parameter", "add_module"}))
+    return register_member(ev, call, module, name);
+  if (name == "load_state_dict") {
+    if (call.arguments.named("assign") != nullptr) forget_weights(ev, module, Forget::All);
+    return values.unknown();
+  }
+  if (ValueRef walked = walking_method(ev, call, module, name)) return walked;
+  return ev.content(module) != module ? collection_method(ev, call, module, name) : nullptr;
+}
+
+}  // namespace castlint::models

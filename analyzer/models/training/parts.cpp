@@ -1,0 +1,61 @@
+// Walks over a module: `modules`, `apply`, `parameters` and `state_dict`.
+
+#include "analyzer/models/training/training.h"
+#include "base/text.h"
+
+namespace castlint::models {
+namespace {
+
+// One module stands for all the parts of `whole`. What changes it makes the weights of the whole unknown.
+ValueRef any_part(Interpreter& ev, ValueRef whole) {
+  return ev.values().make(
+      {.kind = Kind::Instance, .text = "torch.nn.Module", .inner = whole->inner != nullptr ? whole->inner : whole});
+}
+
+ValueRef state_dict(Interpreter& ev, const Call& call, ValueRef module) {
+  Values& values = ev.values();
+  const auto saved = [&](ValueRef weight) {
+    return values.edit(weight, [](Value& tensor) {
+      tensor.id = 0;
+      tensor.facts = {.dtype = tensor.facts.dtype,
+                      .device = tensor.facts.device,
+                      .gpu = tensor.facts.gpu,
+                      .rank = tensor.facts.rank,
+                      .device_origin = tensor.facts.device_origin};
+    });
+  };
+  std::vector<ValueRef> entries;
+  visit_weights(ev, module, [&](ValueRef weight) {
+    const auto counts = [](const Value& option) {
+      return option.facts.dtype == Dtype::Int64 && option.facts.rank.scalar();
+    };
+    if (entries.empty() && weight->all(counts)) entries = {values.string("norm.num_batches_tracked"), saved(weight)};
+  });
+  return ev.container(
+      Kind::Dict,
+      values.make(
+          {.kind = Kind::Entries, .items = values.arena().copy(entries), .inner = saved(any_parameter(ev, module))}),
+      values.origin(call.site(), &call.event));
+}
+
+}  // namespace
+
+ValueRef walking_method(Interpreter& ev, const Call& call, ValueRef module, std::string_view name) {
+  Values& values = ev.values();
+  if (name == "state_dict") return state_dict(ev, call, module);
+  if (name == "apply" && call.arguments.size() == 1) {
+    ev.call_indirectly(call.site(), call.arguments[0].value, {any_part(ev, module)});
+    return module;
+  }
+  const bool named = name.starts_with("named_");
+  const std::string_view what = name.substr(named ? 6 : 0);
+  ValueRef one = what == "parameters" ? any_parameter(ev, module)
+                 : what == "buffers"
+                     ? values.make({.kind = Kind::Tensor, .facts = {.role = Role::Buffer}, .inner = module})
+                 : one_of(what, {"modules", "children"}) ? any_part(ev, module)
+                                                         : nullptr;
+  return one == nullptr ? nullptr
+                        : values.sequence(Kind::Iterator, named ? values.tuple({values.make(Kind::Str), one}) : one);
+}
+
+}  // namespace castlint::models

@@ -1,0 +1,113 @@
+// Models whose layers castlint does not see: torchvision's, timm's, Transformers', and the metrics of torchmetrics.
+
+#include "analyzer/models/training/training.h"
+#include "base/text.h"
+
+namespace castlint::models {
+namespace {
+
+bool gives(const Call& call, std::initializer_list<std::string_view> keywords) {
+  return call.arguments.spread() ||
+         std::ranges::any_of(keywords, [&](std::string_view name) { return call.arguments.named(name) != nullptr; });
+}
+
+ValueRef output_like(Interpreter& ev, ValueRef weights) {
+  const bool autocast = ev.ambient().autocast.on != false;
+  return ev.values().edit(weights, [&](Value& tensor) {
+    tensor = {.kind = Kind::Tensor, .facts = tensor.facts, .origin = tensor.origin};
+    tensor.facts.role = Role::Plain;
+    tensor.facts.rank = Rank::at_least(2);
+    tensor.facts.requires_grad = false;
+    if (autocast) tensor.facts.dtype = Dtype::Unknown;
+  });
+}
+
+}  // namespace
+
+ValueRef make_opaque_model(Interpreter& ev, const Call& call) {
+  ValueRef model = library_object(ev, call);
+  Placement made = default_dtype(ev, model->origin);
+  place_on_default_device(ev, made.facts, model->origin);
+  if (row_of(*model).behaviour == Behaviour::Metric) made.facts.dtype = Dtype::Unknown;
+  set_weights(ev, model, gives(call, {"device", "dtype"}) ? Placement() : made);
+  return model;
+}
+
+ValueRef from_pretrained(Interpreter& ev, const Call& call, ValueRef owner) {
+  Values& values = ev.values();
+  ValueRef dtype = call.arguments.value(call.arguments.named("dtype") != nullptr ? "dtype" : "torch_dtype");
+  const bool listed = owner->is(Kind::External) && library_row(owner->text).behaviour == Behaviour::Pretrained;
+  if (!listed && (dtype == nullptr || dtype->find(Kind::Dtype) == nullptr)) return nullptr;
+  const Origin* here = values.origin(call.site(), &call.event);
+  // With these, the model places its own weights and inputs.
+  const bool placed =
+      !listed || gives(call, {"device_map", "quantization_config", "load_in_8bit", "load_in_4bit", "tp_plan"});
+  return ev.each(ev.or_unknown(dtype), [&](ValueRef option) {
+    if (!option->is(Kind::Dtype) && !listed) return values.unknown();
+    ValueRef model = values.make(
+        {.kind = Kind::Instance, .known = true, .text = placed ? kPlacedModel : owner->text, .origin = here});
+    if (owner->is(Kind::Class)) {
+      // The model is built while its dtype is the default one, so plain attributes have it too.
+      const Ambient outer = ev.ambient();
+      ev.ambient().dtype = option->facts.dtype;
+      ev.ambient().dtype_origin = here;
+      model = ev.construct_blindly(*owner->cls);
+      ev.ambient() = outer;
+    } else {
+      Placement made;
+      place_on_default_device(ev, made.facts, here);
+      set_weights(ev, model, made);
+      keep(ev, model, "<attention>", call.arguments.value("attn_implementation"));
+    }
+    if (option->is(Kind::Dtype)) cast_weights(ev, model, option->facts.dtype, here);
+    if (placed) change_weights(ev, model, [](Value& weight) { weight.facts.device = DeviceKind::Unknown; });
+    if (gives(call, {"quantization_config", "load_in_8bit", "load_in_4bit"}))
+      forget_weights(ev, model, Forget::Defaults);
+    return model;
+  });
+}
+
+ValueRef call_opaque_model(Interpreter& ev, const Call& call, ValueRef model) {
+  Values& values = ev.values();
+  const LibraryRow row = row_of(*model);
+  ValueRef weights = weights_of(ev, model);
+  ValueRef input = call.arguments.value(0, "x");
+  // An image model starts with a convolution, unless the program has replaced a part.
+  if (row.detail == "images" && input != nullptr && ev.store().find(model->id, "conv1") == kNoCell) {
+    const std::vector<Argument> operands{call.arguments[0], {weights, nullptr, "weights"}};
+    ValueRef first =
+        apply_op(ev, *find_op("torch.nn.Conv2d"), Arguments(values.arena().copy(operands)), call.site(), &call.event);
+    // Some of these models give several outputs, so this is not known to be a tensor.
+    return values.edit(first, [](Value& output) {
+      output = {.certainty = output.certainty,
+                .facts = {.device = output.facts.device,
+                          .gpu = output.facts.gpu,
+                          .rank = Rank::at_least(2),
+                          .device_origin = output.facts.device_origin}};
+    });
+  }
+  bool refused = false;
+  for (const Argument& given : model->text == kPlacedModel || row.detail == "images" ? Arguments() : call.arguments) {
+    if (given.keyword == "labels") continue;  // many models move them
+    ev.each(weights, [&](ValueRef weight) {
+      for_each_tensor(ev, given.value, [&](ValueRef tensor, Certainty certainty) {
+        if (!tensor->facts.rank.dimensioned() || !are_apart(tensor->facts, weight->facts)) return;
+        const bool on_host = tensor->facts.device == DeviceKind::Cpu;
+        refuse(ev, call.site(), row.behaviour == Behaviour::Metric ? "the metric" : "the model", Refusal::Devices,
+               on_host ? tensor : weight, on_host ? weight : tensor, certainty);
+        refused = true;
+      });
+      return weight;
+    });
+  }
+  ValueRef output = values.unknown();
+  if (refused || row.behaviour == Behaviour::Metric) return output;
+  for (const std::string_view name : {"last_hidden_state", "pooler_output", "text_embeds", "image_embeds"})
+    ev.store().field(output->id, name, output_like(ev, weights));
+  // Many models widen their logits.
+  ev.store().field(output->id, "logits",
+                   values.edit(output_like(ev, weights), [](Value& logits) { logits.facts.dtype = Dtype::Unknown; }));
+  return output;
+}
+
+}  // namespace castlint::models

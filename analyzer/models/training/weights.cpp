@@ -1,0 +1,219 @@
+// The dtype and device of a module's parameters and buffers.
+
+#include "analyzer/models/models.h"
+#include "base/text.h"
+
+namespace castlint::models {
+namespace {
+
+constexpr std::string_view kWeights = "<weights>";
+
+class Walk {
+ public:
+  Walk(Interpreter& ev, FunctionRef<void(Value&)> change, FunctionRef<void(ValueRef)> visit)
+      : ev_(ev), change_(change), visit_(visit) {}
+
+  void collect_attributes(std::vector<Cell>& cells) { passed_over_ = &cells; }
+  bool has_seen(ValueRef value) const { return seen_.find(value->id) != nullptr; }
+
+  void module(ValueRef value) {
+    if (!is_module(*value) || !seen_.try_emplace(value->id).second) return;
+    Store& store = ev_.store();
+    if (value->inner != nullptr) return module(value->inner);
+    if (store.find(value->id, kWeights) == kNoCell)
+      store.field(value->id, kWeights, ev_.values().tensor({.rank = Rank::at_least(1), .role = Role::Parameter}));
+    for (const Store::Field& field : store.fields(value->id)) {
+      ValueRef held = store.raw(field.cell);
+      if (held == nullptr || field.name == kFirstGpu) continue;
+      store.write(field.cell, member(held, field.name == "[]"));
+      if (passed_over_ != nullptr && field.name != "[]") passed_over_->push_back(field.cell);
+    }
+  }
+
+ private:
+  // A plain list or tensor attribute is passed over, as PyTorch passes over it; a module container's content is not.
+  ValueRef member(ValueRef value, bool content) {
+    const auto matters = [content](const Value& option) {
+      return option.is(Kind::Instance) || (option.is(Kind::Tensor) && option.facts.role != Role::Plain) ||
+             (content && (option.is(Kind::Tuple) || option.is(Kind::Entries)));
+    };
+    if (value == nullptr || value->find(matters) == nullptr) return value;
+    if (value->is(Kind::Instance)) return module(value), value;
+    visit_(ev_.store().possible(value));
+    bool changed = false;
+    ValueRef edited = ev_.values().edit(value, [&](Value& option) {
+      if (!matters(option)) return;
+      if (option.is(Kind::Instance)) return module(option.self);
+      const Value& before = *option.self;
+      if (option.is(Kind::Tensor)) {
+        change_(option);
+      } else {
+        option.items = ev_.values().arena().map(option.items, [&](ValueRef item) { return member(item, false); });
+        option.inner = member(option.inner, false);
+      }
+      changed = changed || option.facts != before.facts || option.origin != before.origin ||
+                option.inner != before.inner || !std::ranges::equal(option.items, before.items);
+    });
+    return changed ? edited : value;
+  }
+
+  Interpreter& ev_;
+  FunctionRef<void(Value&)> change_;
+  FunctionRef<void(ValueRef)> visit_;
+  FlatMap<uint32_t, bool> seen_;
+  std::vector<Cell>* passed_over_ = nullptr;
+};
+
+}  // namespace
+
+ValueRef weights_of(Interpreter& ev, ValueRef module) {
+  ValueRef weights = ev.store().read(module->id, kWeights);
+  if (weights == nullptr) weights = ev.values().tensor({.rank = Rank::at_least(1), .role = Role::Parameter});
+  return ev.values().edit(weights, [&](Value& option) { option.inner = module; });
+}
+
+bool stays_on_host(Interpreter& ev, ValueRef module) {
+  ValueRef weights = ev.store().read(module->id, kWeights);
+  const bool built =
+      module->known && module->origin != nullptr && (module->cls != nullptr || ev.content(module) != module);
+  return built && (weights == nullptr || weights->facts.device == DeviceKind::Cpu ||
+                   (weights->is(Kind::Tensor) && weights->facts.device_origin == nullptr));
+}
+
+void set_weights(Interpreter& ev, ValueRef module, const Placement& placement) {
+  Facts facts = placement.facts;
+  facts.rank = Rank::at_least(1);
+  facts.role = Role::Parameter;
+  facts.requires_grad = true;
+  ev.store().write(ev.store().field(module->id, kWeights), ev.values().tensor(facts, placement.origin));
+}
+
+void change_weights(Interpreter& ev, ValueRef module, FunctionRef<void(Value&)> change) {
+  Walk(ev, change, [](ValueRef) {}).module(module);
+}
+
+void visit_weights(Interpreter& ev, ValueRef module, FunctionRef<void(ValueRef)> visit) {
+  Walk(ev, [](Value&) {}, visit).module(module);
+}
+
+ValueRef any_parameter(Interpreter& ev, ValueRef module) {
+  Values& values = ev.values();
+  if (module->inner != nullptr) module = module->inner;
+  ValueRef first = nullptr;
+  bool alike = true;
+
+  visit_weights(ev, module, [&](ValueRef weight) {
+    // What stands for the weights of a module as a whole says nothing until the module is cast or moved.
+    if (!weight->all([](const Value& option) {
+          return option.facts.role == Role::Parameter && option.facts.source != DtypeSource::Unknown;
+        }))
+      return;
+    const auto trained = [](ValueRef one) { return one->options()[0]->facts.requires_grad; };
+    const auto agree = [&](ValueRef a, ValueRef b) {
+      return a->facts.dtype == b->facts.dtype && a->facts.device == b->facts.device;
+    };
+    alike = alike && (first == nullptr || std::ranges::equal(first->options(), weight->options(), agree));
+    if (first == nullptr || (trained(weight) && !trained(first))) first = weight;
+  });
+
+  ValueRef parameter = values.edit(first != nullptr ? first : weights_of(ev, module), [&](Value& option) {
+    option.id = 0;
+    option.inner = module;
+    option.facts.rank = Rank::at_least(1);
+  });
+  return alike ? parameter : values.edit(parameter, [](Value& option) {
+    option.facts = {.rank = option.facts.rank, .role = Role::Parameter};
+  });
+}
+
+void place_weights(Interpreter& ev, ValueRef module, const Placement& to, std::optional<Role> role, bool integers_too) {
+  const auto place = [&](Value& weight) {
+    Facts& facts = weight.facts;
+    if (role && facts.role != role) return;
+    const Category kind = category(facts.dtype);
+    const bool floating = kind == Category::Float || (kind == Category::Unknown && facts.role == Role::Parameter);
+    if (to.origin != nullptr && (floating || integers_too)) {
+      std::tie(facts.dtype, facts.source, facts.dtype_certainty) =
+          std::tie(to.facts.dtype, to.facts.source, to.facts.dtype_certainty);
+      weight.origin = to.origin;
+    }
+    if (to.origin != nullptr && kind == Category::Complex && !integers_too) facts.dtype = Dtype::Unknown;
+    if (to.facts.device_origin != nullptr) copy_device(facts, to.facts), facts.left_behind = false;
+  };
+  const auto ignore = [](ValueRef) {};
+  Walk walk(ev, place, ignore);
+  std::vector<Cell> attributes;
+  if (to.facts.device == DeviceKind::Cuda) walk.collect_attributes(attributes);
+  walk.module(module);
+  // What the move passes over remembers that, for the advice.
+  const auto mark = [](Value& tensor) {
+    tensor.facts.left_behind = tensor.is(Kind::Tensor) && tensor.facts.device == DeviceKind::Cpu;
+  };
+  for (const Cell cell : attributes) {
+    ValueRef held = ev.store().raw(cell);
+    if (held->is(Kind::Tensor) && held->facts.device == DeviceKind::Cpu)
+      ev.store().write(cell, ev.values().edit(held, mark));
+    if (!one_of(held->kind, {Kind::List, Kind::Dict, Kind::Tuple})) continue;
+    ValueRef content = ev.content(held);
+    std::vector<ValueRef> members(content->items.begin(), content->items.end());
+    if (content->inner != nullptr)
+      members.insert(members.end(), content->inner->options().begin(), content->inner->options().end());
+    for (ValueRef member : members) {
+      if (is_module(*member) && !walk.has_seen(member)) change_weights(ev, member, mark);
+    }
+  }
+}
+
+void cast_weights(Interpreter& ev, ValueRef module, Dtype dtype, const Origin* origin) {
+  change_weights(ev, module, [&](Value& weight) {
+    // A buffer whose dtype was never known may hold integers.
+    const bool floating = is_float(weight.facts.dtype) ||
+                          (weight.facts.dtype == Dtype::Unknown &&
+                           (weight.facts.role == Role::Parameter || weight.facts.source != DtypeSource::Unknown));
+    if (!floating) return;
+    weight.facts.dtype = dtype;
+    weight.facts.source = DtypeSource::Explicit;
+    weight.origin = origin;
+  });
+}
+
+void forget_weights(Interpreter& ev, ValueRef module, Forget what) {
+  for (ValueRef option : module->options()) {
+    if (!is_module(*option)) continue;
+    change_weights(ev, option, [what](Value& weight) {
+      Facts& facts = weight.facts;
+      // An explicit float32 is as easily cast away as a default one.
+      if ((what == Forget::All || !is_half(facts.dtype)) && category(facts.dtype) >= Category::Float)
+        facts.dtype = Dtype::Unknown;
+      if (what == Forget::All || facts.device != DeviceKind::Cuda) facts.device = DeviceKind::Unknown;
+      facts.requires_grad = false;
+    });
+  }
+}
+
+void assume_device(Interpreter& ev, ValueRef module, Site cause) {
+  if (!is_module(*module)) return;
+  const Origin* origin = ev.values().origin(cause);
+  change_weights(ev, module, [&](Value& weight) {
+    if (weight.facts.device == DeviceKind::Unknown)
+      copy_device(weight.facts, {.device_certainty = Certainty::StandIn, .device_origin = origin});
+  });
+}
+
+void forget_devices(Interpreter& ev, ValueRef module, std::string_view method) {
+  if (!is_module(*module) || one_of(method, {"zero_grad", "state_dict", "load_state_dict", "forward"})) return;
+  change_weights(ev, module, [](Value& weight) {
+    if (weight.facts.device == DeviceKind::Cpu) weight.facts.device = DeviceKind::Unknown;
+  });
+}
+
+ValueRef keep_role(Interpreter& ev, ValueRef previous, ValueRef value) {
+  const bool buffer = previous != nullptr &&
+                      previous->find([](const Value& option) { return option.facts.role == Role::Buffer; }) != nullptr;
+  if (!buffer) return value;
+  return ev.values().edit(value, [](Value& option) {
+    if (option.facts.role == Role::Plain) option.facts.role = Role::Buffer;
+  });
+}
+
+}  // namespace castlint::models

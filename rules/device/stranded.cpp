@@ -1,0 +1,117 @@
+#include "rules/device/stranded.h"
+
+#include <fmt/core.h>
+
+#include "analyzer/infer/frame.h"
+#include "analyzer/torch/factories.h"
+#include "rules/promotion/history.h"
+
+namespace castlint {
+namespace {
+
+// Whether a condition that is not known decides where this operand is.
+bool is_conditional(const Event& op, const Value& operand) {
+  const auto varies = [&](ValueRef whole) {
+    return whole != nullptr && whole->find([&](const Value& option) { return option.id == operand.id; }) != nullptr &&
+           !whole->all([&](const Value& option) { return option.facts.device == operand.facts.device; });
+  };
+  return (op.consumer != nullptr && varies(op.consumer->receiver.value)) ||
+         std::ranges::any_of(op.arguments, [&](const Argument& given) { return varies(given.value); });
+}
+
+bool gives_module(const Event* call) {
+  return call != nullptr && call->result != nullptr && call->result->find([](const Value& option) {
+    return option.is(Kind::Instance) &&
+           (option.cls != nullptr ? !option.cls->library_base.empty() || option.cls->has_unknown_base
+                                  : option.text.starts_with("torch.nn."));
+  }) != nullptr;
+}
+
+// The call that gave the program the whole model of which `maker` made a part.
+const Event* whole_model(const Event* maker) {
+  const Event* whole = maker;
+  const auto widen = [&](const Event* call) {
+    for (; gives_module(call);
+         call = call->consumer != nullptr && call->consumer->receiver.producer != call ? call->consumer : nullptr)
+      whole = call;
+  };
+  widen(maker);
+  for (const CallStack* caller = maker->stack; caller != nullptr; caller = caller->outer) widen(caller->event);
+  return whole;
+}
+
+Stranded locate(const Event& event) {
+  const Value& tensor = *event.culprit.value;
+  const Origin* placed = tensor.facts.device_origin;
+  if (event.name == "generator") return {Stranded::Generator, event.site};
+  if (event.name == "optimizer") return {Stranded::OptimizerState, event.partner.value->facts.device_origin->site};
+  if (placed == nullptr) return {Stranded::Moved, event.site};
+  const Event* maker = placed->event != nullptr && placed->event->kind == EventKind::Call ? placed->event : nullptr;
+  if (tensor.facts.device != DeviceKind::Cpu ||
+      (maker != nullptr && one_of(maker->name, {"cpu", "to", "type", "type_as"})))
+    return {Stranded::Moved, placed->site, maker};
+  if (placed->event == nullptr) return {Stranded::Batch, placed->site};
+  const bool weight = tensor.facts.role != Role::Plain || gives_module(maker);
+  if (tensor.facts.left_behind)
+    return {weight ? Stranded::PlainContainer : Stranded::PlainAttribute, placed->site, maker};
+  if (!weight || maker == nullptr) return {Stranded::Made, placed->site, maker};
+  const Event* whole = whole_model(maker);
+  return {gives_module(whole) ? Stranded::Model : Stranded::Made, whole->site, whole};
+}
+
+struct Wording {
+  std::string_view fault;
+  std::string_view help;
+};
+constexpr Wording kWordings[] = {
+    {"{} stays on the CPU", "make it with the `device=` of the tensors that it meets, or move it with `.to(device)`"},
+    {"the batches of {} are not moved from the CPU", "move each tensor of the batch, as in `x = x.to(device)`"},
+    {"{} is never moved from the CPU", "move the module with `.to(device)`"},
+    {"{} is a plain attribute, which stays on the CPU when its module is moved", "keep it with `register_buffer`"},
+    {"{} is kept in a plain list or dict, and stays on the CPU when its module is moved",
+     "keep layers in `nn.ModuleList` or `nn.ModuleDict`"},
+    {"{} moves the parameters and leaves the optimizer's state on the CPU",
+     "move the model before the optimizer is made or its state is loaded"},
+    {"the generator of {} is on another device than its result", "make it with `torch.Generator(device)`"},
+    {"{} puts a tensor on another device", "keep both on one device"},
+};
+
+std::string device_text(const Facts& facts) {
+  if (facts.device == DeviceKind::Unknown) return "the device of the weights";
+  return facts.gpu >= 0 ? fmt::format("cuda:{}", facts.gpu) : std::string(device_name(facts.device));
+}
+
+}  // namespace
+
+std::optional<Stranded> stranded_by(const Event& event, const Context& context) {
+  if (event.refusal != Refusal::Devices || context.machine().gpus == 0) return std::nullopt;
+  for (ValueRef tensor : {event.culprit.value, event.partner.value}) {
+    if (context.used(tensor->id, Use::Replaced) || (tensor->origin != nullptr && is_placeholder(*creation_of(*tensor))))
+      return std::nullopt;
+  }
+  // A tensor that a flag leaves on the CPU, beside one that is always on the GPU, only shows that the flag is needed.
+  if (is_conditional(event, *event.culprit.value)) return std::nullopt;
+  Stranded stranded = locate(event);
+  stranded.by_stand_in = event.partner.value->facts.device == DeviceKind::Unknown;
+  return stranded;
+}
+
+Report& report_stranded(const Stranded& stranded, const Event& event, Context& context) {
+  const Wording& wording = kWordings[stranded.cause];
+  const std::string fault = fmt::format(fmt::runtime(wording.fault), quoted(stranded.site));
+  const std::string partner = device_text(event.partner.value->facts);
+  const std::string_view name = event.op != nullptr ? event.op->base_name : event.name;
+  Report& report = context.report(
+      stranded.site, stranded.cause == Stranded::Generator || stranded.cause == Stranded::OptimizerState
+                         ? fmt::format("{}, {}, which raises", machine_text(context), fault)
+                         : fmt::format("{}{}, and meets a tensor on {}, which raises",
+                                       stranded.by_stand_in ? "" : machine_text(context) + ", ", fault, partner));
+  report.note(event.site,
+              contains(name, " ") ? fmt::format("{} raises here", name) : fmt::format("`{}` raises here", name));
+  if (stranded.cause == Stranded::Generator || stranded.cause == Stranded::OptimizerState)
+    report.note(event.culprit.value->facts.device_origin, "it is placed here");
+  report.note(event.partner.value->facts.device_origin, fmt::format("the other is placed on {} here", partner));
+  return report.help(std::string(wording.help));
+}
+
+}  // namespace castlint

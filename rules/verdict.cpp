@@ -1,0 +1,18 @@
+#include "rules/verdict.h"
+
+namespace castlint {
+
+bool judge(Report& report, const Event& event) {
+  Finding& finding = report.finding;
+  // What is written stays written on a path that may be impossible. Anything else needs a witness.
+  const Certainty certainty =
+      finding.rule->reads_dead_code ? report.certainty : weakest(report.certainty, event.certainty);
+  if (certainty == Certainty::Lost) return false;
+  if (certainty == Certainty::StandIn) finding.severity = Severity::Warning;
+  if (finding.severity == Severity::Error && event.ambient.expects_error) return false;
+  // Code that catches an error may depend on which one it is.
+  if (report.proposal && (certainty != Certainty::Proved || event.ambient.expects_error)) report.proposal->safe = false;
+  return true;
+}
+
+}  // namespace castlint
