@@ -47,7 +47,7 @@ castlint_layer(castlint_validate gpu_validate COLD USES castlint_fixers PRIVATE 
 file(GLOB worker_files CONFIGURE_DEPENDS gpu_validate/worker/*.py gpu_validate/worker/*.in)
 castlint_embed(castlint_validate kWorkerFiles ${worker_files})
 castlint_layer(castlint_driver driver RECURSE USES castlint_rules castlint_search castlint_validate
-               PRIVATE nlohmann_json::nlohmann_json header_libraries)
+               PRIVATE nlohmann_json::nlohmann_json)
 castlint_layer(castlint_report report COLD USES castlint_driver PRIVATE nlohmann_json::nlohmann_json)
 castlint_layer(castlint_cli cli RECURSE COLD USES castlint_report PRIVATE nlohmann_json::nlohmann_json CLI11::CLI11)
 target_compile_definitions(castlint_driver PUBLIC CASTLINT_VERSION="${PROJECT_VERSION}")

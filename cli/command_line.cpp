@@ -27,6 +27,13 @@ void add_option(CLI::App& command, const OptionInfo<bool>& option, Options& opti
   command.add_flag_function(std::string("--") + option.name + ",!--no-" + option.name, store, option.help)->take_last();
 }
 
+void add_option(CLI::App& command, const OptionInfo<int>& option, Options& options) {
+  const auto store = [&options, option](int value) { options.*option.field = value; };
+  command.add_option_function<int>(std::string("--") + option.name, store, option.help)
+      ->take_last()
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""));
+}
+
 void add_option(CLI::App& command, const OptionInfo<std::string>& option, Options& options) {
   const auto store = [&options, option](const std::string& value) { options.*option.field = value; };
   const char* dashes = option.field == &Options::build_dir ? "-p,--" : "--";
@@ -87,7 +94,7 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
   CLI::App& reveal =
       add_command(app, "reveal", "Show the dtype and device inferred for each assignment in a file", invocation,
                   "select extend-select ignore exclude extend-exclude fix unsafe-fixes validate python device "
-                  "build-dir baseline per-file-ignores force-exclude");
+                  "build-dir baseline per-file-ignores force-exclude line-length");
   reveal.get_option("PATH")->required()->expected(1)->check(CLI::ExistingFile)->description("A Python file");
   std::string rule_key;
   bool all_rules = false;

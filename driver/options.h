@@ -21,6 +21,7 @@ struct Options {
   std::optional<bool> fix;
   std::optional<bool> unsafe_fixes;
   std::optional<bool> respect_gitignore;
+  std::optional<int> line_length;
   std::optional<std::string> output_format;
   std::optional<std::string> torch_version;
   std::optional<std::string> deepspeed_version;
@@ -58,6 +59,12 @@ inline constexpr OptionInfo<bool> kFlagOptions[] = {
     {"respect-gitignore", &Options::respect_gitignore, "Leave out what ignore files name (the default)"},
 };
 
+// Each is above 0.
+inline constexpr OptionInfo<int> kNumberOptions[] = {
+    {"line-length", &Options::line_length,
+     "The width at which fixes wrap; by default the project's own for Ruff or Black, else 88"},
+};
+
 inline constexpr OptionInfo<std::string> kTextOptions[] = {
     {"output-format", &Options::output_format, "How to print findings", "full concise json github sarif gitlab rdjson"},
     {"torch-version", &Options::torch_version,
@@ -78,6 +85,7 @@ template <typename Visit>
 void for_each_option(const Visit& visit) {
   for (const auto& option : kListOptions) visit(option);
   for (const auto& option : kFlagOptions) visit(option);
+  for (const auto& option : kNumberOptions) visit(option);
   for (const auto& option : kTextOptions) visit(option);
 }
 

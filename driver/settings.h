@@ -47,6 +47,7 @@ class SettingsResolver {
     std::string path{};
     std::string folder{};
     Versions pins{};
+    std::optional<int> line_length{};  // for Ruff or Black
   };
 
   std::shared_ptr<const Source> source_for(const std::string& folder);

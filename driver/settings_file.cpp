@@ -1,59 +1,59 @@
 #include "driver/settings_file.h"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
-#include "analyzer/source/encoding.h"
+#include "analyzer/config/toml_parser.h"
 #include "base/error.h"
-#include "base/file_io.h"
 #include "base/text.h"
 
 namespace castlint {
 namespace {
 
 // Each returns what the value should have been, or nothing when it is fine.
-std::string read_value(const toml::node& node, const OptionInfo<bool>& option, Options& options) {
-  options.*option.field = node.value_exact<bool>();
-  return node.is_boolean() ? "" : "true or false";
+std::string read_value(const ConfigNode& node, const OptionInfo<bool>& option, Options& options) {
+  options.*option.field = node.truth;
+  return node.type == ConfigNode::Type::Bool ? "" : "true or false";
 }
 
-std::string read_value(const toml::node& node, const OptionInfo<std::string>& option, Options& options) {
-  const std::optional<std::string>& text = options.*option.field = node.value_exact<std::string>();
+std::string read_value(const ConfigNode& node, const OptionInfo<int>& option, Options& options) {
+  options.*option.field = positive_number(node);
+  return node.type == ConfigNode::Type::Number && options.*option.field ? "" : "a whole number above 0";
+}
+
+std::string read_value(const ConfigNode& node, const OptionInfo<std::string>& option, Options& options) {
+  options.*option.field = node.text;
   const std::vector<std::string_view> choices = words(option.choices);
-  if (choices.empty()) return text ? "" : "a string in quotes";
-  return text && std::find(choices.begin(), choices.end(), *text) != choices.end()
-             ? ""
-             : "one of " + replace_all(option.choices, " ", ", ");
+  if (choices.empty()) return node.type == ConfigNode::Type::String ? "" : "a string in quotes";
+  return std::ranges::count(choices, node.text) > 0 ? "" : "one of " + replace_all(option.choices, " ", ", ");
 }
 
-std::string read_value(const toml::node& node, const OptionInfo<Words>& option, Options& options) {
-  if (option.field == &Options::per_file_ignores) {
-    constexpr const char* kWanted = "a table of globs, each with a list of rules";
-    if (!node.is_table()) return kWanted;
-    Words& list = options.per_file_ignores.emplace();
-    for (const auto& [glob, rules] : *node.as_table()) {
-      if (!rules.is_array()) return kWanted;
-      for (const toml::node& rule : *rules.as_array())
-        list.push_back(fmt::format("{}:{}", glob.str(), rule.value_or("")));
-    }
-    return "";
+// Returns false unless `node` is a list of strings.
+bool append_strings(const ConfigNode& node, const std::string& prefix, Words& list) {
+  for (const ConfigNode& item : node.children) {
+    if (item.type != ConfigNode::Type::String) return false;
+    list.push_back(prefix + item.text);
   }
-  const toml::array* array = node.as_array();
-  if (array == nullptr || (!array->empty() && !array->is_homogeneous<std::string>())) return "a list of strings";
-  Words& list = (options.*option.field).emplace();
-  for (const toml::node& item : *array) list.push_back(item.as_string()->get());
-  return "";
+  return node.type == ConfigNode::Type::List;
 }
 
-Options read_table(const toml::table& table) {
+std::string read_value(const ConfigNode& node, const OptionInfo<Words>& option, Options& options) {
+  Words& list = (options.*option.field).emplace();
+  if (option.field != &Options::per_file_ignores) return append_strings(node, "", list) ? "" : "a list of strings";
+  const auto append = [&](const ConfigNode& rules) { return append_strings(rules, rules.key + ":", list); };
+  return node.type == ConfigNode::Type::Map && std::ranges::all_of(node.children, append)
+             ? ""
+             : "a table of globs, each with a list of rules";
+}
+
+Options read_table(const ConfigNode& table) {
   Options options;
-  for (const auto& entry : table) {
-    const std::string_view key = entry.first.str();
-    const auto line = entry.first.source().begin.line;
+  for (const ConfigNode& entry : table.children) {
+    const std::string_view key = entry.key;
+    const uint32_t line = entry.key_at.file->position(entry.key_at.span.begin).row;
     std::vector<std::string_view> names;
     for_each_option([&](const auto& option) {
       names.emplace_back(option.name);
-      const std::string wanted = key == option.name ? read_value(entry.second, option, options) : "";
+      const std::string wanted = key == option.name ? read_value(entry, option, options) : "";
       if (!wanted.empty()) throw Error(fmt::format("line {}: `{}` must be {}", line, key, wanted));
     });
     if (std::find(names.begin(), names.end(), key) != names.end()) continue;
@@ -69,15 +69,12 @@ Options read_table(const toml::table& table) {
 std::optional<Options> read_settings_file(const std::string& path) {
   const bool shared = path.ends_with("/pyproject.toml");
   try {
-    const std::string bytes = read_file(path);
-    const std::string text = replace_all(replace_all(decode(bytes, guess_encoding(bytes)), "\r\n", "\n"), "\r", "\n");
-    if (shared && !contains(text, "castlint")) return std::nullopt;
-    const toml::table whole = toml::parse(text);
-    const toml::table* table = whole["tool"]["castlint"].as_table();
-    if (table == nullptr && shared) return std::nullopt;
-    return read_table(table != nullptr ? *table : whole);
-  } catch (const toml::parse_error& error) {
-    throw Error(fmt::format("{}: line {}: {}", path, error.source().begin.line, error.description()));
+    const std::shared_ptr<const SourceFile> source = SourceFile::load_data(path);
+    if (shared && !contains(source->text(), "castlint")) return std::nullopt;
+    const ConfigNode whole = parse_toml(*source);
+    const ConfigNode& table = whole["tool"]["castlint"];
+    if (table.type == ConfigNode::Type::Map) return read_table(table);
+    return shared ? std::nullopt : std::optional(read_table(whole));
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", path, error.what()));
   }

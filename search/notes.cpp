@@ -11,7 +11,7 @@ namespace castlint {
 namespace {
 
 uint64_t hash_of(const AnalysisSettings& settings) {
-  std::string text;
+  std::string text = fmt::format("{} ", settings.line_length);
   for (const VersionRange& range :
        {settings.versions.torch, settings.versions.deepspeed, settings.versions.accelerate}) {
     for (const std::optional<Version>& end :

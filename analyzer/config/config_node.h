@@ -7,7 +7,7 @@
 
 namespace castlint {
 
-// A value in a JSON file, a YAML file or a Python dict, with where it is written.
+// A value in a JSON, YAML or TOML file or in a Python dict, with where it is written.
 struct ConfigNode {
   enum class Type : uint8_t { Unknown, Null, Bool, Number, String, Map, List };
 
@@ -29,6 +29,12 @@ struct ConfigNode {
       if (child->key == wanted) return &*child;
     }
     return nullptr;
+  }
+  // The same, or a value of unknown type and without children.
+  const ConfigNode& operator[](std::string_view wanted) const {
+    static const ConfigNode kAbsent;
+    const ConfigNode* found = find(wanted);
+    return found != nullptr ? *found : kAbsent;
   }
   bool is(bool value) const { return type == Type::Bool && truth == value; }
   // Key and value, when they are side by side.

@@ -13,15 +13,14 @@
 namespace castlint {
 namespace {
 
-constexpr std::string_view kBom = "\xEF\xBB\xBF";
+constexpr std::pair<std::string_view, std::string_view> kMarks[] = {
+    {"\xEF\xBB\xBF", ""}, {"\xFF\xFE", "UTF-16LE"}, {"\xFE\xFF", "UTF-16BE"}};
 
 // Python's names that iconv spells otherwise.
 constexpr std::pair<std::string_view, std::string_view> kCharsetAliases[] = {
     {"latin-1", "latin1"},     {"latin", "latin1"}, {"iso-latin-1", "latin1"},  {"mac-roman", "macintosh"},
     {"shiftjis", "shift-jis"}, {"mbcs", "cp1252"},  {"latin-9", "iso-8859-15"}, {"gb-2312", "gb2312"},
 };
-
-bool is_utf16(std::string_view bytes) { return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"); }
 
 std::string_view declared_charset(std::string_view line) {
   for (size_t at = line.find("coding"); at != std::string_view::npos; at = line.find("coding", at + 1)) {
@@ -91,42 +90,49 @@ size_t end_of_utf8(std::string_view bytes) {
   return bytes.size();
 }
 
-}  // namespace
-
-bool is_utf8(std::string_view bytes) { return end_of_utf8(bytes) == bytes.size(); }
-
-Encoding detect_encoding(std::string_view bytes) {
-  if (bytes.starts_with(kBom)) return {"", true};
+std::string coding_comment(std::string_view bytes) {
   for (int row = 0; row < 2; ++row) {
     const size_t end = std::min(bytes.find_first_of("\r\n"), bytes.size());
     const std::string_view line = trim(bytes.substr(0, end));
     if (!line.empty() && !line.starts_with('#')) break;
-    if (const std::string_view name = declared_charset(line); !name.empty()) return {iconv_name(name), false};
+    if (const std::string_view name = declared_charset(line); !name.empty()) return iconv_name(name);
     bytes.remove_prefix(std::min(bytes.size(), end + (bytes.substr(end).starts_with("\r\n") ? 2 : 1)));
   }
   return {};
 }
 
-Encoding guess_encoding(std::string_view bytes) {
-  if (is_utf16(bytes)) return {bytes[0] == '\xFF' ? "UTF-16LE" : "UTF-16BE", true};
-  return {is_utf8(bytes) || bytes.starts_with(kBom) ? "" : "latin1", bytes.starts_with(kBom)};
+}  // namespace
+
+bool is_utf8(std::string_view bytes) { return end_of_utf8(bytes) == bytes.size(); }
+
+Encoding marked_encoding(std::string_view bytes) {
+  for (const auto& [mark, charset] : kMarks) {
+    if (bytes.starts_with(mark)) return {std::string(charset), mark};
+  }
+  return {};
+}
+
+Encoding python_encoding(std::string_view bytes) {
+  Encoding encoding = marked_encoding(bytes);
+  if (!encoding.charset.empty()) throw Error("it is UTF-16; save it as UTF-8");
+  if (encoding.mark.empty()) encoding.charset = coding_comment(bytes);
+  const size_t end = encoding.charset.empty() ? end_of_utf8(bytes) : bytes.size();
+  // `decode` has a better name for binary data.
+  if (end < bytes.size() && bytes.find('\0') == std::string_view::npos)
+    throw Error(fmt::format("line {} is not valid UTF-8, and no other encoding is declared", line_at(bytes, end)));
+  return encoding;
 }
 
 std::string decode(std::string bytes, const Encoding& encoding) {
-  if (is_utf16(bytes) && !encoding.bom) throw Error("it is UTF-16; save it as UTF-8");
-  if (is_utf16(bytes)) return decode(convert(bytes, encoding.charset, "UTF-8"), {"", true});
+  bytes.erase(0, encoding.mark.size());
+  if (!encoding.charset.empty()) bytes = convert(bytes, encoding.charset, "UTF-8");
   if (bytes.find('\0') != std::string::npos) throw Error("it is not text: it holds NUL bytes");
-  if (!encoding.charset.empty()) return convert(bytes, encoding.charset, "UTF-8");
-  if (encoding.bom) bytes.erase(0, kBom.size());
-  if (const size_t end = end_of_utf8(bytes); end < bytes.size()) {
-    throw Error(fmt::format("line {} is not valid UTF-8, and no other encoding is declared", line_at(bytes, end)));
-  }
   return bytes;
 }
 
 std::string encode(std::string_view text, const Encoding& encoding) {
-  const std::string marked = std::string(encoding.bom ? kBom : "").append(text);
-  return encoding.charset.empty() ? marked : convert(marked, "UTF-8", encoding.charset);
+  return std::string(encoding.mark) +
+         (encoding.charset.empty() ? std::string(text) : convert(text, "UTF-8", encoding.charset));
 }
 
 }  // namespace castlint

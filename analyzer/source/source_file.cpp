@@ -22,8 +22,15 @@ std::shared_ptr<const SourceFile> SourceFile::load(const std::string& path) {
 
 std::shared_ptr<const SourceFile> SourceFile::from_bytes(const std::string& path, std::string bytes) {
   const bool python = one_of(language_of(path), {Language::Python, Language::Other});
-  const Encoding encoding = python ? detect_encoding(bytes) : guess_encoding(bytes);
+  const Encoding encoding = python ? python_encoding(bytes) : marked_encoding(bytes);
   return std::make_shared<SourceFile>(path, decode(std::move(bytes), encoding), encoding);
+}
+
+std::shared_ptr<const SourceFile> SourceFile::load_data(const std::string& path) {
+  const std::string bytes = read_file(path);
+  std::string text = decode(bytes, marked_encoding(bytes));
+  if (!is_utf8(text)) std::ranges::replace_if(text, [](char c) { return (c & 0x80) != 0; }, '?');
+  return std::make_shared<SourceFile>(path, std::move(text));
 }
 
 std::shared_ptr<const SourceFile> SourceFile::with_text(std::string text) const {

@@ -27,6 +27,9 @@ class SourceFile {
   // Throws Error when the file cannot be read or decoded.
   static std::shared_ptr<const SourceFile> load(const std::string& path);
   static std::shared_ptr<const SourceFile> from_bytes(const std::string& path, std::string bytes);
+  // A file of any name that is data and never written, such as settings or requirements. Where it is not UTF-8, which
+  // parsers refuse, it is reduced to its ASCII.
+  static std::shared_ptr<const SourceFile> load_data(const std::string& path);
   // The same file after an edit.
   std::shared_ptr<const SourceFile> with_text(std::string text) const;
 

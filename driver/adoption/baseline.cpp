@@ -42,8 +42,7 @@ std::string restored_path(std::string_view stored) {
 Baseline::Baseline(std::string path) : path_(std::move(path)) {
   if (!exists(path_)) return;
   try {
-    const std::string bytes = read_file(path_);
-    const Json file = Json::parse(decode(bytes, guess_encoding(bytes)));
+    const Json file = Json::parse(SourceFile::load_data(path_)->text());
     if (file.at("version") != kVersion)
       throw Error(fmt::format("it has format version {}, and this castlint reads version {}; upgrade castlint",
                               file["version"].dump(), kVersion));

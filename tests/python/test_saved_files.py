@@ -43,6 +43,14 @@ class SavedFiles(unittest.TestCase):
                     castlint(root, "check", "--fix", "--unsafe-fixes", "--validate", "off")
                     self.assertEqual((root / name).read_bytes(), save(header + text.replace(old, new)))
 
+    def test_a_baseline_accepts_a_finding_whatever_its_bytes(self):
+        text = 'train_batch_size: 1\ncommunication_data_type: "é"\n'
+        for way, save in WAYS.items():
+            with self.subTest(way=way), project({"ds.yaml": save(text)}) as root:
+                self.assertEqual(len(findings(root)), 1)
+                castlint(root, "check", "--write-baseline")
+                self.assertEqual(findings(root), [])
+
     def test_settings(self):
         for way, save in WAYS.items():
             files = {
