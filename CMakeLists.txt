@@ -4,7 +4,7 @@ project(castlint VERSION 0.1.0 LANGUAGES C CXX)
 option(CASTLINT_TESTS "Build the tests" OFF)
 option(CASTLINT_WITH_CLANG "Build the C++ front end, if Clang 19 is found" ON)
 option(CASTLINT_WITH_CUDA "Build the CUDA kernels, if nvcc is found" ON)
-option(CASTLINT_STANDALONE "Need no shared library but the C library, as a wheel must" OFF)
+option(CASTLINT_STANDALONE "Need no shared library of the system but the C library, as a wheel must" OFF)
 option(CMAKE_UNITY_BUILD "Compile each folder as one file, which takes a third of the time" ON)
 set(CASTLINT_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
@@ -31,11 +31,12 @@ add_library(castlint_options INTERFACE)
 target_compile_options(castlint_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
 target_link_libraries(castlint_options INTERFACE fmt_library Threads::Threads)
 
-castlint_layer(castlint_base base PRIVATE header_libraries)
+castlint_layer(castlint_base base USES tsl::robin_map PRIVATE header_libraries)
 castlint_layer(castlint_source analyzer/source USES castlint_base PRIVATE nlohmann_json::nlohmann_json)
 castlint_layer(castlint_torch analyzer/torch USES castlint_source)
 castlint_layer(castlint_python analyzer/python USES castlint_source PRIVATE tree_sitter)
-castlint_layer(castlint_config analyzer/config COLD USES castlint_torch PRIVATE ${YAML_LIBRARY} header_libraries)
+castlint_layer(castlint_config analyzer/config COLD USES castlint_torch castlint_python
+               PRIVATE ${YAML_LIBRARY} header_libraries)
 castlint_layer(castlint_cpp analyzer/cpp COLD USES castlint_torch PRIVATE nlohmann_json::nlohmann_json)
 castlint_layer(castlint_project analyzer/project USES castlint_python)
 castlint_layer(castlint_infer analyzer/infer RECURSE USES castlint_project castlint_torch castlint_config)
@@ -54,7 +55,8 @@ target_compile_definitions(castlint_driver PUBLIC CASTLINT_VERSION="${PROJECT_VE
 
 add_executable(castlint cli/main.cpp)
 if(NOT CASTLINT_SANITIZE)
-  target_sources(castlint PRIVATE cli/allocation.cpp)
+  target_compile_definitions(castlint PRIVATE CASTLINT_MIMALLOC)
+  target_link_libraries(castlint PRIVATE mimalloc_library)
 endif()
 target_link_libraries(castlint PRIVATE castlint_cli)
 
@@ -64,12 +66,21 @@ add_dependencies(castlint castlint_kernels)
 # castlint finds its other parts from its own folder. A wheel keeps that layout inside the environment.
 set(programs bin)
 set(libraries lib/castlint)
+set(licences share/doc/castlint)
 if(SKBUILD)
   set(programs "${SKBUILD_SCRIPTS_DIR}")
   set(libraries "${SKBUILD_DATA_DIR}/lib/castlint")
+  set(licences "${SKBUILD_METADATA_DIR}/licenses")
 endif()
 install(TARGETS castlint DESTINATION "${programs}")
 install(TARGETS castlint_kernels DESTINATION "${libraries}")
+if(CASTLINT_STANDALONE)
+  # Distributions ship mimalloc only as a shared library, so a copy goes along, under the name that the loader asks for.
+  file(REAL_PATH "${MIMALLOC_LIBRARY}" mimalloc_file)
+  string(REGEX MATCH "libmimalloc\\.so\\.[0-9]+" mimalloc_name "${mimalloc_file}")
+  install(FILES "${mimalloc_file}" DESTINATION "${libraries}" RENAME "${mimalloc_name}")
+  set_target_properties(castlint PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/castlint")
+endif()
 
 if(CASTLINT_WITH_CLANG)
   include(cmake/Clang.cmake)
@@ -86,6 +97,12 @@ if(TARGET clang_tooling)
 elseif(CASTLINT_WITH_CLANG)
   message(WARNING "Clang 19's development files were not found, so this castlint will not check C++ or CUDA files. "
                   "On Debian and Ubuntu they are libclang-19-dev and llvm-19-dev.")
+endif()
+
+include(cmake/Notices.cmake)
+install(FILES "${PROJECT_BINARY_DIR}/THIRD-PARTY-NOTICES" DESTINATION "${licences}")
+if(NOT SKBUILD)  # which adds it by itself
+  install(FILES LICENSE DESTINATION "${licences}")
 endif()
 
 if(CASTLINT_TESTS)

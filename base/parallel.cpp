@@ -4,11 +4,13 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <asio/post.hpp>
+#include <asio/thread_pool.hpp>
 #include <atomic>
-#include <chrono>
-#include <condition_variable>
 #include <cstdlib>
 #include <exception>
+#include <future>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -17,38 +19,36 @@ namespace castlint {
 namespace {
 
 constexpr size_t kStackBytes = size_t{64} << 20;
-// Waking a thread takes longer than most of the gaps between two queues.
-constexpr std::chrono::microseconds kPatience(1500);
 
 thread_local bool has_large_stack = false;
-thread_local bool in_task = false;
 
-struct Queue {
+// The indices of one call. A helper that comes after the last has been taken touches nothing but this.
+struct Indices {
   size_t count;
   const std::function<void(size_t)>& task;
+  std::promise<void> done{};
+  std::atomic<size_t> finished = 0;
   std::atomic<size_t> next = 0;
-  std::once_flag failed{};
+  std::atomic<bool> failed = false;
   std::exception_ptr failure{};
-};
 
-void drain(Queue& queue) {
-  // Neighbours are taken together while many are left, since threads slow each other down at the counter.
-  constexpr size_t kShares = 32;
-  const bool outer = std::exchange(in_task, true);
-  try {
-    for (size_t left = queue.count; left > 0;) {
+  void drain() {
+    // Neighbours are taken together while many are left, since threads slow each other down at the counter.
+    constexpr size_t kShares = 32;
+    for (size_t left = count; left > 0;) {
       const size_t batch = left / kShares + 1;
-      const size_t first = std::min(queue.next.fetch_add(batch), queue.count);
-      const size_t last = std::min(first + batch, queue.count);
-      for (size_t index = first; index < last; ++index) queue.task(index);
-      left = queue.count - last;
+      const size_t first = std::min(next.fetch_add(batch), count);
+      const size_t last = std::min(first + batch, count);
+      try {
+        for (size_t index = first; index < last && !failed; ++index) task(index);
+      } catch (...) {
+        if (!failed.exchange(true)) failure = std::current_exception();
+      }
+      if (last > first && (finished += last - first) == count) done.set_value();
+      left = count - last;
     }
-  } catch (...) {
-    queue.next = queue.count;
-    std::call_once(queue.failed, [&] { queue.failure = std::current_exception(); });
   }
-  in_task = outer;
-}
+};
 
 std::optional<pthread_t> start_thread(void* (*body)(void*), void* argument) {
   pthread_attr_t attributes;
@@ -60,65 +60,23 @@ std::optional<pthread_t> start_thread(void* (*body)(void*), void* argument) {
   return started ? std::optional(thread) : std::nullopt;
 }
 
-template <typename Test>
-void stay_awake_until(const Test& test) {
-  const auto limit = std::chrono::steady_clock::now() + kPatience;
-  while (!test() && std::chrono::steady_clock::now() < limit) sched_yield();
-}
-
-// Threads that help the caller with the next queue. They last as long as the process.
-class Pool {
- public:
-  void run(Queue& queue, size_t helpers) {
-    const std::lock_guard one_at_a_time(running_);
-    std::unique_lock lock(mutex_);
-    while (started_ < helpers && start_helper()) ++started_;
-    queue_ = &queue;
-    wanted_ = helpers;
-    lock.unlock();
-    work_.notify_all();
-    drain(queue);
-    lock.lock();
-    wanted_ = 0;
-    lock.unlock();
-    stay_awake_until([&] { return busy_ == 0; });
-    lock.lock();
-    done_.wait(lock, [&] { return busy_ == 0; });
-  }
-
- private:
-  bool start_helper() {
-    const auto thread = start_thread([](void* pool) -> void* { static_cast<Pool*>(pool)->serve(); }, this);
-    return thread && pthread_detach(*thread) == 0;
-  }
-
-  [[noreturn]] void serve() {
+// The pool, with that many threads if they can be started. They last as long as the process.
+asio::thread_pool& pool_of(size_t threads) {
+  static auto* const pool = new asio::thread_pool(0);
+  static std::mutex growing;
+  static size_t started = 0;
+  const auto serve = [](void*) -> void* {
     has_large_stack = true;
-    while (true) {
-      stay_awake_until([&] { return wanted_ > 0; });
-      std::unique_lock lock(mutex_);
-      work_.wait(lock, [&] { return wanted_ > 0; });
-      --wanted_;
-      ++busy_;
-      Queue& queue = *queue_;
-      lock.unlock();
-      drain(queue);
-      lock.lock();
-      wanted_ = 0;  // nothing is left to take
-      if (--busy_ == 0) done_.notify_one();
-    }
+    pool->attach();
+    return nullptr;
+  };
+  for (const std::lock_guard lock(growing); started < threads; ++started) {
+    const std::optional<pthread_t> thread = start_thread(serve, nullptr);
+    if (!thread) break;
+    pthread_detach(*thread);
   }
-
-  std::mutex running_;
-  std::mutex mutex_;
-  std::condition_variable work_;
-  std::condition_variable done_;
-  Queue* queue_ = nullptr;
-  size_t started_ = 0;
-  // Both change only under the mutex.
-  std::atomic<size_t> wanted_ = 0;
-  std::atomic<size_t> busy_ = 0;
-};
+  return *pool;
+}
 
 }  // namespace
 
@@ -153,11 +111,13 @@ void on_large_stack(const std::function<void()>& task) {
 
 void parallel_for(size_t count, size_t threads, const std::function<void(size_t)>& task) {
   if (count == 0) return;
-  Queue queue{count, task};
-  static Pool* const pool = new Pool;
-  const size_t helpers = in_task ? 0 : std::min(count, threads) - 1;
-  on_large_stack([&] { helpers == 0 ? drain(queue) : pool->run(queue, helpers); });
-  if (queue.failure) std::rethrow_exception(queue.failure);
+  const std::shared_ptr<Indices> indices(new Indices{count, task});
+  const std::future<void> done = indices->done.get_future();
+  const size_t helpers = std::min(count, threads) - 1;
+  for (size_t helper = 0; helper < helpers; ++helper) asio::post(pool_of(helpers), [indices] { indices->drain(); });
+  on_large_stack([&] { indices->drain(); });
+  done.wait();
+  if (indices->failure) std::rethrow_exception(std::exchange(indices->failure, nullptr));
 }
 
 }  // namespace castlint

@@ -8,6 +8,11 @@
 #include "base/parallel.h"
 #include "cli/command_line.h"
 
+// The evaluator makes and drops millions of short vectors, on every thread.
+#ifdef CASTLINT_MIMALLOC
+#include <mimalloc-new-delete.h>
+#endif
+
 namespace {
 
 std::string_view variable(const char* name) {

@@ -34,6 +34,7 @@ castlint_source_archive(tree_sitter_python-0.25.0 b8/8b/c992ff0e768cb6768d5c9623
 castlint_source_archive(tree_sitter_python-0.23.6 1c/30/6766433b31be476fda6569a3a374c2220e45ffee0bff75460038a57bf23b
   354bfa0a2f9217431764a631516f85173e9711af2c13dbd796a8815acfe505d9 scanner)
 
+file(GLOB_RECURSE tree_sitter_licences "${runtime}/LICENSE")
 set(runtime "${runtime}/tree_sitter/core/lib")
 add_library(tree_sitter STATIC "${runtime}/src/lib.c" "${grammar}/src/parser.c" "${scanner}/src/scanner.c")
 target_include_directories(tree_sitter SYSTEM PUBLIC "${runtime}/include" PRIVATE "${runtime}/src" "${grammar}/src")

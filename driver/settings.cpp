@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "analyzer/config/line_length.h"
-#include "analyzer/config/pins.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "driver/glob.h"
@@ -92,21 +91,16 @@ std::shared_ptr<const SettingsResolver::Source> SettingsResolver::source_for(con
     if (wanted && access((folder + name).c_str(), F_OK) == 0) read(folder + name, folder);
   }
   if (folder == "/" && !invocation_.config.empty()) read(fs::absolute(invocation_.config), working_folder_);
-  const Versions pins = read_pins(folder);
   const std::optional<int> line_length = invocation_.isolated ? std::nullopt : read_line_length(folder);
   const bool repository = access((folder + "/.git").c_str(), F_OK) == 0;
   std::shared_ptr<const Source> outer = folder == "/" ? std::make_shared<Source>() : nullptr;
   if (!outer && (own.path.empty() || !repository)) outer = source_for(fs::path(folder).parent_path());
-  if (own.path.empty() && !pins.torch.known() && !pins.deepspeed.known() && !pins.accelerate.known() && !line_length &&
-      !repository)
-    return sources_[folder] = outer;
-  if (own.path.empty()) own = *outer;
   // Pins do not reach into a repository from outside it.
-  own.pins = repository ? Versions() : outer->pins;
+  Pins pins = read_pins(folder, repository ? Pins() : outer->pins);
+  if (own.path.empty() && !repository && !line_length && pins == outer->pins) return sources_[folder] = outer;
+  if (own.path.empty()) own = *outer;
+  own.pins = std::move(pins);
   own.line_length = line_length || repository ? line_length : outer->line_length;
-  if (pins.torch.known()) own.pins.torch = pins.torch;
-  if (pins.deepspeed.known()) own.pins.deepspeed = pins.deepspeed;
-  if (pins.accelerate.known()) own.pins.accelerate = pins.accelerate;
   return sources_[folder] = std::make_shared<Source>(std::move(own));
 }
 
@@ -148,7 +142,8 @@ Settings SettingsResolver::resolve(const Source& source) const {
   }
   if (const std::optional<int> length = options.line_length ? options.line_length : source.line_length)
     settings.analysis.line_length = *length;
-  Versions& versions = settings.analysis.versions = source.pins;
+  settings.unread_pins = source.pins.problems;
+  Versions& versions = settings.analysis.versions = source.pins.versions();
   versions.torch = VersionRange::exactly(options.torch_version.value_or("")).value_or(versions.torch);
   versions.deepspeed = VersionRange::exactly(options.deepspeed_version.value_or("")).value_or(versions.deepspeed);
   return settings;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/config/pins.h"
 #include "analyzer/infer/analysis.h"
 #include "base/file_io.h"
 #include "driver/options.h"
@@ -24,6 +25,7 @@ struct Settings {
   std::vector<Exclusion> exclusions;
   std::vector<std::pair<Exclusion, std::string>> ignored_in;  // with a selector
   AnalysisSettings analysis;
+  std::vector<std::pair<std::string, std::string>> unread_pins;  // a packaging file, and the cause
 
   bool enables(const Rule& rule) const { return std::find(rules.begin(), rules.end(), &rule) != rules.end(); }
   bool excludes(const std::string& path) const;
@@ -46,7 +48,7 @@ class SettingsResolver {
     Options options{};
     std::string path{};
     std::string folder{};
-    Versions pins{};
+    Pins pins{};
     std::optional<int> line_length{};  // for Ruff or Black
   };
 

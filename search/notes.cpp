@@ -13,7 +13,7 @@ namespace {
 uint64_t hash_of(const AnalysisSettings& settings) {
   std::string text = fmt::format("{} ", settings.line_length);
   for (const VersionRange& range :
-       {settings.versions.torch, settings.versions.deepspeed, settings.versions.accelerate}) {
+       {settings.versions.torch, settings.versions.deepspeed, settings.versions.accelerate, settings.versions.python}) {
     for (const std::optional<Version>& end :
          {std::optional<Version>(range.lowest), std::optional<Version>(range.below)})
       text += end ? fmt::format("{}.{}.{} ", end->major, end->minor, end->patch) : "- ";

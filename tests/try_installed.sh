@@ -2,6 +2,11 @@
 # Requires an installed castlint to lint and fix Python and C++, and with a second argument, a Python, to validate.
 set -euo pipefail
 castlint=$1
+prefix=$(dirname "$(realpath "$(command -v "$castlint")")")/..
+notices=$(find "$prefix"/share/doc/castlint "$prefix"/lib*/python*/site-packages/castlint-*.dist-info \
+  -name THIRD-PARTY-NOTICES -print -quit 2>/dev/null) || true
+grep -q 'Apache License' "$(dirname "$notices")/LICENSE"
+for library in tree-sitter fmt libyaml mimalloc LLVM; do grep -qx "== $library ==" "$notices"; done
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"

@@ -1,107 +1,128 @@
 #include "analyzer/config/pins.h"
 
-#include <filesystem>
+#include <fnmatch.h>
 
+#include "analyzer/config/pin_files.h"
 #include "base/error.h"
 #include "base/file_io.h"
-#include "base/text.h"
 
 namespace castlint {
 namespace {
 
-// What is installed comes before what is allowed.
-constexpr std::string_view kPinFiles[] = {
-    "requirements.txt",
-    "requirements/requirements.txt",
-    "requirements/base.txt",
-    "environment.yml",
-    "environment.yaml",
-    "pyproject.toml",
-    "setup.cfg",
-    "setup.py",
-    "Pipfile",
+struct PinSource {
+  const char* pattern;
+  PinFile::Format format;
+  bool main = true;  // else it may be for one task, such as the docs
 };
 
-std::string_view take_while(std::string_view& text, std::string_view allowed) {
-  const std::string_view taken = text.substr(0, text.find_first_not_of(allowed));
-  text.remove_prefix(taken.size());
-  return taken;
+// The first that matches counts.
+constexpr PinSource kPinSources[] = {
+    {"pyproject.toml", pin_formats::pyproject},
+    {"setup.cfg", pin_formats::setup_cfg},
+    {"setup.py", pin_formats::setup_py},
+    {"Pipfile", pin_formats::pipfile},
+    {"environment.y*ml", pin_formats::conda_environment},
+    {"environment[-_.]*.y*ml", pin_formats::conda_environment, false},
+    {"requirements.txt", pin_formats::requirements},
+    {"requirements.in", pin_formats::requirements},
+    {"requirements/requirements.txt", pin_formats::requirements},
+    {"requirements/base.txt", pin_formats::requirements},
+    {"requirements/*.txt", pin_formats::requirements, false},
+    {"*requirements*.txt", pin_formats::requirements, false},
+    {"uv.lock", pin_formats::toml_lock},
+    {"poetry.lock", pin_formats::toml_lock},
+    {"pdm.lock", pin_formats::toml_lock},
+    {"pylock*.toml", pin_formats::toml_lock},
+    {"Pipfile.lock", pin_formats::pipfile_lock},
+    {"conda-lock.yml", pin_formats::conda_lock},
+};
+
+// The releases of PyTorch that have wheels for a series of Python. The last row holds for later ones too.
+constexpr std::pair<Version, VersionRange> kTorchForPython[] = {
+    {{3, 6}, {{}, Version{1, 11}}},           {{3, 7}, {{}, Version{2, 0}}},
+    {{3, 8}, {Version{1, 4}, Version{2, 5}}}, {{3, 9}, {Version{1, 7, 1}, Version{2, 9}}},
+    {{3, 10}, {Version{1, 10, 2}, {}}},       {{3, 11}, {Version{1, 13}, {}}},
+    {{3, 12}, {Version{2, 2}, {}}},           {{3, 13}, {Version{2, 5}, {}}},
+    {{3, 14}, {Version{2, 9}, {}}},
+};
+
+const PinSource* source_named(const std::string& name) {
+  // Most entries of a folder are code.
+  if (name.ends_with(".py") && name != "setup.py") return nullptr;
+  const auto* found = std::ranges::find_if(
+      kPinSources, [&](const PinSource& source) { return fnmatch(source.pattern, name.c_str(), FNM_PATHNAME) == 0; });
+  return found != std::end(kPinSources) ? found : nullptr;
 }
 
-void narrow(VersionRange& range, std::string_view comparison, std::string_view number) {
-  const std::optional<VersionRange> series = VersionRange::exactly(number);
-  if (!series || !series->lowest) return;
-  if (one_of(comparison, {"", "=", "==", "==="})) range = *series;
-  if (one_of(comparison, {">=", ">", "~=", "~", "^"})) range.lowest = series->lowest;
-  if (comparison == "<") range.below = series->lowest;
-  if (comparison == "<=") range.below = series->below;
-  if (comparison == "^") range.below = Version{series->lowest->major + 1};
-  if (comparison.starts_with('~')) {
-    range.below = VersionRange::exactly(number.substr(0, number.rfind('.'))).value_or(*series).below;
+std::set<std::string> files_in(const std::string& folder, const std::string& prefix = "") {
+  std::set<std::string> names;
+  try {
+    for (const FolderEntry& entry : list_folder(folder + "/" + prefix)) {
+      if (entry.name == "requirements" && prefix.empty()) names.merge(files_in(folder, "requirements/"));
+      if (!entry.folder && source_named(prefix + entry.name) != nullptr) names.insert(prefix + entry.name);
+    }
+  } catch (const Error&) {
+    return names;  // whoever checks the folder reports that
   }
+  return names;
 }
 
-// `text` follows the package's name.
-VersionRange read_specifiers(std::string_view text) {
-  if (text.starts_with('[')) text.remove_prefix(std::min(text.find(']'), text.size() - 1) + 1);
-  take_while(text, " (");
-  // In TOML the specifier is a string after an equals sign.
-  const size_t quote = text.find_first_of("\"'");
-  const bool quoted = quote != std::string_view::npos && text.starts_with("= ") &&
-                      (quote == 2 || text.substr(0, quote).ends_with("version = "));
-  if (quoted) text.remove_prefix(quote + 1);
-  VersionRange range;
-  for (bool first = true;; first = false) {
-    const std::string_view comparison = take_while(text, "<>=!~^");
-    if (comparison.empty() && !(first && quoted)) return range;
-    take_while(text, " ");
-    narrow(range, comparison, take_while(text, "0123456789.*"));
-    take_while(text, "abcdefghijklmnopqrstuvwxyz0123456789+.");
-    if (!contains(take_while(text, " ,"), ",")) return range;
+using ReadFiles = std::vector<std::pair<const PinSource*, PinFile>>;
+
+// Each file is one way to install the project, so a release that any of them allows is allowed.
+VersionRange allowed_in(const ReadFiles& files, VersionRange Versions::* package, const Environments& environments) {
+  VersionRange all;
+  bool main = false;
+  for (const auto& [source, file] : files) {
+    const VersionRange own = allowed_by(file.requirements(), package, environments);
+    if (!own.known()) continue;
+    all = all.known() ? widened(all, own) : own;
+    main = main || source->main;
   }
+  return main ? all : widened(all, {});
+}
+
+VersionRange torch_for(const VersionRange& python) {
+  VersionRange torch;
+  for (const auto& [series, releases] : kTorchForPython) {
+    if (python.lowest >= series) torch.lowest = releases.lowest;
+    if (!python.all_before(series)) torch.below = releases.below;
+  }
+  return torch;
 }
 
 }  // namespace
 
-VersionRange find_pin(std::string_view text, std::string_view package) {
-  const std::string lower = lowercase(replace_all(text, "\r", "\n"));
-  for (std::string_view line : split(lower, '\n')) {
-    line = line.substr(0, line.find('#'));
-    for (size_t at = line.find(package); at != std::string_view::npos; at = line.find(package, at + 1)) {
-      if (at > 0 && (is_name_char(line[at - 1]) || line[at - 1] == '-' || line[at - 1] == '.')) continue;
-      if (const std::string_view rest = trim(line.substr(at + package.size()));
-          rest.starts_with('@') && contains(rest, "git+"))
-        return kAnyRelease;
-      if (const VersionRange range = read_specifiers(line.substr(at + package.size())); range.known()) return range;
-    }
+Versions Pins::versions() const {
+  Versions all = stated;
+  const VersionRange installable = torch_for(stated.python);
+  // With no pin, an installer takes the newest release that it can.
+  const Releases both = Releases(stated.torch) & Releases(installable);
+  if ((stated.torch.known() || installable.below) && !both.empty()) all.torch = both.hull();
+  for (VersionRange* range : {&all.torch, &all.deepspeed, &all.accelerate}) {
+    if (!problems.empty() && !range->known()) *range = kAnyRelease;
   }
-  return {};
+  return all;
 }
 
-bool may_hold_pins(std::string_view name) {
-  return std::ranges::any_of(kPinFiles, [&](std::string_view file) { return file.starts_with(name); });
-}
+bool may_hold_pins(std::string_view name) { return name == "requirements" || source_named(std::string(name)); }
 
-Versions read_pins(const std::string& folder) {
-  Versions versions;
-  for (const std::string_view name : kPinFiles) {
-    const std::filesystem::path path = std::filesystem::path(folder) / name;
-    std::error_code ignored;
-    if (!std::filesystem::is_regular_file(path, ignored)) continue;
-    std::string text;
-    try {
-      text = read_file(path.string());
-    } catch (const Error&) {
-      continue;  // pins are a hint, and the current release is the default
-    }
-    // `pip freeze` in PowerShell writes UTF-16; requirements are ASCII, so the marks and padding can simply go.
-    std::erase_if(text, [](char c) { return c == '\0' || (c & 0x80) != 0; });
-    if (!versions.torch.known()) versions.torch = find_pin(text, "torch");
-    if (!versions.torch.known()) versions.torch = find_pin(text, "pytorch");
-    if (!versions.deepspeed.known()) versions.deepspeed = find_pin(text, "deepspeed");
-    if (!versions.accelerate.known()) versions.accelerate = find_pin(text, "accelerate");
+Pins read_pins(const std::string& folder, Pins outer) {
+  Pins pins = std::move(outer);
+  ReadFiles files;
+  for (const std::string& name : files_in(folder)) {
+    auto& [source, file] = files.emplace_back(source_named(name), PinFile());
+    file.read(folder + "/" + name, source->format);
+    pins.problems.insert(pins.problems.end(), file.problems().begin(), file.problems().end());
   }
-  return versions;
+  // Python comes first, since it decides the markers of the rest.
+  Environments environments = ~Environments();
+  for (const auto package : {&Versions::python, &Versions::torch, &Versions::deepspeed, &Versions::accelerate}) {
+    if (const VersionRange own = allowed_in(files, package, environments); own.known()) pins.stated.*package = own;
+    if (package != &Versions::python || files.empty()) continue;
+    if (const Environments allowed = with_python(Releases(pins.stated.python)); allowed.any()) environments = allowed;
+  }
+  return pins;
 }
 
 }  // namespace castlint

@@ -2,18 +2,25 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "analyzer/torch/version.h"
 
 namespace castlint {
 
-// The first requirement on `package` in the text of a requirements file, pyproject.toml, setup script or conda
-// environment: `torch>=1.8,<2`, `torch = "^2.1"`, `- pytorch=1.10`.
-VersionRange find_pin(std::string_view text, std::string_view package);
+// What the packaging files of a folder, and of those above it, allow.
+struct Pins {
+  Versions stated{};
+  std::vector<std::pair<std::string, std::string>> problems{};  // a file that could not be read, and the cause
+
+  // With what follows from the Pythons that are allowed, and from the problems.
+  Versions versions() const;
+  bool operator==(const Pins&) const = default;
+};
 
 // Whether an entry of a folder may be, or hold, one of its packaging files.
 bool may_hold_pins(std::string_view name);
-// The pins in the packaging files of `folder`.
-Versions read_pins(const std::string& folder);
+// Lays the pins in the packaging files of `folder` over those of the folders above it.
+Pins read_pins(const std::string& folder, Pins outer);
 
 }  // namespace castlint

@@ -27,14 +27,18 @@ struct VersionRange {
   static std::optional<VersionRange> exactly(std::string_view text);
   bool known() const { return lowest || below; }
   // Whether every allowed release has something that came in `release`.
-  bool all_have(Version release) const { return lowest ? *lowest >= release : !all_before(release); }
+  bool all_have(Version release) const { return lowest ? *lowest >= release : !below; }
   bool all_before(Version release) const { return below && *below <= release; }
+  bool operator==(const VersionRange&) const = default;
 };
 
 struct Versions {
   VersionRange torch;
   VersionRange deepspeed;
   VersionRange accelerate;
+  VersionRange python;
+
+  bool operator==(const Versions&) const = default;
 };
 
 // A commit or a fork, which may behave as any release does.

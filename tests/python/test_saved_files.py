@@ -17,6 +17,13 @@ BEFORE_AND_AFTER = {
     ),
     "ds.yaml": ("name: é\ntrain_batch_size: 1\ncommunication_data_type: float16\n", "float16", "fp16"),
 }
+PINS = {
+    "requirements.txt": "torch=={}  # é\nnumpy\n",
+    "environment.yml": "# é\ndependencies:\n- pytorch={}\n",
+    "pyproject.toml": '# é\n[project]\ndependencies = [\n    "torch=={}",\n]\n',
+    "setup.cfg": "# é\n[options]\ninstall_requires =\n    torch=={}\n",
+    "uv.lock": '# é\n[[package]]\nname = "torch"\nversion = "{}"\n',
+}
 WAYS = {
     "plain": lambda text: text.encode(),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
@@ -27,6 +34,7 @@ WAYS = {
     "latin-1": lambda text: text.encode("latin-1"),
     "gbk": lambda text: text.replace("é", "汉").encode("gbk"),
     "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16, big-endian": lambda text: f"\ufeff{text}".encode("utf-16-be"),
 }
 
 
@@ -34,7 +42,7 @@ class SavedFiles(unittest.TestCase):
     def test_sources_and_configs(self):
         for name, (text, old, new) in BEFORE_AND_AFTER.items():
             for way, save in WAYS.items():
-                if name.endswith(".py") and way == "utf-16":
+                if name.endswith(".py") and way.startswith("utf-16"):
                     continue  # Python refuses it too
                 header = f"# coding: {way}\n" if name.endswith(".py") and way in ("latin-1", "gbk") else ""
                 with self.subTest(name=name, way=way), project({name: save(header + text)}) as root:
@@ -50,6 +58,15 @@ class SavedFiles(unittest.TestCase):
                 self.assertEqual(len(findings(root)), 1)
                 castlint(root, "check", "--write-baseline")
                 self.assertEqual(findings(root), [])
+
+    def test_pins(self):
+        source = "import torch\nscaler = torch.cuda.amp.GradScaler()\n"
+        for name, text in PINS.items():
+            for way, save in WAYS.items():
+                for release, codes in [("2.1.0", []), ("2.4.0", ["CL106"])]:
+                    files = {name: save(text.format(release)), "a.py": source}
+                    with self.subTest(name=name, way=way), project(files) as root:
+                        self.assertEqual([one["code"] for one in findings(root)], codes)
 
     def test_settings(self):
         for way, save in WAYS.items():
