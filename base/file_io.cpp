@@ -3,8 +3,10 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/limits.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -15,18 +17,35 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "base/signals.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {
 
 [[noreturn]] void fail() { throw Error(std::generic_category().message(errno)); }
 
-void write_temporary(int descriptor, const struct stat& original, std::string_view content) {
+void copy_attributes(int from, int to) {
+  constexpr const char* kAccessList = "system.posix_acl_access";
+  fremovexattr(to, kAccessList);  // a new file inherits its folder's
+  std::string names(XATTR_LIST_MAX, '\0');
+  std::string value(XATTR_SIZE_MAX, '\0');
+  names.resize(std::max<ssize_t>(flistxattr(from, names.data(), names.size()), 0));
+  for (const std::string_view listed : split(names, '\0')) {
+    const std::string name(listed);
+    const ssize_t size = fgetxattr(from, name.c_str(), value.data(), value.size());
+    // Access lists must be kept. Some other attributes only root may set.
+    if ((size < 0 || fsetxattr(to, name.c_str(), value.data(), size, 0) != 0) && name.starts_with("system.")) fail();
+  }
+}
+
+void write_temporary(int descriptor, int source, const struct stat& original, std::string_view content) {
   if (!write_all(descriptor, content)) fail();
   // Only root may give a file away; anyone else still keeps the group where they can.
   if (fchown(descriptor, original.st_uid, original.st_gid) != 0) {
     std::ignore = fchown(descriptor, static_cast<uid_t>(-1), original.st_gid);
   }
+  copy_attributes(source, descriptor);
   if (fchmod(descriptor, original.st_mode & 07777) != 0 || fsync(descriptor) != 0) fail();
 }
 
@@ -66,6 +85,7 @@ std::string read_file(const std::string& path, size_t limit) {
 
 void write_file(const std::string& path, std::string_view content) {
   static std::atomic<int> count = 0;
+  const DeferredSignals deferred;
   const std::string temporary = fmt::format("{}.{}-{}.tmp", path, getpid(), count++);
   const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (file.get() < 0) fail();
@@ -85,17 +105,24 @@ void replace_file(const std::string& path, std::string_view expected, std::strin
   if (original.get() < 0 || fstat(original.get(), &status) != 0) fail();
   flock(original.get(), LOCK_EX);
 
+  const DeferredSignals deferred;
   std::string temporary = (target.parent_path() / ".castlint-XXXXXX").string();
   const Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
   if (file.get() < 0) fail();
   try {
-    write_temporary(file.get(), status, content);
+    write_temporary(file.get(), original.get(), status, content);
     if (read_file(target.string()) != expected) throw Error("it has changed since it was read");
     if (rename(temporary.c_str(), target.c_str()) != 0) fail();
   } catch (const Error&) {
     unlink(temporary.c_str());
     throw;
   }
+}
+
+std::optional<std::string> real_path_within(const std::string& folder, const std::string& path) {
+  std::error_code error;
+  const std::filesystem::path below = std::filesystem::relative(path, folder, error);
+  return error || below.empty() || *below.begin() == ".." ? std::nullopt : std::optional(below.string());
 }
 
 std::vector<FolderEntry> list_folder(const std::string& path) {

@@ -43,13 +43,17 @@ Root root_of(const fs::path& start, bool is_folder) {
   return {folder, is_folder || holds(folder, "__init__.py")};
 }
 
-// Whether a named path is excluded all the same, itself or through a folder above it.
-bool is_forced_out(const fs::path& path, const std::string& root, SettingsResolver& settings) {
-  if (settings.in(path.parent_path()).options.force_exclude != true) return false;
+// Whether a path below `root` is excluded, itself or through a folder above it.
+bool is_excluded(const fs::path& path, const std::string& root, SettingsResolver& settings) {
   for (fs::path level = path; level.native().size() > root.size(); level = level.parent_path()) {
     if (settings.in(level.parent_path()).excludes(level)) return true;
   }
   return false;
+}
+
+bool links_to_excluded(const std::string& link, const std::string& root, SettingsResolver& settings) {
+  const std::optional<std::string> target = real_path_within(root, link);
+  return target && is_excluded(fs::path(root) / *target, root, settings);
 }
 
 class Walker {
@@ -72,6 +76,8 @@ class Walker {
     }
     FoundProject& project = discovery_.projects.emplace_back(FoundProject{root.folder, {}});
     for (auto& [path, file] : files_) {
+      if (file.link && file.checked && (!targets_.contains(path) || file.settings->options.force_exclude == true))
+        file.checked = !links_to_excluded(path, root.folder, settings_);
       file.settings = settings_.of_file(path, file.settings);
       project.files.push_back(std::move(file));
     }
@@ -153,7 +159,8 @@ Discovery discover(const std::vector<std::string>& paths, SettingsResolver& sett
     // A hook may pass any file; a script with no extension is taken at its word.
     if (!is_folder && path.has_extension() && language_of(path.native()) == Language::Other) continue;
     Root root = root_of(is_folder ? path : path.parent_path(), is_folder);
-    if (is_forced_out(path, root.folder, settings)) continue;
+    if (settings.in(path.parent_path()).options.force_exclude == true && is_excluded(path, root.folder, settings))
+      continue;
     auto& [known, targets] = projects.try_emplace(root.folder, root, std::vector<std::string>()).first->second;
     known.bounded = known.bounded || root.bounded;
     targets.push_back(path);

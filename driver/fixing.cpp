@@ -47,6 +47,7 @@ std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, 
       if (abandoned.contains(path)) continue;
       try {
         const SourceFile& source = *work.first;
+        if (!run.input()) require_inside(workspace, source);
         const Applied applied = apply_fixes(workspace.project(), source, work.second);
         if (!applied.source) continue;
         FileChange& change = changes[path];
@@ -72,6 +73,10 @@ std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, 
   list.reserve(changes.size());
   for (auto& [path, change] : changes) list.push_back(std::move(change));
   return list;
+}
+
+void require_inside(const Workspace& workspace, const SourceFile& file) {
+  if (!real_path_within(workspace.project().root(), file.path())) throw Error("a link leads it out of the project");
 }
 
 void write_change(const SourceFile& before, const SourceFile& after) {

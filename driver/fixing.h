@@ -27,6 +27,9 @@ struct FileChange {
 std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, const FixPolicy& policy, Run& run,
                                       Console& console);
 
+// Throws Error for a file that a link puts outside its project, where castlint changes nothing.
+void require_inside(const Workspace& workspace, const SourceFile& file);
+
 // Writes one change to disk. Throws Error, with the file untouched, when that cannot be done exactly.
 void write_change(const SourceFile& before, const SourceFile& after);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <set>
 
 #include "base/error.h"
 
@@ -17,6 +18,17 @@ bool reads_input(const Invocation& invocation) {
   if (invocation.paths.size() > (dash ? 1 : 0) && (dash || !invocation.stdin_filename.empty()))
     throw Error("standard input cannot be checked together with other paths");
   return dash || !invocation.stdin_filename.empty();
+}
+
+void warn_of_unread_pins(const Discovery& discovery, Console& console) {
+  std::set<std::pair<std::string, std::string>> problems;
+  for (const FoundProject& project : discovery.projects) {
+    for (const FoundFile& file : project.files) {
+      if (file.checked) problems.insert(file.settings->unread_pins.begin(), file.settings->unread_pins.end());
+    }
+  }
+  for (const auto& [path, cause] : problems)
+    console.warn(fmt::format("the pins in {} were not all read: {}", console.shown_path(path), cause));
 }
 
 }  // namespace
@@ -35,6 +47,7 @@ Run::Run(const Invocation& invocation, Console& console)
   for (const auto& [path, cause] : discovery_.unreadable)
     console.fail(fmt::format("{} was not checked: {}", console.shown_path(path), cause));
   unreadable_ = discovery_.unreadable.size();
+  warn_of_unread_pins(discovery_, console);
   size_t checked = 0;
   for (const FoundProject& found : discovery_.projects) {
     const Workspace& workspace = workspaces_.emplace_back(found, cache_folder(), console);
@@ -69,11 +82,13 @@ ValidatorOptions Run::validator_options() const {
   std::error_code ignored;
   const std::string root = discovery_.projects.empty() ? "." : discovery_.projects[0].root;
   return {.python = options_.python.value_or(""),
+          .python_by_flag = invocation_.options.python.has_value(),
           .device = options_.device.value_or("auto"),
           .project = fs::weakly_canonical(root, ignored),
           .cache = cache_folder(),
           .exhaustive = invocation_.exhaustive,
-          .progress = [this](std::string_view line) { console_.progress(line); }};
+          .progress = [this](std::string_view line) { console_.progress(line); },
+          .warn = [this](std::string_view line) { console_.warn(line); }};
 }
 
 std::string Run::cache_folder() const {

@@ -22,10 +22,10 @@ struct Verdict {
   std::string operands{};    // the kinds that were tried
   double largest_error = 0;  // absolute: against the old code, or against the reference of a corrective rewrite
   uint64_t largest_ulp = 0;
-  bool would_fail = false;  // it did not run, since this PyTorch lacks something that the new code uses
-  std::string program{};    // for a refuted rewrite: one that shows the difference
+  bool failed = false;    // it did not run, though a PyTorch was found
+  std::string program{};  // for a refuted rewrite: one that shows the difference
 
-  bool forbids_fix() const { return status == Status::Refuted || would_fail; }
+  bool forbids_fix() const { return status == Status::Refuted || failed; }
 };
 
 inline std::string_view status_name(Status status) {

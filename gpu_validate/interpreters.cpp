@@ -12,12 +12,29 @@ namespace castlint {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> candidate_pythons(const std::string& project) {
-  std::vector<fs::path> on_path;
+namespace {
+
+std::vector<fs::path> path_folders() {
+  std::vector<fs::path> folders;
   const char* search_path = std::getenv("PATH");
   for (const std::string_view folder : split(search_path != nullptr ? search_path : "", ':')) {
-    if (folder.starts_with('/')) on_path.emplace_back(folder);
+    if (folder.starts_with('/')) folders.emplace_back(folder);
   }
+  return folders;
+}
+
+}  // namespace
+
+std::string program_path(const std::string& name) {
+  if (contains(name, "/")) return fs::absolute(name);
+  for (const fs::path& folder : path_folders()) {
+    if (access((folder / name).c_str(), X_OK) == 0) return folder / name;
+  }
+  return name;
+}
+
+std::vector<std::string> candidate_pythons(const std::string& project) {
+  const std::vector<fs::path> on_path = path_folders();
   std::vector<fs::path> folders;
   // pre-commit puts its own environment in VIRTUAL_ENV, but the one that the user activated is still on the path.
   if (std::getenv("PRE_COMMIT") != nullptr) {

@@ -5,11 +5,12 @@
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "gpu_validate/interpreters.h"
+#include "gpu_validate/tracked.h"
 
 namespace castlint {
 
@@ -56,11 +57,12 @@ Verdict verdict_of(const json& answer, const std::string& torch) {
                   answer.value("operands", ""),
                   answer.value("largest_error", 0.0),
                   answer.value("largest_ulp", uint64_t{0}),
-                  answer.value("would_fail", false),
+                  false,
                   answer.value("program", "")};
   for (const Status status : {Status::Confirmed, Status::CpuTwin, Status::Refuted}) {
     if (status_name(status) == answer.value("status", "")) verdict.status = status;
   }
+  verdict.failed = verdict.status == Status::NotRun;
   return verdict;
 }
 
@@ -75,10 +77,10 @@ json next_answer(Process& worker, std::chrono::seconds patience) {
 
 }  // namespace
 
-Validator::~Validator() {
+void Validator::stop() {
   worker_.reset();
   std::error_code ignored;
-  if (!folder_.empty()) fs::remove_all(folder_, ignored);
+  if (!folder_.empty()) fs::remove_all(std::exchange(folder_, {}), ignored);
 }
 
 void Validator::unpack_worker() {
@@ -101,30 +103,45 @@ void Validator::start_with(const std::string& python) {
       "import sys, runpy; sys.path.insert(0, '.'); runpy.run_module('castlint_worker', run_name='__main__')";
   const json given{{"device", options_.device},
                    {"project", options_.project},
+                   {"folder", folder_},
                    {"cache", options_.cache},
                    {"kernels", own_folder() + "/../lib/castlint/libcastlint_kernels.so"}};
   worker_ = std::make_unique<Process>(std::vector<std::string>{python, "-c", bootstrap, line_of(given)},
                                       worker_environment(options_.project), folder_);
-  const json hello = next_answer(*worker_, options_.start_patience);
+  json hello = next_answer(*worker_, options_.start_patience);
+  // The worker says so before it imports PyTorch, which may crash or hang.
+  found_torch_ = found_torch_ || hello.contains("found") || hello.contains("torch");
+  if (hello.contains("found")) hello = next_answer(*worker_, options_.start_patience);
   if (!hello.contains("torch")) throw Error(hello.value("error", "it did not start"));
   torch_ = hello.value("torch", "");
   cuda_ = hello.value("cuda", false);
-  options_.python = python;
+  gpu_problem_ = hello.value("gpu_problem", "");
+  if (started_.empty() && !gpu_problem_.empty() && options_.device == "auto")
+    options_.warn(fmt::format("the GPU cannot be used, so rewrites run on the CPU: {}", gpu_problem_));
+  started_ = python;
+}
+
+std::vector<std::string> Validator::pythons() const {
+  if (!started_.empty()) return {started_};
+  if (options_.python.empty()) return candidate_pythons(options_.project);
+  return {program_path(options_.python)};
 }
 
 void Validator::start() {
-  std::string cause = "no Python was found";
   const bool named = !options_.python.empty();
-  const std::string given = contains(options_.python, "/") ? fs::absolute(options_.python).string() : options_.python;
-  for (const std::string& python : named ? std::vector{given} : candidate_pythons(options_.project)) {
+  std::string cause = "no Python with PyTorch was found; name one with --python";
+  for (const std::string& python : pythons()) {
+    const bool found_before = found_torch_;
     try {
-      if (folder_.empty()) unpack_worker();
+      if (!options_.python_by_flag && (named || shares_repository(python, options_.project))) refuse_tracked(python);
+      unpack_worker();
       return start_with(python);
     } catch (const Error& error) {
-      worker_.reset();
+      stop();
+      // What is wrong with the first PyTorch says more than that other Pythons have none.
       const bool lacks_torch = contains(error.what(), "No module named 'torch'");
-      cause = lacks_torch && !named ? "no Python with PyTorch was found; name one with --python"
-                                    : fmt::format("{}: {}", python, error.what());
+      if (named || !started_.empty() || (!found_before && !lacks_torch))
+        cause = fmt::format("{}: {}", python, error.what());
     }
   }
   unavailable_ = cause;
@@ -141,23 +158,25 @@ bool Validator::ready() {
 
 void Validator::require_device() {
   if (options_.device != "cuda" || (ready() && cuda_)) return;
+  const std::string seen = gpu_problem_.empty() ? "sees none" : "cannot use it: " + gpu_problem_;
   throw Error(fmt::format("--device cuda needs a GPU, but {}",
-                          worker_ ? fmt::format("PyTorch {} sees none", torch_) : unavailable_));
+                          worker_ ? fmt::format("PyTorch {} {}", torch_, seen) : unavailable_));
 }
 
 Verdict Validator::run(const std::string& job, std::chrono::seconds patience) {
   require_device();
-  if (!ready()) return {.detail = unavailable_};
+  if (!ready()) return {.detail = unavailable_, .failed = found_torch_};
   try {
     worker_->send(job);
     const json answer = next_answer(*worker_, patience);
-    if (answer.value("restart", false)) worker_.reset();
+    if (answer.value("restart", false)) stop();
     return verdict_of(answer, torch_);
   } catch (const Error& error) {
-    worker_.reset();  // the next job gets a new one
+    stop();  // the next job gets a new one
     const bool killed = contains(error.what(), "signal 9");
     return {.torch = torch_,
-            .detail = fmt::format("the worker failed: {}{}", error.what(), killed ? ", as when memory runs out" : "")};
+            .detail = fmt::format("the worker failed: {}{}", error.what(), killed ? ", as when memory runs out" : ""),
+            .failed = true};
   }
 }
 
@@ -194,7 +213,7 @@ void Validator::validate(std::span<Fix* const> fixes) {
       fix->validation = Verdict{.detail = "no numbers to run: the fix is " + fix->no_numbers};
     for (const Rewrite& rewrite : fix->rewrites) {
       const Verdict& verdict = validate(rewrite);
-      const auto badness = [](const Verdict& one) { return std::pair(one.status, one.would_fail); };
+      const auto badness = [](const Verdict& one) { return std::pair(one.status, one.failed); };
       if (!fix->validation || badness(verdict) > badness(*fix->validation)) fix->validation = verdict;
     }
   }

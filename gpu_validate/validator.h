@@ -15,6 +15,7 @@ namespace castlint {
 
 struct ValidatorOptions {
   std::string python{};         // empty to look for one
+  bool python_by_flag = false;  // only then may it be a file that git tracks
   std::string device = "auto";  // or "cuda", or "cpu"
   std::string project{};        // nothing under this folder is imported, installed packages aside
   std::chrono::seconds start_patience{180};
@@ -22,6 +23,7 @@ struct ValidatorOptions {
   std::string cache{};  // a folder for the results of C++ rewrites; empty for none
   bool exhaustive = false;
   std::function<void(std::string_view)> progress = [](std::string_view) {};  // given "" when the work is done
+  std::function<void(std::string_view)> warn = [](std::string_view) {};
 };
 
 // Runs rewrites on real tensors, in one worker that is started on first use. Equal rewrites are run once.
@@ -30,7 +32,7 @@ class Validator {
   explicit Validator(ValidatorOptions options) : options_(std::move(options)) {}
   Validator(const Validator&) = delete;
   Validator& operator=(const Validator&) = delete;
-  ~Validator();
+  ~Validator() { stop(); }
 
   // Throws Error when a GPU was asked for and there is none. Otherwise the worker starts when it is needed.
   void require_device();
@@ -39,10 +41,14 @@ class Validator {
   void validate(std::span<Fix* const> fixes);
   // Why no worker could be started; empty when one was, or none was needed.
   const std::string& unavailable() const { return unavailable_; }
+  // Whether some Python had a PyTorch, even one that did not start.
+  bool found_torch() const { return found_torch_; }
 
  private:
   void unpack_worker();
+  std::vector<std::string> pythons() const;
   void start();
+  void stop();
   void start_with(const std::string& python);
   bool ready();
   void compile(const std::vector<std::string>& jobs);
@@ -53,6 +59,9 @@ class Validator {
   std::unique_ptr<Process> worker_;
   std::string torch_;
   bool cuda_ = false;
+  std::string gpu_problem_;  // why a GPU that is there cannot be used
+  bool found_torch_ = false;
+  std::string started_;  // the Python that has started a worker
   std::string unavailable_;
   std::map<std::string, Verdict> verdicts_;
 };

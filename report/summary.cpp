@@ -39,7 +39,7 @@ std::string summary(Entries entries, const Totals& totals, bool unsafe, bool fix
   if (hidden > 0)
     text += fmt::format("{} {}fixable with `--fix --unsafe-fixes`.\n", hidden, fixable > 0 ? "more " : "");
   if (refuted > 0)
-    text += fmt::format("{} refuted by the validator or too new for its PyTorch, and not written.\n",
+    text += fmt::format("{} refuted by the validator or could not be run by it, and not written.\n",
                         counted(refuted, "fix was", "fixes were"));
   if (totals.unreadable > 0)
     text += fmt::format("{} not checked.\n", counted(totals.unreadable, "path was", "paths were"));

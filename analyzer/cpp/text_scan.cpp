@@ -43,13 +43,19 @@ bool contains_any(std::string_view text, std::initializer_list<std::string_view>
 
 }  // namespace
 
-std::string mask_cpp(std::string_view text) {
-  std::string masked(text);
+std::vector<Span> inert_spans(std::string_view text) {
+  std::vector<Span> spans;
   for (size_t at = text.find_first_of("/\"'R"); at != kNone; at = text.find_first_of("/\"'R", at)) {
     const size_t end = end_of_inert(text, at);
-    blank(masked, at, end);
+    if (end > at) spans.push_back({static_cast<uint32_t>(at), static_cast<uint32_t>(end)});
     at = std::max(end, at + 1);
   }
+  return spans;
+}
+
+std::string mask_cpp(std::string_view text) {
+  std::string masked(text);
+  for (const Span span : inert_spans(text)) blank(masked, span.begin, span.end);
   return masked;
 }
 

@@ -10,6 +10,8 @@ namespace castlint {
 
 // The text with comments and the insides of literals turned to spaces. No byte moves.
 std::string mask_cpp(std::string_view text);
+// Its comments and literals, in order.
+std::vector<Span> inert_spans(std::string_view text);
 // The names in its `#include` lines, active or not.
 std::vector<std::string_view> included_names(std::string_view text);
 // Whether the text has a word that some rule could report.

@@ -28,6 +28,7 @@ int add_ignores(Run& run, Console& console) {
       const std::vector<Edit> edits = ignore_comments({std::exchange(first, last), last});
       try {
         if (edits.empty()) continue;
+        require_inside(workspace, file);
         const std::shared_ptr<const SourceFile> after = file.with_text(apply_edits(file.text(), edits));
         write_change(file, *after);
         changed.push_back(after);

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
@@ -39,11 +41,7 @@ class Check {
       totals_.accepted += analysis.accepted;
       for (const Finding& finding : analysis.findings) entries_.push_back({&finding, &workspace.project()});
     }
-    if (!validator_.unavailable().empty()) {
-      if (policy_.required)
-        throw Error(fmt::format("nothing was fixed, since validation is required: {}", validator_.unavailable()));
-      console_.warn(fmt::format("the fixes were not validated: {}", validator_.unavailable()));
-    }
+    report_validation();
     if (invocation_.diff) {
       console_.remark(fmt::format("Would fix {}.", counted(totals_.fixed, "finding", "findings")));
     } else if (fixing_ && run_.input()) {
@@ -84,6 +82,21 @@ class Check {
     analysis.findings.clear();
     workspace.replace(restored);
     analysis = run_.analyze(workspace);
+  }
+
+  // On standard error, since most formats have no place for it.
+  void report_validation() {
+    if (const std::string& cause = validator_.unavailable(); !cause.empty()) {
+      if (policy_.required) throw Error(fmt::format("validation is required, and cannot run: {}", cause));
+      if (!validator_.found_torch()) return console_.warn(fmt::format("the fixes were not validated: {}", cause));
+    }
+    std::set<std::string> causes;
+    for (const Entry& entry : entries_) {
+      const Fix* fix = entry.finding->fix.get();
+      if (fix != nullptr && fix->validation && fix->validation->failed && causes.insert(fix->validation->detail).second)
+        console_.warn(fmt::format("{}: the fix is withheld, since the validator failed: {}",
+                                  place_text(entry.finding->location, console_), fix->validation->detail));
+    }
   }
 
   void report(Console& console) {

@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include "analyzer/config/config_parser.h"
+#include "analyzer/cpp/text_scan.h"
 #include "analyzer/python/lexer.h"
 #include "analyzer/source/language.h"
 #include "base/text.h"
@@ -13,7 +15,7 @@ namespace castlint {
 namespace {
 
 // The ends of the lines that stop neither in a string nor at a backslash.
-std::set<uint32_t> free_line_ends(const SourceFile& file) {
+std::set<uint32_t> free_python_ends(const SourceFile& file) {
   std::set<uint32_t> ends{static_cast<uint32_t>(file.text().size())};
   Lexer lexer(file.text());
   int format_strings = 0;
@@ -24,10 +26,31 @@ std::set<uint32_t> free_line_ends(const SourceFile& file) {
   return ends;
 }
 
+void add_scalars(const ConfigNode& node, std::vector<Span>& spans) {
+  spans.push_back(node.key_at.span);
+  if (!one_of(node.type, {ConfigNode::Type::Map, ConfigNode::Type::List})) spans.push_back(node.at.span);
+  for (const ConfigNode& child : node.children) add_scalars(child, spans);
+}
+
+// The ends of the lines at which a comment changes nothing.
+std::set<uint32_t> free_line_ends(const SourceFile& file) {
+  const Language language = language_of(file.path());
+  if (!one_of(language, {Language::Config, Language::Cpp})) return free_python_ends(file);
+  std::vector<Span> literals = language == Language::Cpp ? inert_spans(file.text()) : std::vector<Span>();
+  if (language == Language::Config) add_scalars(parse_config(file), literals);
+  std::set<uint32_t> ends;
+  for (uint32_t row = 1; row <= file.row_count(); ++row) ends.insert(file.line(row).end);
+  for (const Span span : literals) {
+    if (span.size() > 0) ends.erase(ends.upper_bound(span.begin), ends.lower_bound(span.end));
+  }
+  return ends;
+}
+
 Edit comment_on(const SourceFile& file, Span line, const std::string& codes) {
   const std::string_view text = file.text(line);
-  const size_t existing = text.find("castlint: ignore[");
-  if (const size_t close = text.find(']', existing); close != std::string_view::npos) {
+  const size_t close = text.find(']', text.rfind("castlint: ignore["));
+  // Before a quote, those words may be part of a string.
+  if (close != std::string_view::npos && text.find_first_of("\"'", close) == std::string_view::npos) {
     const auto at = static_cast<uint32_t>(line.begin + close);
     return {{at, at}, ", " + codes};
   }
@@ -45,12 +68,12 @@ std::vector<Edit> ignore_comments(std::span<const Finding> findings) {
   // Most readers of JSON refuse comments.
   if (language == Language::Config && contains(lowercase(last_component(file.path())), "json")) return {};
   const bool python = !one_of(language, {Language::Config, Language::Cpp});
-  const std::set<uint32_t> free = python ? free_line_ends(file) : std::set<uint32_t>();
+  const std::set<uint32_t> free = free_line_ends(file);
   std::map<Span, std::set<std::string>> lines;
   for (const Finding& finding : findings) {
     Span line = file.line_around(finding.location.span.begin);
     if (python && !free.contains(line.end)) line = file.line_around(finding.location.span.end);
-    if (!python || free.contains(line.end)) lines[line].emplace(finding.rule->code);
+    if (free.contains(line.end)) lines[line].emplace(finding.rule->code);
   }
   std::vector<Edit> edits;
   for (const auto& [line, codes] : lines)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import importlib.util
 import json
 import os
+import shutil
+import signal
 import sys
 import warnings
 from typing import Any, Callable
@@ -20,9 +23,23 @@ def forget_project(project: str) -> None:
             sys.path.remove(folder)
 
 
+def usable_gpus() -> tuple[int, str]:
+    """Return how many GPUs can be used, and why those that PyTorch counts cannot."""
+    import torch
+
+    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    usable = 0
+    try:
+        while usable < min(gpus, 2):  # no rewrite needs more
+            torch.ones(1, device=f"cuda:{usable}").item()
+            usable += 1
+    except Exception as error:  # one that is busy or full, or that this build has no code for
+        return usable, "" if usable else cause_of(error).splitlines()[0]
+    return usable, ""
+
+
 def start(options: dict[str, Any]) -> tuple[dict[str, Any], Callable[[dict[str, Any]], dict[str, Any]]]:
     """Return the greeting, and the function that answers a request."""
-    forget_project(options["project"])
     import torch
 
     if not hasattr(torch, "autocast"):
@@ -34,7 +51,7 @@ def start(options: dict[str, Any]) -> tuple[dict[str, Any], Callable[[dict[str, 
     from .libtorch import Libtorch
 
     torch.set_num_threads(1)
-    gpus = torch.cuda.device_count() if options["device"] != "cpu" and torch.cuda.is_available() else 0
+    gpus, gpu_problem = (0, "") if options["device"] == "cpu" else usable_gpus()
     kernels.load(options["kernels"], gpus > 0)
     libtorch = Libtorch(options["cache"], gpus > 0)
 
@@ -45,14 +62,14 @@ def start(options: dict[str, Any]) -> tuple[dict[str, Any], Callable[[dict[str, 
             return {} if "compile" in request else judge_cpp(request, libtorch)
         return judge(request, gpus)
 
-    return {"torch": str(torch.__version__), "cuda": gpus > 0}, serve
+    return {"torch": str(torch.__version__), "cuda": gpus > 0, "gpu_problem": gpu_problem}, serve
 
 
 def cause_of(error: Exception) -> str:
     return str(error) if isinstance(error, NotRunError) else f"{type(error).__name__}: {error}"
 
 
-def main() -> None:
+def converse(options: dict[str, Any]) -> None:
     # PyTorch and its plug-ins may print; only answers go to the real standard output.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
@@ -62,7 +79,10 @@ def main() -> None:
 
     warnings.simplefilter("ignore")
     try:
-        greeting, serve = start(json.loads(sys.argv[1]))
+        forget_project(options["project"])
+        if importlib.util.find_spec("torch"):
+            answer({"found": True})
+        greeting, serve = start(options)
     except Exception as error:  # a broken install can raise anything
         answer({"error": cause_of(error)})
         return
@@ -72,6 +92,16 @@ def main() -> None:
             answer(serve(json.loads(line)))
         except Exception as error:  # one job must not end the others, but it may have left the GPU unusable
             answer({"status": "not-run", "detail": cause_of(error), "restart": not isinstance(error, NotRunError)})
+
+
+def main() -> None:
+    options = json.loads(sys.argv[1])
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda *_: sys.exit(1))
+    try:
+        converse(options)
+    finally:  # castlint removes the folder itself, unless it is ended first
+        shutil.rmtree(options["folder"], ignore_errors=True)
 
 
 main()

@@ -167,15 +167,16 @@ def judge(job: dict[str, Any], gpus: int) -> dict[str, Any]:
     try:
         for sides in variants(job):
             if missing := templates.missing_name(sides[1]):
-                detail = f"this PyTorch has no `{missing}`; set torch-version to be offered only what it has"
-                return {"status": "not-run", "detail": detail, "would_fail": True}
+                raise NotRunError(f"this PyTorch has no `{missing}`; set torch-version to be offered only what it has")
             trials.run_variant(sides)
     except RefutedError as refutation:
         return tally.verdict(refutation)
     if tally.ran == 0:
         side = "the reference" if job.get("reference") else "the old code"
         raise NotRunError(f"{side} ran on no operand: {trials.last_error}")
-    if job.get("reference") and tally.faults == 0:
+    # The CPU twin of a move to the GPU moves nothing, so it has no fault to show.
+    twin_of_move = tally.twin and ".cuda()" in job.get("reference", "") and job.get("statement")
+    if job.get("reference") and tally.faults == 0 and not twin_of_move:
         raise NotRunError("no operand reproduces the fault")
     if tally.on_cuda and kernels.device_problem:
         tally.remarks.append(f"the results were compared on the host: {kernels.device_problem}")

@@ -37,6 +37,9 @@ def judge_cpp(job: dict[str, Any], libtorch: Libtorch) -> dict[str, Any]:
         raise NotRunError(f"{side}: {truth}")
     tally = Tally(twin=not libtorch.cuda and "CUDA" in job["before"] + job["after"], on_cuda=libtorch.cuda)
     tally.operands = ["tensors of six dtypes on each device", "a sparse one"]
+    # A reference says what was meant for a tensor that is there.
+    defined = bool(reference) or "defined" in job.get("assumes", [])
+    tally.operands += [] if defined else ["an undefined one"]
     operand = "x = at::ones({4}), y = x"
     if isinstance(after, str):
         return tally.verdict(RefutedError(f"the new code does not compile: {after}", cpp_program(operand, sides[1:2])))
@@ -44,6 +47,9 @@ def judge_cpp(job: dict[str, Any], libtorch: Libtorch) -> dict[str, Any]:
     if tally.twin and ("CUDA" in written[0]) != ("CUDA" in written[1]):
         return tally.verdict(RefutedError("only one side is on CUDA", cpp_program(operand, written)))
     for operands, wanted in truth.items():
+        # Old code that throws for an undefined tensor was never given one by a program that works.
+        if "at::Tensor()" in operands and (defined or wanted == "raises"):
+            continue
         # A side that does not read `y` was run for each `x` alone.
         got = after.get(operands) or after.get(operands.partition(", y = ")[0], "nothing")
         if got != wanted and (wanted != "raises" or not reference):

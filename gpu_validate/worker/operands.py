@@ -71,8 +71,10 @@ def sources_of_kind(kind: str, dtype: str, cuda: bool) -> list[str]:
         names = [*FLOATS, "bfloat16", "int64", "int32", "int16", "int8", "uint8", "bool"]
         devices = ["cpu", "meta", "cuda"] if cuda else ["cpu", "meta"]
         found = [f'torch.ones(2, dtype=torch.{name}, device="{device}")' for name in names for device in devices]
-        found += [f"torch.ones(2, 2, dtype=torch.{name}).to_sparse()" for name in names if "16" not in name]
-        found += ["torch.ones(2).to_sparse().to(torch.float16)", "torch.ones(2).to_sparse().to(torch.bfloat16)"]
+        sparse = [f"torch.ones(2, 2, dtype=torch.{name}).to_sparse()" for name in names if "16" not in name]
+        sparse += ["torch.ones(2).to_sparse().to(torch.float16)", "torch.ones(2).to_sparse().to(torch.bfloat16)"]
+        # Only a sparse tensor on the GPU shows what is wrong with a test against one of CUDA's legacy types.
+        found += [*sparse, *(f"{source}.cuda()" for source in sparse if cuda)]
         others = ["None", "3", '"text"', 'np.ones(2, dtype="float32")'] if kind == "anything" else []
         return [*found, "torch.nn.Parameter(torch.ones(2))", *others]
     return PLAIN[kind]

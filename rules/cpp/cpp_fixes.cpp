@@ -14,8 +14,8 @@ std::shared_ptr<Fix> fix_for(const CppFact& fact, std::optional<CppFix> fix) {
     if (contains(old, "//") || contains(old, "/*") || contains(old, "\\") || contains(old, "#")) return nullptr;
   }
   std::ranges::sort(fix->edits);
-  const Rewrite rewrite{
-      .before = fix->before, .after = fix->after, .reference = fix->reference, .cpp = fact.place.span};
+  Rewrite rewrite{.before = fix->before, .after = fix->after, .reference = fix->reference, .cpp = fact.place.span};
+  if (!fix->safe) rewrite.assumes = {"defined"};
   return std::make_shared<Fix>(Fix{fix->safe && fact.proved, {rewrite}, std::move(fix->edits)});
 }
 

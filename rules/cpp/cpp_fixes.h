@@ -13,7 +13,7 @@ struct CppFix {
   std::string before;
   std::string after;
   std::string reference{};
-  bool safe = true;
+  bool safe = true;  // else it may also take its tensors to be defined
 };
 // Null unless every expansion of the place agrees; unsafe unless its receiver is proved to be a tensor.
 std::shared_ptr<Fix> fix_for(const CppFact& fact, std::optional<CppFix> fix);

@@ -25,7 +25,9 @@ std::optional<CppFix> compare_options(const CppFact& fact) {
   const auto operand = static_cast<uint32_t>(text.find_first_not_of(" \t", after_operator));
   CppFix fix{{{{fact.first.begin, operand}, "options().type_equal("}, {fact.second, "options())"}},
              fmt::format("x.type() {} y.type()", fact.name),
-             fmt::format("{}x.options().type_equal(y.options())", negated ? "!" : "")};
+             fmt::format("{}x.options().type_equal(y.options())", negated ? "!" : ""),
+             "",
+             false};
   if (negated) fix.edits.push_back({{fact.whole.begin, fact.whole.begin}, "!"});
   return fix;
 }
@@ -40,7 +42,9 @@ std::optional<CppFix> replacement(const CppFact& fact) {
     if (name == old)
       return CppFix{{{{call.begin, member.end}, std::string(fresh)}},
                     fmt::format("x.type().{}()", old),
-                    fmt::format("x.{}()", fresh)};
+                    fmt::format("x.{}()", fresh),
+                    "",
+                    !fresh.starts_with("options")};
   }
   if (fact.use == Use::Compared) return compare_options(fact);
   if (fact.use == Use::Dispatch && name.empty()) {
@@ -88,8 +92,9 @@ extern const Rule kRule{
     .summary = "`Tensor::type()` in C++; an error in a dispatch macro, where it no longer compiles.",
     .explanation =
         R"(The fix depends on the use: `scalar_type()` in a dispatch, nothing before `is_cuda()`, `options().type_equal` in a
-comparison. As the options of a factory it becomes `options()`, which is unsafe: that names the tensor's own GPU,
-where `type()` named the current one. A call in a macro is reported once, at the definition.)",
+comparison, and `options()` for a factory. A fix that calls `options()` is unsafe: that throws for an undefined tensor,
+such as an absent bias, and names the tensor's own GPU, where `type()` named the current one. A call in a macro is
+reported once, at the definition.)",
     .bad = R"(#include <torch/extension.h>
 
 bool on_gpu(const at::Tensor& x) { return x.type().is_cuda(); }

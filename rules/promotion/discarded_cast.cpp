@@ -32,8 +32,6 @@ std::optional<Proposal> assign_result(const Event& call) {
   rewrite.before = rewrite.reference = fmt::format("$a.{}({})", call.name, argument);
   rewrite.after = "$a = " + rewrite.before;
   rewrite.statement = true;
-  // The CPU twin of a move moves nothing, so there is no fault to show.
-  if (call.name == "cuda") rewrite.reference.clear();
   return proposal;
 }
 

@@ -15,6 +15,7 @@ JOBS = {
     "broken": {"before": "x.numel()", "after": "x.size()"},
     "gone": {"before": "x.no_such_member()", "after": "x.numel()"},
     "replaced": {"before": "x.no_such_member()", "after": "x.numel()", "reference": "x.size(0)"},
+    "absent": {"before": "x.type() == y.type()", "after": "x.options().type_equal(y.options())"},
     "crash": {"before": "(std::abort(), 4)", "after": "x.numel()"},
 }
 
@@ -29,6 +30,10 @@ class CppRewrites(unittest.TestCase):
         statuses = [judge_cpp(JOBS[name], self.libtorch)["status"] for name in ("same", "wrong", "broken", "replaced")]
         self.assertEqual(statuses, ["confirmed", "refuted", "refuted", "confirmed"])
         self.assertIn("dtype(at::kDouble)", judge_cpp(JOBS["wrong"], self.libtorch)["program"])
+
+    def test_an_undefined_tensor_is_tried_unless_the_rewrite_rules_it_out(self):
+        self.assertIn("at::Tensor()", judge_cpp(JOBS["absent"], self.libtorch)["detail"])
+        self.assertEqual(judge_cpp({**JOBS["absent"], "assumes": ["defined"]}, self.libtorch)["status"], "confirmed")
 
     def test_what_cannot_run_says_why(self):
         for name, cause in (("gone", "no longer compiles.*no_such_member"), ("crash", "crashed")):

@@ -8,7 +8,7 @@ from unittest import mock
 
 import torch
 from support import KERNELS
-from worker import bulk, kernels
+from worker import bulk, kernels, operands, templates
 from worker.errors import NotRunError
 from worker.judge import judge
 
@@ -131,6 +131,21 @@ class WorkerTest(unittest.TestCase):
         self.assertEqual(corrected("torch.Tensor($a).long()", "torch.tensor($a)"), "confirmed")
         self.assertEqual(corrected("torch.Tensor($a).long()", "torch.FloatTensor($a).long()"), "refuted")
         self.assertEqual(corrected("torch.LongTensor($a)", "torch.tensor($a)"), "not-run")
+
+    def test_a_dropped_move_is_repaired_by_moving(self):
+        def moved(move, after):
+            more = {"reference": f"$a{move}", "statement": True}
+            return verdict(f"$a{move}", {"a": "activation"}, f"$a = $a{after}", **more)["status"]
+
+        self.assertEqual(moved('.to("meta")', '.to("meta")'), "confirmed")
+        self.assertEqual(moved('.to("meta")', ".clone()"), "refuted")
+        self.assertEqual(moved(".cuda()", ".cuda()"), "cpu-twin")
+
+    def test_the_operands_on_a_gpu_can_show_the_fault_of_a_type_test(self):
+        on_gpu = [source for source in operands.sources({"kinds": ["any-tensor"]}, cuda=True) if "cuda" in source]
+        twins = [templates.evaluate(templates.cpu_twin(source)) for source in on_gpu]
+        for dtype, legacy in [(torch.float32, torch.FloatTensor), (torch.float16, torch.HalfTensor)]:
+            self.assertTrue(any(twin.dtype == dtype and not isinstance(twin, legacy) for twin in twins), dtype)
 
     def test_a_literal_is_data_and_never_code(self):
         job = {"before": "$a", "after": "$a", "holes": {"a": {"kinds": [], "literal": "__import__('os').getpid()"}}}

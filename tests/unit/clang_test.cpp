@@ -36,6 +36,16 @@ TEST_F(ClangHelper, ACrashCostsOneFile) {
   EXPECT_THAT(findings(), ElementsAre("good.cpp:2 CL151"));
 }
 
+TEST_F(ClangHelper, IgnoreCommentsStayOutOfStrings) {
+  for (const std::string literal : {"R\"(must be\non the GPU)\"", "\"must be \\\non the GPU\""}) {
+    const std::string text =
+        "#include <torch/extension.h>\nvoid f(at::Tensor x) { TORCH_CHECK(x.type().is_cuda(), " + literal + "); }\n";
+    write("a.cpp", text);
+    EXPECT_THAT(run("check --add-ignores").err, HasSubstr("CL151 is left"));
+    EXPECT_EQ(read("a.cpp"), text);
+  }
+}
+
 TEST_F(ClangHelper, SoDoesATimeOut) {
   const std::string helper = misbehave("exec sleep 30");
   CppProject project;

@@ -43,6 +43,28 @@ TEST_F(Validating, WithoutPyTorchFixSaysSoAndRequiredWritesNothing) {
   EXPECT_THAT(result.out, HasSubstr("1 not validated"));
 }
 
+TEST_F(Validating, EveryFormatSaysWhatWasNotValidated) {
+  for (const std::string format : {"full", "concise", "json", "github", "sarif", "gitlab", "rdjson"}) {
+    write("a.py", kFixable);
+    for (const char* failure : {"exit 0", R"(read -r job; echo '{"status": "not-run", "detail": "no memory"}')"}) {
+      write_worker(failure);
+      const Result result = run("check --fix --python ./worker --output-format " + format);
+      EXPECT_THAT(result.err, HasSubstr("a.py:2:5: the fix is withheld, since the validator failed"));
+      EXPECT_EQ(result.status, 1);
+      EXPECT_EQ(read("a.py"), kFixable);
+    }
+    EXPECT_THAT(run("check --fix --python ./missing --output-format " + format).err, HasSubstr("were not validated"));
+    EXPECT_NE(read("a.py"), kFixable);
+  }
+}
+
+TEST_F(Validating, ADroppedMoveToTheGpuIsHeldAgainstWhatWasMeant) {
+  write("a.py", "import torch\ndef f(x: torch.Tensor):\n    x.cuda()\n    return x\n");
+  write_worker("head -n 1 > " + (root() / "job").string());
+  run("validate --python ./worker");
+  EXPECT_THAT(read("job"), HasSubstr(R"j("reference":"$a.cuda()")j"));
+}
+
 TEST_F(Validating, ARefutedRewriteIsNeverWritten) {
   write("a.py", kFixable);
   write_worker(R"(while read -r job; do echo '{"status": "refuted", "device": "cpu", "detail": "no"}'; done)");
@@ -73,7 +95,7 @@ TEST_F(Validating, AskingForAGpuThatIsNotThereIsAnError) {
 TEST_F(Validating, ACrashOrAHangCostsOneJob) {
   write_worker(
       R"(while read -r job; do case $job in *crash*) kill -SEGV $$;; *hang*) exec sleep 30;; esac; echo '{"status": "confirmed"}'; done)");
-  Validator validator({.python = "./worker", .job_patience = std::chrono::seconds(1)});
+  Validator validator({.python = "./worker", .python_by_flag = true, .job_patience = std::chrono::seconds(1)});
   EXPECT_THAT(validator.validate(Rewrite{.before = "crash"}).detail, HasSubstr("signal 11"));
   EXPECT_THAT(validator.validate(Rewrite{.before = "hang"}).detail, HasSubstr("no answer in 1 s"));
   EXPECT_EQ(validator.validate(Rewrite{.before = "fine"}).status, Status::Confirmed);

@@ -1,7 +1,12 @@
 #include <gmock/gmock.h>
+#include <sys/xattr.h>
+
+#include <atomic>
+#include <thread>
 
 #include "base/error.h"
 #include "base/file_io.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "support/sandbox.h"
 
@@ -43,6 +48,65 @@ TEST_F(Writing, KeepsPermissionsAndLinks) {
   EXPECT_TRUE(fs::is_symlink("a.py"));
   EXPECT_EQ(read("real.txt"), kAfter);
   EXPECT_EQ(fs::status("real.txt").permissions(), fs::perms(0750));
+}
+
+TEST_F(Writing, KeepsTheAccessListAndGainsNoneFromTheFolder) {
+  using namespace std::string_literals;
+  // The owner and user 65534 may read and write; the group and others may not.
+  const std::string list =
+      "\2\0\0\0\1\0\6\0\xFF\xFF\xFF\xFF\2\0\6\0\xFE\xFF\0\0\4\0\0\0\xFF\xFF\xFF\xFF"
+      "\x10\0\6\0\xFF\xFF\xFF\xFF\x20\0\0\0\xFF\xFF\xFF\xFF"s;
+  const auto list_of = [](const char* path) {
+    std::string value(200, '\0');
+    value.resize(std::max<ssize_t>(getxattr(path, "system.posix_acl_access", value.data(), value.size()), 0));
+    return value;
+  };
+  write("a.py", kBefore);
+  write("b.py", kBefore);
+  if (setxattr("a.py", "system.posix_acl_access", list.data(), list.size(), 0) != 0)
+    GTEST_SKIP() << "this file system has no access lists";
+  ASSERT_EQ(setxattr(".", "system.posix_acl_default", list.data(), list.size(), 0), 0);
+  EXPECT_EQ(run("check --fix --validate off").status, 0);
+  EXPECT_EQ(read("a.py"), kAfter);
+  EXPECT_EQ(list_of("a.py"), list);
+  EXPECT_EQ(list_of("b.py"), "");
+}
+
+TEST_F(Writing, FollowsNoLinkOutOfTheProjectOrIntoExcludedCode) {
+  write("project/.git/HEAD", "");
+  write("project/castlint.toml", "extend-exclude = ['vendor']");
+  write("project/vendor/deep/ops.py", kBefore);
+  write("outside.py", kBefore);
+  fs::create_symlink("vendor/deep/ops.py", "project/ops.py");
+  fs::create_symlink("../outside.py", "project/model.py");
+  EXPECT_THAT(findings("project"), testing::ElementsAre("project/model.py:3 CL101"));
+  for (const std::string command : {"--fix project", "--fix project/model.py", "--add-ignores project"}) {
+    EXPECT_THAT(run("check --validate off " + command).err, testing::HasSubstr("a link leads it out of the project"));
+    EXPECT_EQ(read("outside.py"), kBefore);
+    EXPECT_EQ(read("project/vendor/deep/ops.py"), kBefore);
+  }
+}
+
+TEST_F(Writing, ASignalWaitsUntilTheFileIsInPlace) {
+  static std::atomic<int> received = 0;
+  const auto earlier = std::signal(SIGTERM, [](int) { ++received; });
+  {
+    const DeferredSignals deferred;
+    std::thread([] { std::raise(SIGTERM); }).join();
+    EXPECT_EQ(received, 0);
+  }
+  EXPECT_EQ(received.exchange(0), 1);
+  std::signal(SIGTERM, earlier);
+}
+
+TEST_F(Writing, IgnoreCommentsStayOutOfStrings) {
+  const std::string yaml =
+      "a: {train_batch_size: 8, fp16: {enabled: true}, bf16: {enabled: true}, job_name: \"must be\n  short\"}\n";
+  write("a.yaml", yaml);
+  write("a.py", "import torch\nprint(torch.LongTensor([1]), 'castlint: ignore[x]')\n");
+  EXPECT_THAT(run("check --add-ignores").err, testing::HasSubstr("is left, since no comment could be put there"));
+  EXPECT_EQ(read("a.yaml"), yaml);
+  EXPECT_THAT(read("a.py"), testing::HasSubstr("'castlint: ignore[x]')  # castlint: ignore[CL101]"));
 }
 
 TEST_F(Writing, FixesAFileOnceThoughItHasTwoNames) {
