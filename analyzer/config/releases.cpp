@@ -132,8 +132,18 @@ Releases Releases::operator&(const Releases& other) const {
 }
 
 Releases Releases::operator|(const Releases& other) const {
-  Releases either = *this;
-  either.ranges_.insert(either.ranges_.end(), other.ranges_.begin(), other.ranges_.end());
+  std::vector<VersionRange> all = ranges_;
+  all.insert(all.end(), other.ranges_.begin(), other.ranges_.end());
+  std::ranges::sort(all, {}, &VersionRange::lowest);
+  Releases either;
+  std::vector<VersionRange>& apart = either.ranges_ = {};
+  for (const VersionRange& range : all) {
+    if (apart.empty() || (apart.back().below && apart.back().below <= range.lowest)) {
+      apart.push_back(range);
+    } else {
+      apart.back() = spanning(apart.back(), range);
+    }
+  }
   return either;
 }
 

@@ -29,7 +29,7 @@ class Releases {
   VersionRange hull() const;
 
  private:
-  std::vector<VersionRange> ranges_{VersionRange()};
+  std::vector<VersionRange> ranges_{VersionRange()};  // none overlap, so intersections stay short
 };
 
 // The least range that holds both. One without bounds stands for the current release, so it lowers nothing.

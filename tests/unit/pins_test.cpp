@@ -157,6 +157,12 @@ TEST(Pins, CondaHasRulesOfItsOwn) {
               "name: torch=1\ndependencies:\n  - ");
 }
 
+TEST(Pins, RepeatedAlternativesDoNotMultiply) {
+  std::string text = "dependencies:\n";
+  for (int line = 0; line < 60; ++line) text += "- pytorch 2.1.*|2.1.*|2.*\n";
+  EXPECT_EQ(pinned({{"environment.yml", text}}), "2.0..3.0");
+}
+
 TEST(Pins, SetupFilesAreReadAndNeverRun) {
   expect_pins(
       "setup.py",
