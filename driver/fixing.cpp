@@ -48,7 +48,9 @@ std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, 
       try {
         const SourceFile& source = *work.first;
         if (!run.input()) require_inside(workspace, source);
-        const Applied applied = apply_fixes(workspace.project(), source, work.second);
+        const FoundFile* file = workspace.find(path);
+        const uint32_t line_length = (file != nullptr ? file->settings->analysis : AnalysisSettings()).line_length;
+        const Applied applied = apply_fixes(workspace.project(), source, work.second, line_length);
         if (!applied.source) continue;
         FileChange& change = changes[path];
         if (!change.before) change.before = source.with_text(std::string(source.text()));

@@ -13,8 +13,9 @@ struct Applied {
   std::vector<const Fix*> fixes{};           // the others got in their way, and wait for the next pass
 };
 
-// Makes as many of `fixes` as can be made at once, in memory. Throws Error when the file does not parse, before or
-// after.
-Applied apply_fixes(const Project& project, const SourceFile& source, const std::vector<const Fix*>& fixes);
+// Makes as many of `fixes` as can be made at once, in memory, and wraps the lines of Python that they make too long.
+// Throws Error when the file does not parse, before or after.
+Applied apply_fixes(const Project& project, const SourceFile& source, const std::vector<const Fix*>& fixes,
+                    uint32_t line_length);
 
 }  // namespace castlint

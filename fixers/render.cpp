@@ -4,8 +4,9 @@
 
 #include "analyzer/python/lexer.h"
 #include "analyzer/python/parser.h"
+#include "analyzer/python/references.h"
 #include "base/text.h"
-#include "fixers/imports.h"
+#include "fixers/torch_name.h"
 
 namespace castlint {
 namespace {
@@ -132,13 +133,59 @@ bool starts_its_line(const SourceFile& source, uint32_t offset) {
   return trim(source.text({source.line_around(offset).begin, offset})).empty();
 }
 
+// Of the piece that holds `place`, among joined strings.
+char quote_around(const SourceFile& source, const Node& joined, const Node& place) {
+  char quote = '"';
+  Lexer lexer(source.text(), {joined.span.begin, place.span.begin});
+  for (Token token = lexer.next(); !one_of(token.kind, {TokenKind::End, TokenKind::Invalid}); token = lexer.next()) {
+    if (token.kind == TokenKind::FormatStart && lexer.depth() == 1) quote = lexer.text(token).back();
+  }
+  return quote;
+}
+
+// The most code whose grouping a new text for `node` can change.
+const Node& grouped_with(const Node& node) {
+  using K = NodeKind;
+  const Node* whole = &node;
+  for (; !whole->parenthesised(); whole = whole->parent()) {
+    const Node& parent = *whole->parent();
+    const bool leads = one_of(parent.kind, {K::Attribute, K::Subscript, K::Call}) && whole == &parent[0];
+    if (!leads &&
+        !one_of(parent.kind, {K::Unary, K::Binary, K::Logical, K::Compare, K::Comparison, K::Conditional, K::Await}))
+      break;
+  }
+  return *whole;
+}
+
+// Whether a line may break anywhere in `expression`.
+bool is_in_brackets(const SourceFile& source, const Node& expression) {
+  using K = NodeKind;
+  for (const Node* node = &expression; node->kind < K::Block; node = node->parent()) {
+    const Node& parent = *node->parent();
+    if (node->parenthesised() ||
+        one_of(parent.kind, {K::List, K::Set, K::Dict, K::Comprehension, K::Parameter, K::Class}) ||
+        (one_of(parent.kind, {K::Call, K::Subscript}) && node != &parent[0]) ||
+        (parent.is(K::Tuple) && parent.span.begin != parent[0].outer.begin))
+      return true;
+  }
+  return breaks_outside_brackets(source.text(), expression.span);
+}
+
 }  // namespace
+
+bool breaks_outside_brackets(std::string_view text, Span span) {
+  Lexer lexer(text, span);
+  for (Token token = lexer.next(); token.kind != TokenKind::End; token = lexer.next()) {
+    if (token.kind == TokenKind::Newline && lexer.depth() == 0) return true;
+  }
+  return false;
+}
 
 std::string with_quotes_of(const Module& module, const Node& place, std::string text) {
   char quote = module.outline().quote;
   for (const Node* node = place.parent(); node != nullptr; node = node->parent()) {
     // Before Python 3.12 a field cannot hold the quote of its f-string.
-    if (node->is(NodeKind::FormatString)) quote = module.source().text(node->span).back() == '"' ? '\'' : '"';
+    if (node->is(NodeKind::FormatString)) quote = quote_around(module.source(), *node, place) == '"' ? '\'' : '"';
   }
   std::replace(text.begin(), text.end(), '"', quote);
   return text;
@@ -175,16 +222,18 @@ std::optional<Rendering> render(const Module& module, const Rewrite& rewrite) {
 
 bool keeps_structure(const Module& module, const Rewrite& rewrite, const std::vector<Edit>& edits) {
   const SourceFile& source = module.source();
-  const Unit& unit = *module.unit_at(rewrite.node->span.begin);
-  const uint32_t offset = unit.span.begin - static_cast<uint32_t>(source.indentation_at(unit.span.begin).size());
-  const std::string text = apply_edits(source.text({offset, unit.span.end}), edits, offset);
+  const Node& around = rewrite.statement ? statement_of(*rewrite.node) : grouped_with(*rewrite.node);
+  const bool enclosed = !rewrite.statement && is_in_brackets(source, around);
+  const int64_t offset = int64_t{around.outer.begin} - (enclosed ? 1 : 0);
+  std::string text = apply_edits(source.text(around.outer), edits, around.outer.begin);
+  if (enclosed) text = "[" + text + "]";
   Lexer lexer(text);
   for (Token token = lexer.next(); token.kind != TokenKind::End; token = lexer.next()) {
     if (token.kind == TokenKind::Invalid) return false;
   }
   if (lexer.depth() > 0) return false;
-  const Tree tree = parse_unit(
-      text, {.has_members = unit.has_members, .span = {unit.span.begin - offset, static_cast<uint32_t>(text.size())}});
+  const Tree tree = parse_unit(text, {.span = {0, static_cast<uint32_t>(text.size())}});
+  if (tree.problem || tree.root().size != 1) return false;
 
   const auto moved = [&](uint32_t at, bool past_insertions) {
     int64_t shift = 0;

@@ -21,6 +21,9 @@ std::optional<Rendering> render(const Module& module, const Rewrite& rewrite);
 // Whether the edited code parses, with the rewrite and each of its holes still one whole expression.
 bool keeps_structure(const Module& module, const Rewrite& rewrite, const std::vector<Edit>& edits);
 
+// Whether a line ends in `span` where no bracket of its own is open.
+bool breaks_outside_brackets(std::string_view text, Span span);
+
 // `text`, whose strings use double quotes, with the quotes that suit `place`.
 std::string with_quotes_of(const Module& module, const Node& place, std::string text);
 

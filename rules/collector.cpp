@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "rules/config_maps.h"
+#include "rules/project_terms.h"
 #include "rules/registry.h"
 
 namespace castlint {
@@ -76,6 +77,7 @@ void Collector::observe(const Trace& trace) {
 void Collector::keep(Report report, const Event& event) {
   const Finding& finding = report.finding;
   if (finding.severity == Severity::Error && event.ambient.expects_error) return;
+  apply_project_terms(report, world_);
   // Code that catches an error may depend on which one it is.
   if (report.proposal && event.ambient.expects_error) report.proposal->safe = false;
   // The root's own call shows which caller it is; the calls in between would only add length.

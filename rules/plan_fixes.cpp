@@ -23,11 +23,14 @@ std::shared_ptr<Fix> single_fix(const Report& report) {
 // The reports that are tied to `start` through the variables that they use.
 Members component_of(Report* start, const std::multimap<uint32_t, Report*>& by_group) {
   Members members{start};
+  std::set<const Report*> known{start};
+  std::set<uint32_t> groups;
   for (size_t next = 0; next < members.size(); ++next) {
     for (const Proposal::Membership& membership : members[next]->proposal->memberships) {
+      if (!groups.insert(membership.group->definition).second) continue;
       const auto [first, last] = by_group.equal_range(membership.group->definition);
       for (auto entry = first; entry != last; ++entry) {
-        if (std::find(members.begin(), members.end(), entry->second) == members.end()) members.push_back(entry->second);
+        if (known.insert(entry->second).second) members.push_back(entry->second);
       }
     }
   }
@@ -53,10 +56,11 @@ void join_fixes(const Members& members) {
     }
   }
   std::vector<Edit>& edits = whole->edits;
-  std::sort(edits.begin(), edits.end());
-  edits.erase(std::unique(edits.begin(), edits.end()), edits.end());
+  normalise(edits);
   const bool complete = covered == needed && std::adjacent_find(edits.begin(), edits.end(), collide) == edits.end();
-  if (optional && !(complete && whole->safe)) return;
+  // No fix that is safe alone becomes unsafe for the sake of removing a definition.
+  const auto as_safe = [&](const Report* member) { return member->finding.fix->safe == whole->safe; };
+  if (optional && !(complete && std::ranges::all_of(members, as_safe))) return;
   for (Report* member : members) member->finding.fix = complete ? whole : nullptr;
 }
 

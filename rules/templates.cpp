@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "analyzer/python/lexer.h"
 #include "analyzer/python/references.h"
 #include "base/text.h"
+#include "fixers/render.h"
 
 namespace castlint {
 
@@ -30,11 +30,7 @@ std::string tensor_hole(Rewrite& rewrite, const Argument& tensor) {
 
 std::string as_receiver(const std::string& placeholder, Site site, const Node& node) {
   // A chain that runs over several lines needs the brackets that it stood in.
-  bool broken = false;
-  Lexer lexer(site.module->source().text(), node.outer);
-  for (Token token = lexer.next(); token.kind != TokenKind::End; token = lexer.next()) {
-    broken = broken || (token.kind == TokenKind::Newline && lexer.depth() == 0);
-  }
+  const bool broken = breaks_outside_brackets(site.module->source().text(), node.outer);
   return is_primary(node) && !broken ? placeholder : "(" + placeholder + ")";
 }
 

@@ -19,7 +19,7 @@ uint64_t hash_of(const AnalysisSettings& settings) {
       text += end ? fmt::format("{}.{}.{} ", end->major, end->minor, end->patch) : "- ";
   }
   for (const Dtype half : settings.assume_half) text += info(half).name;
-  return castlint::hash_of(text) | 1;
+  return castlint::hash_of(text + (settings.unsafe_fixes ? " unsafe" : "")) | 1;
 }
 
 bool looks_like_class(std::string_view name) {

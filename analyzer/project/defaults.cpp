@@ -1,5 +1,6 @@
 #include "analyzer/project/defaults.h"
 
+#include "analyzer/project/probes.h"
 #include "base/text.h"
 
 namespace castlint {
@@ -7,50 +8,75 @@ namespace {
 
 bool is_test(const Module& module) { return module.path().substr(module.path().rfind('/') + 1).starts_with("test_"); }
 
-uint32_t setters_of(const Module& module, const Unit& unit) {
+// `module`, and those that may call what it defines.
+std::vector<const Module*> with_callers(const Project& project, const Module& module) {
+  const std::span<const uint32_t> defined = module.digest().defines.hashes();
+  std::vector<const Module*> callers = project.with_dependents({&module});
+  std::erase_if(callers, [&](const Module* user) {
+    return std::ranges::none_of(defined, [&](uint32_t name) { return user->digest().mentions.has(name); });
+  });
+  callers.push_back(&module);
+  return callers;
+}
+
+}  // namespace
+
+uint32_t Defaults::setters_of(const Module& module, const Unit& unit) {
   const bool lasting = !unit.mentions.has("get_default_dtype") && !is_test(module);
   uint32_t bits = 0;
   for (const Node& node : module.tree(unit).nodes) {
-    const bool tests = node.is(NodeKind::Comparison) || (node.is(NodeKind::Call) && node[0].text() == "isinstance");
-    if ((node.is(NodeKind::Keyword) && node.text() == "cache_enabled") ||
-        (tests && one_of(node.back().text(), {"GradScaler", "autocast"})))
-      bits |= Defaults::kInspectsAmp;
     if (!node.is(NodeKind::Call) || node.size < 2) continue;
     const std::string_view name = node[0].text();
     const std::string_view given = module.source().text(node.back().span);
     const bool sets_type = name == "set_default_tensor_type";
     const bool cuda = sets_type && (contains(given, "cuda") || !contains(given, "Tensor") || !contains(given, "."));
     const bool single = contains(given, "FloatTensor") || given.ends_with("float32") || given.ends_with(".float");
-    if (cuda) bits |= Defaults::kCudaTensorType;
-    if (lasting && (sets_type || name == "set_default_dtype") && !single) bits |= Defaults::kOtherDtype;
-    if (cuda || name == "set_default_device") bits |= Defaults::kOtherDevice;
+    if (cuda) bits |= kCudaTensorType;
+    if ((sets_type || name == "set_default_dtype") && !single) bits |= lasting ? kSetsDtype | kOtherDtype : kSetsDtype;
+    if (cuda || name == "set_default_device") bits |= kSetsDevice | kOtherDevice;
   }
   return bits;
 }
 
-}  // namespace
-
 uint32_t Defaults::setters_in(const Module& module) {
-  uint32_t bits = 0;
-  for (const std::string_view name :
-       {"set_default_tensor_type", "set_default_dtype", "set_default_device", "GradScaler", "autocast"}) {
+  const Patches patches = patches_in(module);
+  uint32_t bits = patches.lasting << kLasting | patches.undone << kUndone;
+  for (const std::string_view name : {"set_default_tensor_type", "set_default_dtype", "set_default_device"}) {
     if (!module.mentions(name)) continue;
     for (const Unit& unit : module.units()) bits |= unit.mentions.has(name) ? setters_of(module, unit) : 0;
   }
+  if (module.mentions("device") && contains(module.source().text(), "with torch.device(")) bits |= kSetsDevice;
+  if (module.mentions("cache_enabled") || module.mentions("set_autocast_cache_enabled")) bits |= kSetsAutocastCache;
+  if (holds_legacy_amp_class(module)) bits |= kHoldsAmpClass;
+  if (tests_torch_version(module)) bits |= kTestsVersion | kTestsVersionItself;
   return bits;
 }
 
 Defaults::Defaults(const Project& project, const std::vector<uint32_t>& setters) : project_(project) {
-  for (const uint32_t bits : setters) anywhere_ |= bits & (kCudaTensorType | kInspectsAmp);
-  bits_.assign(setters.size(), anywhere_);
-  for (const Setter setter : {kOtherDtype, kOtherDevice}) {
+  constexpr uint32_t kLocal = kOtherDtype | kOtherDevice | kTestsVersionItself | ~0U << kUndone;
+  for (const uint32_t bits : setters) anywhere_ |= bits & ~kLocal;
+  for (const uint32_t bits : setters) bits_.push_back(anywhere_ | (bits & kTestsVersionItself));
+  for (const Bit bit : {kOtherDtype, kOtherDevice}) {
     std::vector<const Module*> sources;
     for (size_t index = 0; index < setters.size(); ++index) {
-      if ((setters[index] & setter) != 0) sources.push_back(project.modules()[index].get());
+      if ((setters[index] & bit) != 0) sources.push_back(project.modules()[index].get());
     }
-    const std::vector<bool> reached = project.with_dependencies(sources);
-    for (size_t index = 0; index < setters.size(); ++index) bits_[index] |= reached[index] ? setter : Setter{};
+    spread(bit, sources);
   }
+  for (size_t index = 0; index < setters.size(); ++index) {
+    if (const uint32_t undone = setters[index] >> kUndone << kUndone)
+      spread(undone, with_callers(project, *project.modules()[index]));
+  }
+}
+
+void Defaults::spread(uint32_t bits, const std::vector<const Module*>& sources) {
+  const std::vector<bool> reached = project_.with_dependencies(sources);
+  for (size_t index = 0; index < bits_.size(); ++index) bits_[index] |= reached[index] ? bits : 0;
+}
+
+bool Defaults::is_patched(const Module& module, std::string_view code) const {
+  const uint32_t patched = in(module) >> kLasting | in(module) >> kUndone;
+  return patched != 0 && (patched & patchable_parts(code)) != 0;
 }
 
 }  // namespace castlint

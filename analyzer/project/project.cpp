@@ -25,6 +25,7 @@ Project::Project(std::string root, std::vector<std::shared_ptr<const Module>> mo
     for (const Module* target : links_[index].starred) links_[index_of(*target)].star_importers.push_back(&module);
     for (const Module* target : links_[index].imported) links_[index_of(*target)].importers.push_back(&module);
   }
+  find_writers();
   parallel_for(modules_.size(), default_thread_count(), [&](size_t index) { find_rebound(index); });
   for (uint32_t index = 0; index < modules_.size(); ++index) {
     if (links_[index].star_importers.empty()) continue;
@@ -98,14 +99,31 @@ void Project::link(uint32_t index) {
   links.imported.erase(std::unique(links.imported.begin(), links.imported.end()), links.imported.end());
 }
 
+// An import that is not found here may be found through `sys.path`, and then mean any module of its name.
+void Project::find_writers() {
+  std::unordered_multimap<std::string_view, uint32_t> by_stem;
+  for (uint32_t index = 0; index < modules_.size(); ++index)
+    by_stem.emplace(module_stem(modules_[index]->path()), index);
+  for (uint32_t index = 0; index < modules_.size(); ++index) {
+    const Module* writer = modules_[index].get();
+    if (writer->digest().foreign_stores.hashes().empty()) continue;
+    for (const Module* target : links_[index].imported) links_[index_of(*target)].writers.push_back(writer);
+    for (size_t at = 0; writer->digest().mentions.has("sys") && at < links_[index].resolved.size(); ++at) {
+      if (links_[index].resolved[at].package != nullptr) continue;
+      const ImportedName& import = writer->digest().imports[at];
+      const auto [first, last] = by_stem.equal_range(import.name.empty() ? last_component(import.module) : import.name);
+      for (auto entry = first; entry != last; ++entry) links_[entry->second].writers.push_back(writer);
+    }
+  }
+}
+
 void Project::find_rebound(uint32_t index) {
   Links& links = links_[index];
-  const auto stores = [](const Module* importer) { return !importer->digest().foreign_stores.hashes().empty(); };
-  if (std::ranges::none_of(links.importers, stores)) return;
+  if (links.writers.empty()) return;
   std::vector<uint32_t> storage;
   const NameTable binds(modules_[index]->digest().binds.hashes(), storage);
-  for (const Module* importer : links.importers) {
-    std::ranges::copy_if(importer->digest().foreign_stores.hashes(), std::back_inserter(links.rebound),
+  for (const Module* writer : links.writers) {
+    std::ranges::copy_if(writer->digest().foreign_stores.hashes(), std::back_inserter(links.rebound),
                          [&](uint32_t name) { return binds.has(name); });
   }
   std::ranges::sort(links.rebound);
@@ -238,37 +256,6 @@ std::vector<const Module*> Project::with_dependents(const std::vector<const Modu
     if (seen.contains(module.get())) ordered.push_back(module.get());
   }
   return ordered;
-}
-
-bool Project::may_be_imported(const Module& module, std::string_view name) const {
-  Footprint::lose_track();
-  // An import by a computed name leaves no edge, but it does name the module in a string.
-  const std::string_view stem = name_of(module.path()).substr(0, name_of(module.path()).rfind('.'));
-  for (const auto& other : modules_) {
-    if (other.get() != &module && other->digest().mentions.has("import_module") && other->digest().mentions.has(stem) &&
-        other->digest().mentions.has(name))
-      return true;
-  }
-  std::vector<const Module*> pending{&module};
-  std::unordered_set<const Module*> seen{&module};
-  while (!pending.empty()) {
-    const Module& source = *pending.back();
-    pending.pop_back();
-    for (const Module* importer : importers(source)) {
-      for (const ImportedName& import : importer->digest().imports) {
-        const Package* package = resolve(*importer, import.module);
-        if (package == nullptr) continue;
-        const Package* submodule = import.name.empty() ? package : child(*package, import.name);
-        if (submodule != nullptr && submodule->module == &source && importer->digest().mentions.has(name)) return true;
-        if (package->module != &source) continue;
-        if (import.name == name) return true;
-        if (import.name != "*" || importer->digest().binds.has(name)) continue;
-        if (importer->digest().mentions.has(name)) return true;
-        if (seen.insert(importer).second) pending.push_back(importer);
-      }
-    }
-  }
-  return false;
 }
 
 std::vector<bool> Project::with_dependencies(const std::vector<const Module*>& modules) const {

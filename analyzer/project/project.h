@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "analyzer/project/audience.h"
 #include "analyzer/python/module.h"
 #include "base/flat_map.h"
 
@@ -59,8 +60,7 @@ class Project {
   std::vector<const Module*> with_dependents(const std::vector<const Module*>& modules) const;
   // For each module, whether it is one of these or they import it, however indirectly.
   std::vector<bool> with_dependencies(const std::vector<const Module*>& modules) const;
-  // Whether another module may take `name` from `module`.
-  bool may_be_imported(const Module& module, std::string_view name) const;
+  const Audience& audience() const { return audience_; }
   // Whether a function, or another module, may assign this module-level name.
   bool may_be_rebound(const Module& module, std::string_view name) const;
   // A module that binds `name` and whose names reach `module` through star imports; else null.
@@ -81,7 +81,8 @@ class Project {
     std::vector<const Module*> starred;
     std::vector<const Module*> importers;
     std::vector<const Module*> star_importers;
-    std::vector<uint32_t> rebound;  // the names that it binds and an importer assigns
+    std::vector<const Module*> writers;  // those that may import it, and that assign attributes
+    std::vector<uint32_t> rebound;       // the names that it binds and an importer assigns
   };
 
   const Package* at(std::string_view path) const;
@@ -95,6 +96,7 @@ class Project {
   void index_classes();
   const Package* search(const Module& from, std::string_view dotted) const;
   void link(uint32_t index);
+  void find_writers();
   void find_rebound(uint32_t index);
   bool passes_on(const Module& source, const Module& module, uint32_t name, int depth) const;
   uint32_t ask(Footprint::Question::Kind kind, uint32_t module, uint32_t name) const;
@@ -111,6 +113,7 @@ class Project {
   std::vector<std::pair<uint32_t, uint32_t>> star_exports_;  // a name, and a module that binds it; sorted
   std::vector<UnitRef> class_headers_;                       // sorted by what they mention
   FlatMap<uint32_t, std::span<const UnitRef>> by_mention_;
+  Audience audience_{*this};
 };
 
 }  // namespace castlint

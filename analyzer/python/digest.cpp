@@ -48,6 +48,7 @@ Digest Digest::of(const Outline& outline, std::string_view text) {
   for (const Unit& unit : outline.units) contents.push_back(content_of(unit, text));
   Digest digest{hash_of(text), shape_of(outline), bytes_of(contents), outline.imports};
   std::vector<uint32_t> binds;
+  std::vector<uint32_t> defines;
   std::vector<uint32_t> listed;
   const std::vector<Unit>& units = outline.units;
   const uint32_t list_name = NameSet::hash("__all__");
@@ -60,10 +61,14 @@ Digest Digest::of(const Outline& outline, std::string_view text) {
     }
     if (unit.parent >= 0) continue;
     std::ranges::copy(unit.binds.hashes(), std::back_inserter(binds));
+    if (!unit.name.empty()) defines.push_back(NameSet::hash(unit.name));
     if (unit.binds.has(list_name)) std::ranges::copy(unit.mentions.hashes(), std::back_inserter(listed));
   }
   std::vector<uint32_t> mentions;
   digest.mentions = NameTable(outline.mentions.hashes(), mentions);
+  std::vector<uint32_t> quoted;
+  digest.quoted = NameTable(outline.quoted.hashes(), quoted);
+  digest.defines = NameSet(defines);
   digest.binds = NameSet(binds);
   digest.listed = NameSet(listed);
   digest.declared_global = outline.declared_global;

@@ -25,14 +25,16 @@ struct Digest {
   std::vector<ImportedName> imports;
   std::vector<ClassHeader> classes;
   NameTable mentions;
-  NameSet binds;   // at its top level
-  NameSet listed;  // in `__all__`; empty without one
+  NameTable quoted;
+  NameSet binds;    // at its top level
+  NameSet defines;  // those of them that are functions or classes
+  NameSet listed;   // in `__all__`; empty without one
   NameSet declared_global;
   NameSet foreign_stores;
   bool uses_globals = false;
   bool has_star_import = false;
-  CASTLINT_PACKED(content, shape, unit_contents, imports, classes, mentions, binds, listed, declared_global,
-                  foreign_stores, uses_globals, has_star_import)
+  CASTLINT_PACKED(content, shape, unit_contents, imports, classes, mentions, quoted, binds, defines, listed,
+                  declared_global, foreign_stores, uses_globals, has_star_import)
 
   // What the views point into.
   std::shared_ptr<const std::string> storage;

@@ -87,6 +87,19 @@ const std::vector<const Node*>* Module::occurrences(const Node& name) const {
   return found ? &*found : nullptr;
 }
 
+std::span<const Node* const> Module::bindings_in(const Node& scope, std::string_view name) const {
+  const std::lock_guard lock(searching_);
+  const auto [entry, fresh] = bindings_.try_emplace(&scope);
+  std::vector<const Node*>& all = entry->second;
+  if (fresh) {
+    const bool function = !scope.is(NodeKind::Block);
+    for (const Node& parameter : function ? scope.parameters() : std::span<const Node>()) all.push_back(&parameter[0]);
+    for_each_binding(function ? scope.body() : scope, [&](const Node& binding) { all.push_back(&binding); });
+    std::ranges::stable_sort(all, {}, &Node::text);
+  }
+  return std::ranges::equal_range(all, name, {}, &Node::text);
+}
+
 bool Module::mentions(std::string_view name) const {
   const uint32_t hash = NameSet::hash(name);
   note(kShape);

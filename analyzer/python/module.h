@@ -46,6 +46,8 @@ class Module {
   const Tree& tree_of(const Node& node) const;
   // Every Name of the same variable, in source order; null when code that may hold one does not parse.
   const std::vector<const Node*>* occurrences(const Node& name) const;
+  // The Names that bind `name` in the scope of a Function or Lambda, or of a unit when given its root.
+  std::span<const Node* const> bindings_in(const Node& scope, std::string_view name) const;
 
   bool mentions(std::string_view name) const;
   // Of a class with members, or of the module for null.
@@ -92,6 +94,7 @@ class Module {
   mutable std::mutex searching_;
   mutable std::map<std::tuple<const Unit*, int32_t, std::string_view>, std::optional<std::vector<const Node*>>>
       occurrences_;
+  mutable std::map<const Node*, std::vector<const Node*>> bindings_;  // of each scope, sorted by name
   mutable std::atomic<bool> loaded_ = false;
   mutable std::atomic<bool> scanned_ = false;
   mutable std::shared_ptr<const SourceFile> source_;

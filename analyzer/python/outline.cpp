@@ -51,6 +51,7 @@ class Scanner {
       std::tie(unit.mentions, unit.binds, unit.stores) = std::tuple(part(kMentions), part(kBinds), part(kStores));
     }
     outline_.mentions = NameSet(names[kAnywhere]);
+    outline_.quoted = NameSet(names[kQuoted]);
     outline_.declared_global = NameSet(names[kGlobals]);
     outline_.foreign_stores = NameSet(names[kForeignStores]);
     if (quote_balance_ < 0) outline_.quote = '\'';
@@ -58,7 +59,7 @@ class Scanner {
   }
 
  private:
-  enum Pool : uint8_t { kMentions, kBinds, kStores, kAnywhere, kGlobals, kForeignStores };
+  enum Pool : uint8_t { kMentions, kBinds, kStores, kAnywhere, kGlobals, kForeignStores, kQuoted };
 
   struct Word {
     Token token;
@@ -231,8 +232,22 @@ class Scanner {
     }
   }
 
+  void record_quoted(std::string_view text) {
+    constexpr size_t kLongestPath = 200;
+    const bool path = text.size() <= kLongestPath && !contains(text, " ");
+    if ((!path && !contains(text, "import ")) || text.starts_with("\"torch.") || text.starts_with("'torch.")) return;
+    for (size_t at = 0, end = 0; at < text.size(); at = end + 1) {
+      for (end = at; end < text.size() && is_name_char(text[end]);) ++end;
+      if (end == at) continue;
+      const uint32_t hash = NameSet::hash(text.substr(at, end - at));
+      if (std::exchange(last_quoted_[hash % last_quoted_.size()], hash) != hash)
+        outline_.names[kQuoted].push_back(hash);
+    }
+  }
+
   void record_string(Token string) {
     std::string_view content = lexer_.text(string);
+    record_quoted(content);
     if (string.kind == TokenKind::String) {
       if (content.ends_with(R"(""")") || content.ends_with("'''")) return;
       quote_balance_ += content.back() == '"' ? 1 : -1;
@@ -311,6 +326,7 @@ class Scanner {
   bool clashes_ = false;                       // two of its neighbours are worth a closer look
   std::vector<std::array<size_t, 3>> starts_;  // of each unit, in the first three pools
   std::array<Sighting, 2048> sightings_{};
+  std::array<uint32_t, 512> last_quoted_{};
   size_t targets_end_ = 0;
   bool binds_anywhere_ = false;
   bool declares_ = false;

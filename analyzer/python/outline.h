@@ -48,11 +48,12 @@ struct Outline {
   Outline(Outline&&) = default;
   Outline& operator=(Outline&&) = default;
 
-  std::array<std::vector<uint32_t>, 6> names;  // what its sets are views of
+  std::array<std::vector<uint32_t>, 7> names;  // what its sets are views of
   std::vector<Unit> units;                     // in source order
   std::vector<ImportedName> imports;
   std::vector<uint32_t> star_imports;  // the units that hold one
   NameSet mentions;                    // of all units
+  NameSet quoted;  // the words of strings that may name a module or what it holds: paths, and code with an import
   NameSet declared_global;
   NameSet foreign_stores;     // attributes assigned on anything but `self`
   bool uses_globals = false;  // it calls `globals()`, and so may read or rebind any of its names

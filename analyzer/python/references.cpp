@@ -26,13 +26,6 @@ std::string bound_path(const Node& binding) {
 }  // namespace
 
 std::optional<References> find_references(const Module& module, const Node& name) {
-  // Code that looks names up as strings has uses that cannot be seen.
-  const NameSet& nearby = module.unit_at(name.span.begin)->mentions;
-  if (module.outline().uses_globals || nearby.has("locals")) return std::nullopt;
-  if (name.index != Node::kNotLocal && (nearby.has("eval") || nearby.has("exec"))) {
-    const auto evaluates = [](const Node& node) { return node.is(K::Name) && one_of(node.text(), {"eval", "exec"}); };
-    if (std::ranges::any_of(module.tree_of(name).nodes, evaluates)) return std::nullopt;
-  }
   const std::vector<const Node*>* all = module.occurrences(name);
   if (all == nullptr || all->size() > kMostReferences) return std::nullopt;
   References found;
@@ -51,21 +44,21 @@ std::vector<const Node*> bindings_visible_at(const Module& module, const Node& p
   const auto collect = [&](const Node& binding) {
     if (binding.text() == name) found.push_back(&binding);
   };
-  const bool local = std::ranges::count(module.tree_of(place).variables, name, &Variable::name) > 0 ||
-                     module.outline().declared_global.has(name);
-  for (const Node* node = &place; local && node != nullptr && found.empty(); node = node->parent()) {
+  const auto collect_in = [&](const Node& scope) {
+    std::ranges::copy(module.bindings_in(scope, name), std::back_inserter(found));
+  };
+  for (const Node* node = &place; node != nullptr && found.empty(); node = node->parent()) {
     if (node->is(K::Comprehension)) {
       for (const Node& clause : node->children()) {
         if (clause.is(K::ForClause)) for_each_binding(clause[0], collect);
       }
     } else if ((node->is(K::Function) || node->is(K::Lambda)) && node->body().span.contains(place.span)) {
-      for (const Node& parameter : node->parameters()) collect(parameter[0]);
-      for_each_binding(node->body(), collect);
+      collect_in(*node);
     }
   }
   if (!found.empty()) return found;
   for (const Body::Entry& binder : module.body().binders(NameSet::hash(name)))
-    for_each_binding(module.tree(*module.body().units()[binder.position]).root(), collect);
+    collect_in(module.tree(*module.body().units()[binder.position]).root());
   return found;
 }
 
@@ -86,12 +79,13 @@ std::string imported_path(const Module& module, const Node& expression) {
 }
 
 bool has_name(const Module& module, std::string_view name) {
-  return std::any_of(module.units().begin(), module.units().end(), [&](const Unit& unit) {
-    if (!unit.mentions.has(name)) return false;
-    const Tree& tree = module.tree(unit);
-    return tree.problem || std::any_of(tree.nodes.begin(), tree.nodes.end(),
-                                       [&](const Node& node) { return node.is(K::Name) && node.text() == name; });
-  });
+  return module.mentions(name) && std::any_of(module.units().begin(), module.units().end(), [&](const Unit& unit) {
+           if (!unit.mentions.has(name)) return false;
+           const Tree& tree = module.tree(unit);
+           return tree.problem || std::any_of(tree.nodes.begin(), tree.nodes.end(), [&](const Node& node) {
+                    return node.is(K::Name) && node.text() == name;
+                  });
+         });
 }
 
 bool is_pure(const Node& expression) {

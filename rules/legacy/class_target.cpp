@@ -4,8 +4,8 @@
 
 #include "analyzer/python/references.h"
 #include "base/text.h"
-#include "fixers/imports.h"
 #include "fixers/render.h"
+#include "fixers/torch_name.h"
 
 namespace castlint {
 namespace {
@@ -63,8 +63,9 @@ class AliasPlan {
     bindings_ = references->bindings;
     const Project& project = context_.world().project;
     const bool global = site_.node->index == Node::kNotLocal;
-    const bool shared = global && project.may_be_imported(module_, site_.node->text());
-    if (global && project.may_be_rebound(module_, site_.node->text())) return std::nullopt;
+    const bool shared = project.audience().sees(module_, *site_.node);
+    if (global && (project.may_be_rebound(module_, site_.node->text()) || has_name(module_, "exec")))
+      return std::nullopt;
     group_.definition = bindings_[0]->span.begin;
     for (const Node* use : references->uses) group_.uses.push_back(use->span.begin);
 
@@ -168,15 +169,9 @@ class AliasPlan {
   }
 
   bool taken(const std::string& name) const {
-    if (site_.node->index == Node::kNotLocal) {
-      // A star import would carry the new name into a module that has its own.
-      const std::vector<const Module*> users = context_.world().project.with_dependents({&module_});
-      return std::any_of(users.begin(), users.end(),
-                         [&](const Module* user) {
-                           return (user == &module_ || user->digest().has_star_import) && has_name(*user, name);
-                         }) ||
-             context_.world().project.may_be_imported(module_, name);
-    }
+    // A star import would carry the new name into a module that has its own.
+    if (site_.node->index == Node::kNotLocal)
+      return has_name(module_, name) || context_.world().project.audience().sees(module_, name);
     const std::vector<Node>& nodes = module_.tree_of(*site_.node).nodes;
     return std::any_of(nodes.begin(), nodes.end(),
                        [&](const Node& node) { return node.is(K::Name) && node.text() == name; });
@@ -200,8 +195,11 @@ std::string class_description(Site expression, const Value& legacy) {
 }
 
 std::optional<ClassTarget> class_target(Site expression, ValueRef value, const Context& context, Proposal& proposal) {
-  if (const std::optional<LegacyClass> legacy = written_class(expression))
+  if (const std::optional<LegacyClass> legacy = written_class(expression)) {
+    // Text that is run may bind an imported name anew.
+    if (expression.node->is(K::Name) && has_name(*expression.module, "exec")) proposal.safe = false;
     return fixed_target(*legacy, context, proposal);
+  }
   const Node& node = *expression.node;
   // A name that comes from another module of the project, or through a star import.
   const Node* first = &node;

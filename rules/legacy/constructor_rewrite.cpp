@@ -21,7 +21,9 @@ bool holds_python_floats(const Value& data, bool& any_float) {
 // Takes over `.cuda()` or `.to(device)` after `last`, and returns the device.
 std::string absorb_move(const Event& last, Rewrite& rewrite, const Context& context) {
   const Event* move = last.chained();
-  if (move == nullptr || last.node().parenthesised()) return {};
+  if (move == nullptr || last.node().parenthesised() ||
+      context.world().defaults.is_patched(context.world().module, move->name))
+    return {};
   if (last.site.module->source().text(move->node().span).find_first_of("\r\n") != std::string_view::npos) return {};
   std::string device;
   if (move->name == "cuda" && move->arguments.empty()) {

@@ -18,7 +18,7 @@ std::optional<Proposal> rewrite_amp(const Event& call, const LegacyAmp& legacy, 
   const std::string_view name = last_component(legacy.path);
   const bool decorator = name.starts_with("custom_");
   if (call.indirect && !call.node().parent()->parent()->is(NodeKind::Function)) return std::nullopt;
-  Proposal proposal{{&call.node()}, decorator || !context.world().defaults.inspects_amp()};
+  Proposal proposal{{&call.node()}, decorator || !context.world().defaults.holds_amp_class()};
   Rewrite& rewrite = proposal.rewrite;
   std::vector<std::string> before;
   std::vector<std::string> after{fmt::format("{}\"{}\"", decorator ? "device_type=" : "", legacy.device)};
@@ -32,11 +32,19 @@ std::optional<Proposal> rewrite_amp(const Event& call, const LegacyAmp& legacy, 
     after.push_back(fmt::format("{}={}", parameter, placeholder));
     before.push_back(given.positional() ? placeholder : after.back());
   }
-  // The old form always sets the dtype; the new one keeps that of an enclosing autocast.
-  const Argument* enabled = call.arguments.find(0, "enabled");
-  const bool off = enabled != nullptr && enabled->node != nullptr && enabled->node->is(NodeKind::False);
-  if (name == "autocast" && call.arguments.find(1, "dtype") == nullptr && !off)
-    after.push_back(fmt::format("dtype=torch.{}", legacy.default_dtype));
+  // The old form sets its dtype and its cache, even when it is off; the new one keeps what it finds.
+  if (name == "autocast") {
+    const Argument* enabled = call.arguments.find(0, "enabled");
+    const bool off = enabled != nullptr && enabled->node != nullptr && enabled->node->is(NodeKind::False);
+    // Only an autocast inside it would notice the dtype of one that is off.
+    if (off && context.world().settings.unsafe_fixes) {
+      proposal.safe = false;
+    } else if (call.arguments.find(1, "dtype") == nullptr) {
+      after.push_back(fmt::format("dtype=torch.{}", legacy.default_dtype));
+    }
+    if (context.world().defaults.sets_autocast_cache() && call.arguments.find(2, "cache_enabled") == nullptr)
+      after.emplace_back("cache_enabled=True");
+  }
   rewrite.before = call.indirect ? std::string(legacy.path) : call_source(legacy.path, before);
   rewrite.after = call_source(fmt::format("torch.amp.{}", name), after);
   return proposal;
@@ -75,7 +83,8 @@ extern const Rule kRule{
 project allows has its successor: 1.12 for `autocast`, 2.3 for `GradScaler` and 2.4 for the decorators.
 
 The successors take the device type first, so the fix names the arguments that were positional. It also writes the dtype,
-which the new `autocast` would otherwise take from an enclosing one.)",
+which the new `autocast` would otherwise take from an enclosing one. Where the project pins no release, the fix is safe only
+if nothing in it tests PyTorch's version.)",
     .bad = R"(import torch
 
 with torch.cuda.amp.autocast(False):

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analyzer/python/references.h"
 #include "base/text.h"
 #include "rules/legacy/reading.h"
 
@@ -36,7 +37,34 @@ std::string_view evidence(const Event& call, const Value& factory) {
              : "";
 }
 
-std::optional<Proposal> repair(const Event& call) {
+// The keywords that a partial of `torch.tensor` adds, as templates; nothing when they cannot be written here.
+std::optional<std::vector<std::string>> bound_options(const Event& call, const Value& partial, Rewrite& rewrite) {
+  const Node& callee = call.node()[0];
+  const Dtype named = find_dtype(&DtypeInfo::legacy, callee.text());
+  if (named != Dtype::Unknown && callee.is(NodeKind::Attribute) && callee[0].is(NodeKind::Call) &&
+      imported_path(*call.site.module, callee[0][0]).ends_with(".get_accelerator")) {
+    rewrite.holes.push_back({"device",
+                             {.kinds = {"cpu"}, .pure = true},
+                             nullptr,
+                             std::string(call.site.at(callee[0]).text()) + ".device_name()"});
+    return {{"dtype=" + dtype_source(named), "device=$device"}};
+  }
+  if (call.callee != &partial) return std::nullopt;
+  std::vector<std::string> options;
+  for (const Argument& bound : partial.origin->event->arguments.after(1)) {
+    const Value& value = *bound.value;
+    if (bound.keyword == "dtype" && value.is(Kind::Dtype) && value.facts.dtype != Dtype::Unknown) {
+      options.push_back("dtype=" + dtype_source(value.facts.dtype));
+    } else if (bound.keyword == "device" && value.is_constant(Kind::Str) && one_of(value.text, {"cpu", "cuda"})) {
+      options.push_back(fmt::format("device=\"{}\"", value.text));
+    } else {
+      return std::nullopt;
+    }
+  }
+  return options;
+}
+
+std::optional<Proposal> repair(const Event& call, const Value& factory) {
   const bool direct = call.calls("torch.tensor");
   const Argument* lone = lone_argument(call.arguments);
   const Form form = lone != nullptr                ? (lone->value->all(Kind::Int) ? Form::Count : Form::Size)
@@ -44,23 +72,39 @@ std::optional<Proposal> repair(const Event& call) {
                                                    : Form::Sizes;
   Proposal proposal{{&call.node()}};
   Rewrite& rewrite = proposal.rewrite;
-  const std::string factory = direct ? "torch.tensor" : hole(rewrite, call.site, call.node()[0], "factory");
   ArgumentTemplates arguments = argument_templates(call, form, rewrite);
-  const std::string shape = call_source("torch.zeros", arguments.after) + ".shape";
-  std::vector<std::string> options{"[]"};
+  std::optional<std::vector<std::string>> options;
+  if (direct) options.emplace();
+  if (factory.is(Kind::Partial)) options = bound_options(call, factory, rewrite);
+  if (!options) return std::nullopt;
   for (const Argument& given : call.arguments) {
     if (given.stars == 2 || (!direct && !one_of(given.keyword, {"", "size"}))) return std::nullopt;
     if (one_of(given.keyword, {"", "size"})) continue;
     const char* kinds = given.keyword == "dtype" ? "float-dtype" : given.keyword == "device" ? "device" : "bool";
-    options.push_back(fmt::format("{}={}", given.keyword, hole(rewrite, call.site, *given.node, kinds)));
-    arguments.before.push_back(options.back());
-    arguments.after.push_back(options.back());
+    options->push_back(fmt::format("{}={}", given.keyword, hole(rewrite, call.site, *given.node, kinds)));
   }
-  rewrite.before = call_source(factory, arguments.before);
-  // An empty list is data to every kind of factory, and its tensor has the factory's dtype and device.
-  rewrite.after = call_source(direct ? "torch.empty" : factory + "([]).new_empty", arguments.after);
-  rewrite.unwritten = true;
-  rewrite.reference = fmt::format("unwritten({}, {})", call_source(factory, options), shape);
+  const auto make = [&](std::string_view name, std::vector<std::string> given) {
+    given.insert(given.end(), options->begin(), options->end());
+    return call_source(fmt::format("torch.{}", name), given);
+  };
+  const std::optional<Fold> fold = fold_fill(call, arguments, false, rewrite);
+  rewrite.before = make("tensor", arguments.before);
+  rewrite.assumes = {"device"};
+  if (!fold) {
+    rewrite.after = make("empty", arguments.after);
+    rewrite.unwritten = true;
+    rewrite.reference =
+        fmt::format("unwritten({}, {}.shape)", make("tensor", {"[]"}), call_source("torch.zeros", arguments.after));
+    return proposal;
+  }
+  // `torch.full` would take its dtype from the value.
+  const bool typed = std::ranges::any_of(*options, [](const std::string& one) { return one.starts_with("dtype="); });
+  rewrite.node = &fold->call->node();
+  rewrite.before += fold->before;
+  rewrite.reference = make("empty", arguments.after) + fold->before;
+  rewrite.after = fold->factory != "full" ? make(fold->factory, arguments.after)
+                  : typed                 ? make("full", {arguments.as_tuple, fold->value})
+                                          : rewrite.reference;
   return proposal;
 }
 
@@ -75,7 +119,7 @@ void check(const Event& call, Context& context) {
                                      partial ? "may be a partial of `torch.tensor`, which takes" : "takes", outcome))
       .note(partial ? factory->origin : nullptr, "the partial is made here")
       .help("use `torch.empty`, `torch.zeros` or a `new_*` method for sizes")
-      .propose(repair(call));
+      .propose(repair(call, *factory));
 }
 
 }  // namespace
@@ -103,7 +147,7 @@ counts = torch.tensor(4, 8, dtype=torch.long).zero_()
 )",
     .good = R"(import torch
 
-counts = torch.empty(4, 8, dtype=torch.long).zero_()
+counts = torch.zeros(4, 8, dtype=torch.long)
 )",
 };
 

@@ -4,7 +4,7 @@
 
 #include "analyzer/python/references.h"
 #include "base/text.h"
-#include "fixers/imports.h"
+#include "fixers/torch_name.h"
 
 namespace castlint {
 namespace {
@@ -82,8 +82,8 @@ class IsinstancePlan {
     if (!references || references->bindings.size() != 1 || !value.known) return {};
     const Node& statement = *references->bindings[0]->parent();
     const Project& project = context_.world().project;
-    const bool shared = name.index == Node::kNotLocal &&
-                        (project.may_be_imported(module_, name.text()) || project.may_be_rebound(module_, name.text()));
+    const bool shared = project.audience().sees(module_, name) ||
+                        (name.index == Node::kNotLocal && project.may_be_rebound(module_, name.text()));
     if (shared || !statement.is(K::Assign) || statement.size != 2 || !statement[1].is(K::Tuple)) return {};
     const std::optional<TorchSpelling> torch = spell_torch(module_, statement[1]);
     if (!torch || contains(module_.source().text(statement[1].span), "#")) return {};

@@ -17,7 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
     if (finding.fix) fixes.push_back(finding.fix.get());
   }
   try {
-    apply_fixes(lone.project, lone.module->source(), fixes);
+    apply_fixes(lone.project, lone.module->source(), fixes, AnalysisSettings().line_length);
   } catch (const Error& error) {
     if (!contains(error.what(), "it has a syntax error")) std::abort();
   }

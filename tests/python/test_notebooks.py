@@ -57,12 +57,41 @@ class Notebooks(unittest.TestCase):
         for magic, imports in (
             ("%ls", "import torch"),
             ("%timeit LongTensor(3)", "import torch\nfrom torch import LongTensor"),
+            ("%%timeit\nLongTensor(3)", "import torch\nfrom torch import LongTensor"),
+            ("%%wandb\nLongTensor(3)", "import torch\nfrom torch import LongTensor"),
         ):
             with project(
                 {"a.ipynb": notebook("from torch import LongTensor", FAULT.replace("torch.", ""), magic, indent=1)}
             ) as root:
                 castlint(root, "check", "--fix", "--validate", "off")
                 self.assertEqual((root / "a.ipynb").read_text(), notebook(imports, FIXED, magic, indent=1))
+
+    def test_what_a_magic_may_read_or_bind_is_unknown(self):
+        sized = "print(torch.FloatTensor(n))"
+        for first, magic, fixed in (
+            ("n = [1]", "%%time\nn = 3", True),
+            ("n = 3", "%matplotlib inline\n!ls $n\n%timeit n = [1]", True),
+            ("n = 3", "%time m = len([1])", True),
+            ("n = 3", "%%bash\nn=1", True),
+            ("n = [1]", "%%timeit\nn = 3", False),
+            ("n = 3", "%%capture n\npass", False),
+            ("n = 3", "%%bash --out n\nls", False),
+            ("n = 3", "%%memit\nn = [1]", False),
+            ("n = 3", "%run settings.py", False),
+            ("n = 3", "%store -r", False),
+            ("n = 3", "%time for n in [[1]]: pass", False),
+        ):
+            with self.subTest(magic), project({"a.ipynb": notebook(f"import torch\n{first}", magic, sized)}) as root:
+                self.assertEqual(castlint(root, "check", "--fix", "--validate", "off").stderr, "")
+                cells = ["".join(cell["source"]) for cell in json.loads((root / "a.ipynb").read_text())["cells"]]
+                self.assertEqual((cells[2], "torch.empty(n" in cells[3]), (magic, fixed))
+
+    def test_a_script_that_a_notebook_runs_keeps_the_names_that_it_uses(self):
+        script = "import torch\nfrom torch.autograd import Variable\n\nx = Variable(torch.ones(1))\n"
+        for magic, kept in (("%run setup_data.py", True), ("%run other.py", False)):
+            with project({"setup_data.py": script, "a.ipynb": notebook(magic, "Variable")}) as root:
+                castlint(root, "check", "--fix", "--validate", "off")
+                self.assertEqual("import Variable" in (root / "setup_data.py").read_text(), kept)
 
     def test_changed_lines_are_those_of_the_json(self):
         with project({"a.ipynb": notebook("import torch", FAULT, indent=1)}) as root:
