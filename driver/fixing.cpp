@@ -47,7 +47,10 @@ std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, 
       if (abandoned.contains(path)) continue;
       try {
         const SourceFile& source = *work.first;
-        const Applied applied = apply_fixes(workspace.project(), source, work.second);
+        if (!run.input()) require_inside(workspace, source);
+        const FoundFile* file = workspace.find(path);
+        const uint32_t line_length = (file != nullptr ? file->settings->analysis : AnalysisSettings()).line_length;
+        const Applied applied = apply_fixes(workspace.project(), source, work.second, line_length);
         if (!applied.source) continue;
         FileChange& change = changes[path];
         if (!change.before) change.before = source.with_text(std::string(source.text()));
@@ -72,6 +75,10 @@ std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, 
   list.reserve(changes.size());
   for (auto& [path, change] : changes) list.push_back(std::move(change));
   return list;
+}
+
+void require_inside(const Workspace& workspace, const SourceFile& file) {
+  if (!real_path_within(workspace.project().root(), file.path())) throw Error("a link leads it out of the project");
 }
 
 void write_change(const SourceFile& before, const SourceFile& after) {

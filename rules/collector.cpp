@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "rules/config_maps.h"
+#include "rules/project_terms.h"
 #include "rules/registry.h"
 #include "rules/verdict.h"
 
@@ -78,6 +79,7 @@ void Collector::observe(const Trace& trace) {
 
 void Collector::keep(Report report, const Event& event) {
   if (!judge(report, event)) return;
+  apply_project_terms(report, world_);
   // The root's own call shows which caller it is; the calls in between would only add length.
   if (const CallStack* first = outermost(event.stack)) report.note(first->call, "reached from this call");
   reports_.push_back(std::move(report));

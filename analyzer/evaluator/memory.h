@@ -21,7 +21,7 @@ class Memory {
     bool operator==(const Question&) const = default;
     struct Hash {
       size_t operator()(const Question& key) const noexcept {
-        return ((key.detail * 31 + key.subject) * 1000003 + NameSet::hash(key.text)) * 0x9E3779B97F4A7C15 >> 20;
+        return (key.detail * 31 + key.subject) * 1000003 + NameSet::hash(key.text);
       }
     };
   };

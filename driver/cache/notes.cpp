@@ -8,9 +8,9 @@ namespace castlint {
 namespace {
 
 uint64_t hash_of_settings(const AnalysisSettings& settings) {
-  std::string text = fmt::format("{} ", settings.line_length);
+  std::string text = fmt::format("{} {} ", settings.line_length, settings.unsafe_fixes);
   for (const VersionRange& range :
-       {settings.versions.torch, settings.versions.deepspeed, settings.versions.accelerate}) {
+       {settings.versions.torch, settings.versions.deepspeed, settings.versions.accelerate, settings.versions.python}) {
     for (const std::optional<Version>& end : {range.lowest, range.below})
       text += end ? fmt::format("{}.{}.{} ", end->major, end->minor, end->patch) : "- ";
   }
