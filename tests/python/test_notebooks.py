@@ -58,13 +58,21 @@ class Notebooks(unittest.TestCase):
             ("%ls", "import torch"),
             ("%timeit LongTensor(3)", "import torch\nfrom torch import LongTensor"),
             ("%%timeit\nLongTensor(3)", "import torch\nfrom torch import LongTensor"),
-            ("%%wandb\nLongTensor(3)", "import torch\nfrom torch import LongTensor"),
         ):
             with project(
                 {"a.ipynb": notebook("from torch import LongTensor", FAULT.replace("torch.", ""), magic, indent=1)}
             ) as root:
                 castlint(root, "check", "--fix", "--validate", "off")
                 self.assertEqual((root / "a.ipynb").read_text(), notebook(imports, FIXED, magic, indent=1))
+
+    def test_an_unknown_cell_magic_may_use_and_bind_an_imported_class(self):
+        before = notebook("from torch import LongTensor", "%%wandb\nLongTensor(3)", "LongTensor([1])")
+        with project({"a.ipynb": before}) as root:
+            castlint(root, "check", "--fix", "--validate", "off")
+            self.assertEqual((root / "a.ipynb").read_text(), before)
+            castlint(root, "check", "--fix", "--unsafe-fixes", "--validate", "off")
+            self.assertIn("torch.tensor([1]", (root / "a.ipynb").read_text())
+            self.assertIn("from torch import LongTensor", (root / "a.ipynb").read_text())
 
     def test_what_a_magic_may_read_or_bind_is_unknown(self):
         sized = "print(torch.FloatTensor(n))"
