@@ -1,4 +1,4 @@
-// `torch.nn.Module`: the layers of the op table, the containers, and what every module inherits.
+// `torch.nn.Module`: the containers, and what every module inherits.
 #include "analyzer/models/training/training.h"
 #include "base/text.h"
 
@@ -51,41 +51,12 @@ void fill_container(Interpreter& ev, const Call& call, ValueRef module, std::str
 }
 
 void initialise(Interpreter& ev, const Call& call, ValueRef module, std::string_view path) {
-  Values& values = ev.values();
   const Arguments& arguments = call.arguments;
   const std::string_view name = last_component(path);
   if (one_of(name, {"Sequential", "ModuleList", "ModuleDict", "ParameterList", "ParameterDict"}))
     return fill_container(ev, call, module, name);
   if (is_wrapper(path) && arguments.value(0, "module") != nullptr) return wrap_for_parallel(ev, call, module, name);
-  if (find_op(path) == nullptr) return;
-  for (size_t i = 0; i < std::min<size_t>(arguments.positional(), 2); ++i) {
-    if (one_of(name, {"Linear", "Embedding", "Conv1d", "Conv2d", "Conv3d"}))
-      values.note(arguments[i].value, Use::AsInt);
-  }
-  for (const Argument& given : arguments) {
-    if (one_of(given.keyword, {"reduction", "reduce"})) ev.set_attribute(module, "reduction", given.value);
-  }
-  // A layer may be built without the weights that its class usually has.
-  const auto switched_off = [&](std::string_view keyword) {
-    return arguments.named(keyword) != nullptr && ev.truth(arguments.value(keyword)) != true;
-  };
-  const bool unclear = arguments.spread() || switched_off("affine") || switched_off("elementwise_affine") ||
-                       arguments.named("_weight") != nullptr;
-  const Origin* here = values.origin(call.site(), &call.event);
-  Placement made = unclear ? Placement() : default_dtype(ev, here);
-  const bool has_weights =
-      std::ranges::any_of(find_op(path)->parameters, [](const OpParameter& one) { return one.name == "weights"; });
-  if (!unclear && has_weights) place_on_default_device(ev, made.facts, here);
-  if (switched_off("affine") || switched_off("elementwise_affine")) ev.set_attribute(module, "weight", values.none());
-  with_placement(ev, arguments.value("dtype"), arguments.value("device"), made, here, [&](const Placement& placement) {
-    set_weights(ev, module, placement);
-    if (name.starts_with("BatchNorm") && arguments.named("track_running_stats") == nullptr) {
-      Facts counter{.dtype = Dtype::Int64, .rank = Rank::of(0), .role = Role::Buffer};
-      copy_device(counter, placement.facts);
-      ev.set_attribute(module, "num_batches_tracked", values.tensor(counter, here));
-    }
-    return module;
-  });
+  build_layer(ev, call, module, path);
 }
 
 ValueRef run_sequence(Interpreter& ev, const Call& call, ValueRef module) {
@@ -118,15 +89,7 @@ ValueRef run_library_layer(Interpreter& ev, const Call& call, ValueRef module) {
     }
     return ev.call(call.event, wrapped, call.arguments);
   }
-  const OpInfo* op = find_op(path);
-  if (op == nullptr) return nullptr;
-  std::vector<Argument> arguments(call.arguments.begin(), call.arguments.end());
-  // A weight that was assigned, as tied weights are, stands in for the layer's own.
-  ValueRef assigned = ev.store().read(module->id, "weight");
-  arguments.push_back({assigned != nullptr ? assigned : weights_of(ev, module), nullptr, "weights"});
-  if (ValueRef reduction = ev.store().read(module->id, "reduction"))
-    arguments.push_back({reduction, nullptr, "reduction"});
-  return apply_op(ev, *op, Arguments(ev.values().arena().copy(arguments)), call.site(), &call.event);
+  return run_layer(ev, call, module, path);
 }
 
 ValueRef run_layer_or_give_up(Interpreter& ev, const Call& call, ValueRef module) {

@@ -104,6 +104,11 @@ ValueRef make_grad_mode(Interpreter& ev, const Call& call, std::string_view deta
 // A context that sets what `ambient` has set, and leaves the rest.
 ValueRef setting_context(Interpreter& ev, const Ambient& ambient);
 
+// layers.cpp
+// Gives a layer of the class `path` its weights and buffers.
+void build_layer(Interpreter& ev, const Call& call, ValueRef module, std::string_view path);
+ValueRef run_layer(Interpreter& ev, const Call& call, ValueRef module, std::string_view path);
+
 // parts.cpp
 // `apply`, and the methods that walk a module's parts or weights.
 ValueRef walking_method(Interpreter& ev, const Call& call, ValueRef module, std::string_view name);
