@@ -92,7 +92,7 @@ class PythonPass {
     std::optional<Footprint> footprint;
     if (remembers_) footprint.emplace();
     Collector collector(world);
-    Evaluation result{.made = true, .caps = analyze_module(world, collector)};
+    Evaluation result{.made = true, .caps = analyze_module(world, summaries_, collector)};
     for (Report& report : collector.take()) {
       if (const Module* target = project_.find(report.finding.location.file->path()))
         reports_[index][project_.index_of(*target)].push_back(std::move(report));
@@ -156,6 +156,7 @@ class PythonPass {
   std::vector<Notes>& notes_;
   const Request& request_;
   Analysis& analysis_;
+  Summaries summaries_{project_, workspace_.configs()};
   const bool remembers_ = workspace_.has_cache() || request_.rewrites;  // fixing checks again after each round
   // Of each module that was evaluated in this run, by the module that they lie in.
   std::vector<std::map<uint32_t, std::vector<Report>>> reports_{notes_.size()};

@@ -30,11 +30,13 @@ bool is_root(const Module& module, const Unit& unit) {
 // The roots of a module share an evaluator for each scenario, and with it all that the evaluator remembers.
 class Evaluators {
  public:
-  Evaluators(const World& world, Observer& observer) : world_(world), observer_(observer) {}
+  Evaluators(const World& world, Summaries& summaries, Observer& observer)
+      : world_(world), asker_(summaries), observer_(observer) {}
 
   Evaluator& in(const Scenario& scenario) {
     std::optional<Evaluator>& kept = evaluators_[scenario];
-    if (!kept || kept->values().count() > limits::kValuesPerEvaluator) kept.emplace(world_, scenario, observer_, caps);
+    if (!kept || kept->values().count() > limits::kValuesPerEvaluator)
+      kept.emplace(world_, scenario, asker_, observer_, caps);
     return *kept;
   }
 
@@ -42,16 +44,17 @@ class Evaluators {
 
  private:
   const World& world_;
+  Summaries::Asker asker_;
   Observer& observer_;
   std::map<Scenario, std::optional<Evaluator>> evaluators_;
 };
 
 }  // namespace
 
-CapCounts analyze_module(const World& world, Observer& observer) {
+CapCounts analyze_module(const World& world, Summaries& summaries, Observer& observer) {
   const Footprint::ByUnit by_unit;
   const Module& module = world.module;
-  Evaluators evaluators(world, observer);
+  Evaluators evaluators(world, summaries, observer);
   const auto on_each_machine = [&](const Unit* root) {
     const Inquiries asked = evaluators.in({}).run(root);
     const std::set<int> machines = machines_to_try(asked);

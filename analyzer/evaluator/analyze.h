@@ -1,11 +1,11 @@
 #pragma once
 
-#include "analyzer/infer/analysis.h"
+#include "analyzer/evaluator/summaries.h"
 
 namespace castlint {
 
 // Evaluates every root of `world.module`, in every scenario that it can tell apart. The result does not depend on
 // which other modules are evaluated.
-CapCounts analyze_module(const World& world, Observer& observer);
+CapCounts analyze_module(const World& world, Summaries& summaries, Observer& observer);
 
 }  // namespace castlint

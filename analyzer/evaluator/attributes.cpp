@@ -98,6 +98,7 @@ ValueRef Evaluator::bind_member(ValueRef member, ValueRef receiver, const Class&
 }
 
 ValueRef Evaluator::instance_attribute(ValueRef instance, std::string_view name, Site site) {
+  if (scenario_.summary && instance == root_receiver_) journal_.members.push_back(NameSet::hash(name));
   if (name == "__class__" && instance->cls != nullptr) return values_.assume(instance->cls->value);
   ValueRef member = instance->cls != nullptr ? class_member(*instance->cls, name) : nullptr;
   const bool property =

@@ -7,6 +7,14 @@ namespace castlint {
 
 using K = NodeKind;
 
+namespace {
+
+bool is_accessor_mark(const Node& decorator) {
+  return decorator.is(K::Attribute) && one_of(decorator.text(), {"setter", "deleter", "getter"});
+}
+
+}  // namespace
+
 static void profile(Site site, int64_t steps) {
   static const bool on = std::getenv("PROFILE") != nullptr;
   if (!on) return;
@@ -167,6 +175,9 @@ ValueRef Evaluator::call_function(const Call& call) {
     return result != nullptr ? result : unknown;
   };
   if (!follows(call)) return declared();
+  const bool recursive = std::ranges::count(calls_.running, &code) > 0;
+  const Summary* summary = recursive ? nullptr : summary_for(function, call.callee->inner, call.arguments);
+  if (summary != nullptr && !summary->gives_facts) return apply_summary(call, *summary);
   const std::vector<ValueRef> parameters = bind_arguments(call);
   const CallStack* outer =
       std::exchange(calls_.stack, values_.arena().make(CallStack{call.site(), &call.event, calls_.stack}));
@@ -187,6 +198,7 @@ ValueRef Evaluator::call_function(const Call& call) {
     const Entered entered(*this, *function.frame);
     if (ValueRef stated = annotated(code[3])) result = stated_as(result, stated);
   }
+  if (summary != nullptr && result->is(Kind::Unknown) && !holds_facts(result)) result = as_answer(call, result);
   return call.callee->assumed() ? values_.assume(result) : result;
 }
 
@@ -297,33 +309,39 @@ ValueRef Evaluator::invoke(const Closure& function, const std::vector<ValueRef>&
   return result != nullptr && frame.relies_on_assumption ? values_.assume(result) : result;
 }
 
-ValueRef Evaluator::define_function(const Node& node) {
-  Closure closure{here(node), frame_->tree, frame_, frame_->cls};
-  std::vector<ValueRef> decorators;
-  std::vector<ValueRef> contexts;
-  bool skipped = machine_.concrete() && !flow_.reachable;
+Closure* Evaluator::closure_of(const Node& node, Closure decorated) {
+  std::tie(decorated.site, decorated.tree, decorated.frame, decorated.owner) =
+      std::tuple(here(node), frame_->tree, frame_, frame_->cls);
   for (const Node& decorator : node.decorators()) {
-    const bool accessor = decorator.is(K::Attribute) && one_of(decorator.text(), {"setter", "deleter", "getter"});
-    const Argument written = accessor ? Argument{values_.unknown()} : argument(decorator);
-    ValueRef value = decorators.emplace_back(written.value);
-    const std::string_view name = value->opaque() ? last_component(value->text) : "";
-    if (accessor || name.ends_with("property")) closure.flavour = Flavour::Property;
-    if (name == "staticmethod") closure.flavour = Flavour::Static;
-    if (name == "classmethod") closure.flavour = Flavour::ClassMethod;
-    if (name == "contextmanager") closure.makes_context = true;
-    if (!accessor && closure.flavour == Flavour::Plain && models::decorates_as_context(written))
-      contexts.push_back(value);
-    skipped = skipped || skips(decorator, value);
+    if (decorator.text().ends_with("property") || is_accessor_mark(decorator)) decorated.flavour = Flavour::Property;
+    if (decorator.text() == "staticmethod") decorated.flavour = Flavour::Static;
+    if (decorator.text() == "classmethod") decorated.flavour = Flavour::ClassMethod;
   }
   std::vector<ValueRef> defaults;
   for (const Node& parameter : node.parameters()) {
     defaults.push_back(parameter[2] ? evaluate(parameter[2]) : nullptr);
     share(defaults.back());
   }
-  closure.defaults = values_.arena().copy(defaults);
+  decorated.defaults = values_.arena().copy(defaults);
+  return values_.arena().make(decorated);
+}
+
+ValueRef Evaluator::define_function(const Node& node) {
+  Closure closure;
+  std::vector<ValueRef> decorators;
+  std::vector<ValueRef> contexts;
+  bool skipped = machine_.concrete() && !flow_.reachable;
+  for (const Node& decorator : node.decorators()) {
+    const bool accessor = is_accessor_mark(decorator) || decorator.text().ends_with("property");
+    const Argument written = accessor ? Argument{values_.unknown()} : argument(decorator);
+    ValueRef value = decorators.emplace_back(written.value);
+    if (value->is_external("contextlib.contextmanager")) closure.makes_context = true;
+    if (!accessor && models::decorates_as_context(written)) contexts.push_back(value);
+    skipped = skipped || skips(decorator, value);
+  }
   closure.contexts = values_.arena().copy(contexts);
   ValueRef value = values_.make(
-      {.kind = Kind::Function, .origin = values_.origin(here(node)), .closure = values_.arena().make(closure)});
+      {.kind = Kind::Function, .origin = values_.origin(here(node)), .closure = closure_of(node, closure)});
   const bool root = frame_->general && detours_ == 0 && !skipped;
   if (root) nested_.push_back(value);
   ValueRef decorated = decorate(node, decorators, value);

@@ -186,6 +186,12 @@ ValueRef Evaluator::instantiate(const Call& call) {
                                     .cls = &cls});
   const CapCounts before = caps_;
   if (ValueRef constructor = method(instance, "__init__")) {
+    // A part of a library's module that is built from nothing known is as any other instance of its class, whose
+    // constructor is run once.
+    const bool recursive = std::ranges::count(calls_.running, constructor->closure->site.node) > 0;
+    if (is_blind() && !scenario_.summary && !recursive && models::is_module(*instance) &&
+        summary_for(*constructor->closure, nullptr, call.arguments) != nullptr)
+      return unknown_instance(cls);
     this->call(call.event, constructor, call.arguments);
   } else if (cls.dataclass) {
     fill_dataclass(call, instance);
@@ -238,6 +244,7 @@ ValueRef Evaluator::constructed(const Class& cls) {
   // A constructor may ask about instances of its own class.
   return or_unknown(derived(cls.value->id, "constructed", 0, [&] {
     return detour([&] {
+      calls_.blind = true;
       ValueRef instance = construct_blindly(cls);
       share(instance);
       for (const Store::Field& field : store_.fields(instance->id)) share(store_.raw(field.cell));
@@ -249,6 +256,7 @@ ValueRef Evaluator::constructed(const Class& cls) {
 }
 
 ValueRef Evaluator::initial_attribute(ValueRef instance, std::string_view name) {
+  if (scenario_.summary) return values_.make({.text = name, .inner = instance});
   const Class& cls = *instance->cls;
   const uint32_t hash = NameSet::hash(name);
   ValueRef value = may_construct(cls, name) ? store_.read(constructed(cls)->id, name) : nullptr;
@@ -280,9 +288,17 @@ ValueRef Evaluator::initial_attribute(ValueRef instance, std::string_view name) 
 }
 
 void Evaluator::settle(ValueRef instance, Site site) {
-  if (instance->known || instance->cls == nullptr) return;
-  for (const Store::Field& field : store_.fields(constructed(*instance->cls)->id))
-    instance_attribute(instance, field.name, site);
+  if (instance->known || instance->cls == nullptr || scenario_.summary) return;
+  // Instances of one class share their parts until one of them is changed.
+  derived(instance->id, "settled", 0, [&] {
+    for (const Store::Field& field : store_.fields(constructed(*instance->cls)->id)) {
+      const bool untouched = store_.find(instance->id, field.name) == kNoCell;
+      instance_attribute(instance, field.name, site);
+      const Cell cell = store_.find(instance->id, field.name);
+      if (untouched && cell != kNoCell) store_.initialise(cell, models::copy_of(*this, store_.raw(cell), true));
+    }
+    return nullptr;
+  });
 }
 
 }  // namespace castlint

@@ -1,11 +1,13 @@
 #include "analyzer/evaluator/evaluator.h"
 
 #include "analyzer/infer/limits.h"
+#include "analyzer/models/models.h"
 
 namespace castlint {
 
-Evaluator::Evaluator(const World& world, Scenario scenario, Observer& observer, CapCounts& caps)
-    : Interpreter(world, scenario), project_(world.project), observer_(observer), caps_(caps) {}
+Evaluator::Evaluator(const World& world, Scenario scenario, Summaries::Asker& asker, Observer& observer,
+                     CapCounts& caps)
+    : Interpreter(world, scenario), project_(world.project), observer_(observer), caps_(caps), asker_(asker) {}
 
 Frame& Evaluator::new_frame(const Module& module, const Tree& tree, int32_t scope, Frame* parent) {
   const Cell locals = scope < 0 ? kNoCell : store_.allocate(tree.scopes[scope].slots);
@@ -39,6 +41,10 @@ void Evaluator::emit(Event& event) {
   const bool visit = event.kind == EventKind::Call || event.kind == EventKind::Comparison;
   if (visit) journal_.last = &event;
   if (detours_ > 0) return;
+  if (scenario_.summary) {
+    journal_.heeds_constants = journal_.heeds_constants || models::heeds_constants(event);
+    return;
+  }
   journal_.events.push_back(&event);
   event.general = event.general && !machine_.concrete();
   if (visit && event.general) journal_.general_visits.push_back(&event);

@@ -8,6 +8,7 @@
 
 #include "analyzer/evaluator/memory.h"
 #include "analyzer/evaluator/state.h"
+#include "analyzer/evaluator/summaries.h"
 #include "analyzer/infer/interpreter.h"
 #include "base/flat_map.h"
 
@@ -17,10 +18,11 @@ namespace castlint {
 // in one scenario, on one thread. Its parts are in the files named below; what libraries do is in `analyzer/models`.
 class Evaluator final : public Interpreter {
  public:
-  Evaluator(const World& world, Scenario scenario, Observer& observer, CapCounts& caps);
+  Evaluator(const World& world, Scenario scenario, Summaries::Asker& asker, Observer& observer, CapCounts& caps);
 
   // Runs a root, or for null the statements of the module. Returns what that asked about the machine.
   Inquiries run(const Unit* root);
+  Summary summarise(const Unit& unit);
   // Runs the entry points of a class on activations of the scenario's dtype.
   void run_in_half(const Module& module, const Unit& unit);
 
@@ -106,6 +108,8 @@ class Evaluator final : public Interpreter {
   Site here(const Node& node) const { return {frame_->module, &node}; }
   bool in_loop() const { return flow_.loop_depth > 0; }
   bool is_hurried() const;
+  // A constructor runs for its own sake, with arguments that are not known.
+  bool is_blind() const { return calls_.blind; }
   Frame& new_frame(const Module& module, const Tree& tree, int32_t scope, Frame* parent);
 
   // evaluator.cpp
@@ -130,6 +134,7 @@ class Evaluator final : public Interpreter {
   void run_definition(const Module& module, const Unit& root);
   void run_root(FunctionRef<void()> body);
   void run_function(const Closure& function, ValueRef receiver, bool general);
+  ValueRef receiver_for(const Closure& function);
   void run_nested_definitions(size_t first);
 
   void run_member(const Class& cls, size_t index);
@@ -233,8 +238,20 @@ class Evaluator final : public Interpreter {
   ValueRef call_function(const Call& call);
   std::vector<ValueRef> bind_arguments(const Call& call);
   ValueRef invoke(const Closure& function, const std::vector<ValueRef>& parameters, bool general);
+  Closure* closure_of(const Node& node, Closure decorated);
   ValueRef define_function(const Node& node);
   ValueRef decorate(const Node& definition, const std::vector<ValueRef>& decorators, ValueRef value);
+
+  // summarised_calls.cpp
+  bool holds_facts(ValueRef value, int depth = 0);
+  // Likewise for what a function leaves its caller, where a new module counts too.
+  bool is_given(ValueRef value);
+  // Null unless the call is given nothing that the function's summary leaves out.
+  const Summary* summary_for(const Closure& function, ValueRef receiver, Arguments arguments);
+  ValueRef apply_summary(const Call& call, const Summary& summary);
+  // `result`, with the same truth whenever the call is repeated.
+  ValueRef as_answer(const Call& call, ValueRef result);
+  ValueRef from_sketch(const Sketch& sketch);
 
   // attributes.cpp
   ValueRef traced(ValueRef external, Site site);
@@ -267,6 +284,8 @@ class Evaluator final : public Interpreter {
   Observer& observer_;
   CapCounts& caps_;
 
+  Summaries::Asker& asker_;
+  FlatMap<const Unit*, const Summary*> summaries_;
   Memory memory_{machine_};
   std::deque<Class> classes_;
 
@@ -277,6 +296,7 @@ class Evaluator final : public Interpreter {
   Journal journal_;
   ContainerUse containers_;
   int detours_ = 0;
+  bool in_module_body_ = false;
   ValueRef root_receiver_ = nullptr;
   std::vector<ValueRef> nested_;  // functions and classes defined by the root, to be run as roots in turn
 };

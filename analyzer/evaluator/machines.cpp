@@ -123,7 +123,7 @@ bool Evaluator::ends_the_run(const Event& call) const {
 
 ValueRef Evaluator::default_backend() {
   if (ValueRef started = store_.read(process_, models::kDefaultBackend)) return started;
-  if (root_receiver_ == nullptr || root_receiver_->known || detours_ > 0) return nullptr;
+  if (root_receiver_ == nullptr || root_receiver_->known || detours_ > 0 || scenario_.summary) return nullptr;
   const Class& cls = *root_receiver_->cls;
   const auto starts_one = [](const Class* base) { return base->site.module->mentions("init_process_group"); };
   return derived(cls.value->id, models::kDefaultBackend, 0, [&]() -> ValueRef {

@@ -1,5 +1,7 @@
 // Variables, module-level names and imports. A module is never run in order to import from it: only the statements
 // that bind the wanted name are.
+#include <ranges>
+
 #include "analyzer/evaluator/evaluator.h"
 #include "analyzer/infer/limits.h"
 #include "analyzer/models/models.h"
@@ -82,11 +84,15 @@ Arguments Evaluator::tensors_in_scope() {
         (value->is(Kind::Tensor) || (value->is(Kind::Unknown) && value->facts.source == DtypeSource::Checkpoint));
     if (tensor) found.push_back({value, nullptr, name});
   };
-  if (detours_ > 0) return {};
-  for (const Store::Field& field : store_.fields(frame_->names)) consider(field.name, store_.read(field.cell));
+  if (detours_ > 0 || scenario_.summary) return {};
+  size_t left = limits::kItems;
+  store_.any_field(frame_->names, [&](const Store::Field& field) {
+    return consider(field.name, store_.read(field.cell)), --left == 0;
+  });
+  std::ranges::reverse(found);
   // A variable with a binding further down may be unset on some path, so those bound once come first.
   for (const bool once : {true, false}) {
-    for (const Variable& local : frame_->tree->variables) {
+    for (const Variable& local : frame_->tree->variables | std::views::take(limits::kItems)) {
       if (local.scope == frame_->scope && !local.temporary && (local.bindings == 1) == once)
         consider(local.name, store_.read(frame_->locals + local.slot));
     }

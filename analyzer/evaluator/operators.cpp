@@ -38,19 +38,6 @@ ValueRef arithmetic(Values& values, Op op, const Value& left, const Value& right
   return exact ? values.integer(static_cast<int64_t>(*result)) : values.make(kind);
 }
 
-// Equal for equal constants, so that the same question about one subject gets the same flag.
-uint64_t fingerprint(const Value& value, int depth = 0) {
-  uint64_t print = static_cast<uint64_t>(value.kind) << 56;
-  if (value.known && value.kind < Kind::Tuple) {
-    return print ^ std::hash<std::string_view>()(value.text) ^ std::hash<double>()(value.number().value_or(0));
-  }
-  if (value.is(Kind::Dtype) && value.facts.dtype != Dtype::Unknown)
-    return print + static_cast<uint64_t>(value.facts.dtype);
-  if (!value.is_constant(Kind::Tuple) || depth > 1) return print + (uint64_t{value.id} << 8);
-  for (ValueRef item : value.items) print = print * 1000003 + fingerprint(*item, depth + 1);
-  return print;
-}
-
 // A tensor, or a part of a batch.
 bool is_operand(ValueRef value) {
   return value->find([](const Value& option) {

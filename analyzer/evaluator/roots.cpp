@@ -95,7 +95,9 @@ void Evaluator::run_module(const Module& module) {
         for (const Unit* definition : std::exchange(decorated, {}))
           run_unit(module, *definition, values_.new_id(), false);
       }
+      in_module_body_ = true;
       run_unit(module, *unit, names, true);
+      in_module_body_ = false;
     }
   });
 }
@@ -189,18 +191,17 @@ void Evaluator::run_inherited(const Class& cls) {
   }
 }
 
+ValueRef Evaluator::receiver_for(const Closure& function) {
+  const std::string_view name = function.site.node->text();
+  if (function.owner == nullptr || function.flavour == Flavour::Static || name.empty()) return nullptr;
+  if (function.flavour == Flavour::ClassMethod || name == "__new__") return values_.assume(function.owner->value);
+  calls_.blind = name == "__init__";
+  return values_.make(
+      {.kind = Kind::Instance, .known = calls_.blind, .certainty = Certainty::Evidence, .cls = function.owner});
+}
+
 void Evaluator::run_function(const Closure& function, ValueRef receiver, bool general) {
-  if (receiver == nullptr && function.owner != nullptr && function.flavour != Flavour::Static) {
-    const std::string_view name = function.site.node->text();
-    if (function.flavour == Flavour::ClassMethod || name == "__new__") {
-      receiver = values_.assume(function.owner->value);
-    } else if (name == "__init__") {
-      receiver = values_.make(
-          {.kind = Kind::Instance, .known = true, .certainty = Certainty::Evidence, .cls = function.owner});
-    } else if (!name.empty()) {
-      receiver = unknown_instance(*function.owner);
-    }
-  }
+  if (receiver == nullptr) receiver = receiver_for(function);
   if (receiver != nullptr && receiver->is(Kind::Instance)) root_receiver_ = receiver;
   const size_t first = nested_.size();
   invoke(function, unknown_parameters(function, receiver), general);

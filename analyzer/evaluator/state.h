@@ -26,6 +26,7 @@ struct CallState {
   const CallStack* stack = nullptr;
   std::vector<const Node*> running{};
   int64_t steps = 0;  // since the root began
+  bool blind = false;
   int64_t start = 0;  // of the root's present call
 };
 
@@ -41,7 +42,10 @@ struct Names {
 struct Journal {
   std::vector<Event*> events;
   std::vector<Event*> general_visits;  // the calls and comparisons in the root itself
-  Event* last = nullptr;               // of those two kinds
+  // For a summary.
+  std::vector<uint32_t> members;
+  bool heeds_constants = false;
+  Event* last = nullptr;  // of those two kinds
 };
 
 // The cells of the containers that loops have changed, and of those that they have looked into.

@@ -110,7 +110,8 @@ void Evaluator::assign(const Node& target, const Argument& value) {
       owner = argument(target[0]);
       set_attribute(owner.value, target.text(), held);
       // Assigning `data` changes the tensor itself.
-      if (const Cell cell = target.text() == "data" && owner.value->is(Kind::Tensor) ? place(target[0]) : kNoCell) {
+      if (const Cell cell = target.text() == "data" && owner.value->is(Kind::Tensor) ? place(target[0]) : kNoCell;
+          store_.raw(cell) != nullptr) {
         store_.write(
             cell, values_.edit(store_.raw(cell), [&](Value& tensor) { tensor.facts = {.role = tensor.facts.role}; }));
       }

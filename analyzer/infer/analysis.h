@@ -35,6 +35,7 @@ struct Scenario {
   int gpus = Machine::kAny;
   bool largest = false;  // of the machines that are tried
 
+  bool summary = false;   // a function is run for what it gives its callers, on objects of which nothing is known
   bool defaults = false;  // the user sets nothing
 
   auto operator<=>(const Scenario&) const = default;

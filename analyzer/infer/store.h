@@ -49,6 +49,13 @@ class Store {
   // Makes the field when it is missing, holding `initial` on every path.
   Cell field(uint32_t owner, std::string_view name, ValueRef initial = nullptr);
   std::vector<Field> fields(uint32_t owner) const;
+  template <typename Test>
+  bool any_field(uint32_t owner, const Test& test) const {
+    for (uint32_t at = has_fields(owner) ? last_fields_[owner] : 0; at != 0; at = fields_[at].previous) {
+      if (test(Field(fields_[at]))) return true;
+    }
+    return false;
+  }
 
   // Null when nothing was stored. Options that the current path rules out are left out.
   ValueRef read(Cell cell) { return cells_[cell] == nullptr ? nullptr : possible(cells_[cell]); }

@@ -99,6 +99,18 @@ std::optional<bool> equal_constants(const Value& a, const Value& b) {
   return std::nullopt;
 }
 
+uint64_t fingerprint(const Value& value, int depth) {
+  uint64_t print = static_cast<uint64_t>(value.kind) << 56;
+  if (value.known && value.kind < Kind::Tuple) {
+    return print ^ std::hash<std::string_view>()(value.text) ^ std::hash<double>()(value.number().value_or(0));
+  }
+  if (value.is(Kind::Dtype) && value.facts.dtype != Dtype::Unknown)
+    return print + static_cast<uint64_t>(value.facts.dtype);
+  if (!value.is_constant(Kind::Tuple) || depth > 1) return print + (uint64_t{value.id} << 8);
+  for (ValueRef item : value.items) print = print * 1000003 + fingerprint(*item, depth + 1);
+  return print;
+}
+
 bool covers(const Value& previous, const Value& next, int depth) {
   if (&previous == &next || depth > kMaxBlendDepth) return true;
   const auto covers_part = [depth](ValueRef before, ValueRef after) {

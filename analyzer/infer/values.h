@@ -150,6 +150,8 @@ class Values {
 
 // Whether two values are equal constants; nothing when that is not known.
 std::optional<bool> equal_constants(const Value& a, const Value& b);
+// Equal for equal constants, so that the same question about one subject gets the same flag.
+uint64_t fingerprint(const Value& value, int depth = 0);
 // Whether `next` holds nothing that `previous` did not, object identities aside.
 bool covers(const Value& previous, const Value& next, int depth = 0);
 

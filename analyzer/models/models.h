@@ -18,6 +18,12 @@ ValueRef attribute(Interpreter& ev, ValueRef owner, std::string_view name, Site 
 ValueRef call(Interpreter& ev, const Call& call);
 ValueRef bound_method(Interpreter& ev, ValueRef owner, std::string_view name);
 
+// facts.cpp
+// Whether a finding can come of this value itself, whatever it holds.
+bool is_fact(const Value& value);
+// Whether a plain number or string in the place of an unknown argument could make a finding of this event.
+bool heeds_constants(const Event& event);
+
 // libraries.cpp
 ValueRef call_library(Interpreter& ev, const Call& call);
 ValueRef call_library_object(Interpreter& ev, const Call& call, ValueRef object);
@@ -148,6 +154,8 @@ void set_weights(Interpreter& ev, ValueRef module, const Placement& placement);
 // Applies `change` to the facts of every parameter and buffer under `module`.
 void change_weights(Interpreter& ev, ValueRef module, FunctionRef<void(Value&)> change);
 void visit_weights(Interpreter& ev, ValueRef module, FunctionRef<void(ValueRef)> visit);
+// Whether code has cast the module or moved it to a GPU.
+bool has_chosen_weights(Interpreter& ev, ValueRef module);
 // Whether the program built the module, and has not moved it from the CPU.
 bool stays_on_host(Interpreter& ev, ValueRef module);
 // A parameter of a module, and a witness only where all of them are alike.

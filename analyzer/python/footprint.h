@@ -52,6 +52,7 @@ class Footprint {
   Footprint& operator=(const Footprint&) = delete;
   ~Footprint() { current_ = outer_; }
 
+  static bool is_kept() { return current_ != nullptr; }
   static bool by_unit() { return by_unit_; }
   static void read(uint32_t key, uint64_t content) {
     if (current_ != nullptr && std::exchange(current_->recent_[key % kRecent], key) != key)

@@ -105,7 +105,8 @@ int reveal_command(const Invocation& invocation, Console& console) {
     for (const Module* module : workspace.checked_modules()) {
       Revealer found(*module);
       const std::vector<const Module*> roots = workspace.project().with_dependents({module});
-      for (const Module* root : roots) analyze_module(workspace.world_of(*root), found);
+      Summaries summaries(workspace.project(), workspace.configs());
+      for (const Module* root : roots) analyze_module(workspace.world_of(*root), summaries, found);
       report_skipped(workspace, {}, console);
       (run.options().output_format == "json" ? print_as_json : print_as_source)(found, module->source(), console);
       return 0;

@@ -16,7 +16,8 @@ struct LoneModule {
     const ConfigFiles configs("/project");
     const World world{project, defaults, configs, settings, *module};
     Collector collector(world);
-    analyze_module(world, collector);
+    Summaries summaries(project, configs);
+    analyze_module(world, summaries, collector);
     findings = merge_reports(collector.take(), [](const Finding&) { return false; });
   }
 

@@ -99,7 +99,6 @@ ValueRef run_layer_or_give_up(Interpreter& ev, const Call& call, ValueRef module
 }
 
 ValueRef cast_module(Interpreter& ev, const Call& call, ValueRef module, std::string_view name) {
-  ev.settle(module, call.site());
   if (module->inner != nullptr) return forget_weights(ev, module, Forget::All), module;
   return with_cast(ev, call, name, {}, [&](const Placement& to) {
     return place_weights(ev, module, to, std::nullopt, name == "type"), module;

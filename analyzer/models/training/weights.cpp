@@ -8,18 +8,22 @@ namespace {
 
 constexpr std::string_view kWeights = "<weights>";
 
+constexpr int kMostSettled = 200;  // a class may hold instances of itself
+
 class Walk {
  public:
   Walk(Interpreter& ev, FunctionRef<void(Value&)> change, FunctionRef<void(ValueRef)> visit)
       : ev_(ev), change_(change), visit_(visit) {}
 
   void collect_attributes(std::vector<Cell>& cells) { passed_over_ = &cells; }
+  void settle_parts() { settles_ = true; }
   bool has_seen(ValueRef value) const { return seen_.find(value->id) != nullptr; }
 
   void module(ValueRef value) {
     if (!is_module(*value) || !seen_.try_emplace(value->id).second) return;
     Store& store = ev_.store();
     if (value->inner != nullptr) return module(value->inner);
+    if (settles_ && seen_count_++ < kMostSettled && value->cls != nullptr) ev_.settle(value, value->cls->site);
     if (store.find(value->id, kWeights) == kNoCell)
       store.field(value->id, kWeights, ev_.values().tensor({.rank = Rank::at_least(1), .role = Role::Parameter}));
     for (const Store::Field& field : store.fields(value->id)) {
@@ -62,6 +66,8 @@ class Walk {
   FunctionRef<void(ValueRef)> visit_;
   FlatMap<uint32_t, bool> seen_;
   std::vector<Cell>* passed_over_ = nullptr;
+  bool settles_ = false;
+  int seen_count_ = 0;
 };
 
 }  // namespace
@@ -70,6 +76,14 @@ ValueRef weights_of(Interpreter& ev, ValueRef module) {
   ValueRef weights = ev.store().read(module->id, kWeights);
   if (weights == nullptr) weights = ev.values().tensor({.rank = Rank::at_least(1), .role = Role::Parameter});
   return ev.values().edit(weights, [&](Value& option) { option.inner = module; });
+}
+
+bool has_chosen_weights(Interpreter& ev, ValueRef module) {
+  ValueRef weights = ev.store().read(module->id, kWeights);
+  return weights != nullptr && weights->find([](const Value& option) {
+    return option.facts.device == DeviceKind::Cuda ||
+           (option.facts.source == DtypeSource::Explicit && option.facts.dtype != Dtype::Unknown);
+  }) != nullptr;
 }
 
 bool stays_on_host(Interpreter& ev, ValueRef module) {
@@ -142,6 +156,7 @@ void place_weights(Interpreter& ev, ValueRef module, const Placement& to, std::o
   };
   const auto ignore = [](ValueRef) {};
   Walk walk(ev, place, ignore);
+  walk.settle_parts();
   std::vector<Cell> attributes;
   if (to.facts.device == DeviceKind::Cuda) walk.collect_attributes(attributes);
   walk.module(module);

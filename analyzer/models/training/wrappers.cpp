@@ -79,7 +79,6 @@ ValueRef convert(Interpreter& ev, ValueRef value, ValueRef device, ValueRef dtyp
 }
 
 void convert_module(Interpreter& ev, ValueRef module, ValueRef device, ValueRef dtype, const Origin* here) {
-  ev.settle(module, here->site);
   with_placement(ev, dtype, device, {}, here,
                  [&](const Placement& to) { return place_weights(ev, module, to), module; });
 }

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <shared_mutex>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "analyzer/infer/analysis.h"
+
+namespace castlint {
+
+// A value that holds no fact, in a form that belongs to no evaluator.
+struct Sketch {
+  Kind kind = Kind::Unknown;
+  std::optional<int64_t> constant{};  // of a None, a Bool or an Int
+  const Module* module = nullptr;     // with `unit`, the class of an Instance
+  const Unit* unit = nullptr;
+};
+
+// What a function comes to when nothing is known of its arguments. A caller that has no fact to give it either uses
+// this in the place of running it again.
+struct Summary {
+  bool gives_facts = true;       // it tells its caller of a tensor, a device, the machine or the like
+  bool heeds_constants = false;  // it places tensors, so that a plain number or string may decide a finding
+  Sketch result{};
+  std::vector<std::pair<std::string, Sketch>> stores{};  // the attributes of its receiver that it sets
+  std::vector<uint32_t> members{};  // the names that it looks up on its receiver, which a subclass may override
+  Footprint::Record read{};
+};
+
+// The summaries of a project's functions, each made when it is first asked for. They do not change, and do not depend
+// on who asked first, so all threads share them.
+class Summaries {
+ public:
+  struct Function {
+    const Module* module;
+    const Unit* unit;
+  };
+
+  // What one thread is waiting for. Functions that wait for one another get no summary but "follow it".
+  class Asker {
+   public:
+    explicit Asker(Summaries& all) : all_(all) {}
+    const Summary& summary_of(Function function);
+
+   private:
+    struct Waiting {
+      Function function;
+      Footprint::Record read{};  // before it had to wait
+    };
+
+    void make_last();
+    void end_cycle(size_t first);
+
+    Summaries& all_;
+    std::vector<Waiting> waiting_;
+    int nesting_ = 0;
+  };
+
+  Summaries(const Project& project, const ConfigFiles& configs)
+      : project_(project), configs_(configs), defaults_(project, std::vector<uint32_t>(project.modules().size())) {}
+
+ private:
+  const Summary* find(const Unit* unit) const;
+  void add(const Unit* unit, Summary summary);
+
+  const Project& project_;
+  const ConfigFiles& configs_;
+  // A summary holds for callers under any settings.
+  const Defaults defaults_;
+  const AnalysisSettings settings_;
+  mutable std::shared_mutex mutex_;
+  std::unordered_map<const Unit*, Summary> known_;
+};
+
+}  // namespace castlint
