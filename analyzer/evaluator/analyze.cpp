@@ -5,6 +5,7 @@
 
 #include "analyzer/evaluator/evaluator.h"
 #include "analyzer/infer/limits.h"
+#include "analyzer/models/models.h"
 
 namespace castlint {
 namespace {
@@ -62,12 +63,11 @@ CapCounts analyze_module(const World& world, Summaries& summaries, Observer& obs
       evaluators.in({.gpus = gpus, .largest = gpus > 0 && gpus == *machines.rbegin()}).run(root);
     if (asked.has_settings) evaluators.in({.gpus = 1, .defaults = true}).run(root);
   };
+  const bool in_half = !world.settings.assume_half.empty() && !models::keeps_layers_in_float32(module);
   on_each_machine(nullptr);
   for (const Unit& unit : module.units()) {
     if (is_root(module, unit)) on_each_machine(&unit);
-    if (!unit.has_members || unit.parent >= 0) continue;
-    // Hugging Face models name the layers that stay float32 when the rest is cast.
-    if (module.mentions("_keep_in_fp32_modules") || module.mentions("_keep_in_fp32_modules_strict")) continue;
+    if (!unit.has_members || unit.parent >= 0 || !in_half) continue;
     for (const Dtype half : world.settings.assume_half) evaluators.in({half}).run_in_half(module, unit);
   }
   return evaluators.caps;

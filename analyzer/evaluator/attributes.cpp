@@ -103,7 +103,8 @@ ValueRef Evaluator::instance_attribute(ValueRef instance, std::string_view name,
   ValueRef member = instance->cls != nullptr ? class_member(*instance->cls, name) : nullptr;
   const bool property =
       member != nullptr && member->is(Kind::Function) && member->closure->flavour == Flavour::Property;
-  ValueRef held = property ? nullptr : store_.read(instance->id, name);
+  const bool cached = property && member->closure->site.node->decorators().back().text() == "cached_property";
+  ValueRef held = property && !cached ? nullptr : store_.read(instance->id, name);
   if (held == nullptr && !instance->known && instance->cls != nullptr &&
       (member == nullptr || !member->is(Kind::Function))) {
     held = initial_attribute(instance, name);
@@ -112,6 +113,7 @@ ValueRef Evaluator::instance_attribute(ValueRef instance, std::string_view name,
   if (held != nullptr) return held->is(Kind::Unknown) ? held : values_.assume(held);
   if (member != nullptr) {
     ValueRef bound = bind_member(member, instance, *instance->cls, site);
+    if (cached) store_.write(store_.field(instance->id, name), bound);
     return member->is(Kind::Function) ? bound : values_.assume(bound);
   }
   ValueRef modelled = models::attribute(*this, instance, name, site);
@@ -122,6 +124,8 @@ void Evaluator::set_attribute(ValueRef owner, std::string_view name, ValueRef va
   models::mark_written(*this, value);
   each(owner, [&](ValueRef option) -> ValueRef {
     if (option->is(Kind::None)) return nullptr;
+    values_.note(value, Use::Invoked);
+    if (option->is(Kind::Instance) && !option->known) journal_.assigned.emplace(option->id, name);
     if (option->is(Kind::Tensor) && name == "data") {
       models::mark_written(*this, option);
       values_.note(option, Use::Replaced);

@@ -15,22 +15,6 @@ bool is_accessor_mark(const Node& decorator) {
 
 }  // namespace
 
-static void profile(Site site, int64_t steps) {
-  static const bool on = std::getenv("PROFILE") != nullptr;
-  if (!on) return;
-  static struct P {
-    std::map<const Node*, std::tuple<std::string, int64_t, int64_t>> m;
-    ~P() {
-      for (auto& [k, v] : m)
-        if (std::get<1>(v) > 2000)
-          fprintf(stderr, "P %ld %ld %s\n", std::get<1>(v), std::get<2>(v), std::get<0>(v).c_str());
-    }
-  } p;
-  auto& [n, s, c] = p.m[site.node];
-  if (c++ == 0) n = site.module->path().substr(site.module->path().rfind('/')) + ":" + std::string(site.node->text());
-  s += steps;
-}
-
 ValueRef Evaluator::call_expression(const Node& node) {
   Event& event = make_event(EventKind::Call, here(node));
   if (node[0].is(K::Attribute)) {
@@ -123,6 +107,7 @@ ValueRef Evaluator::give_up(const Call& call) {
 
 ValueRef Evaluator::call_option(const Call& call) {
   const Value& callee = *call.callee;
+  if (callee.is(Kind::Unknown)) values_.note(callee.id, Use::Invoked);
   switch (callee.kind) {
     case Kind::None: return nullptr;
     case Kind::Function: return call_function(call);
@@ -154,7 +139,11 @@ bool Evaluator::follows(const Call& call) {
   const Node& code = *call.callee->closure->site.node;
   if (!flow_.reachable || code.op == Op::ToGenerator) return false;
   // A function that is given something unknown again would only come to the same.
-  const auto vague = [](const Argument& given) { return given.value->find(Kind::Unknown) != nullptr; };
+  const auto vague = [](const Argument& given) {
+    return given.value->find([](const Value& option) {
+      return one_of(option.kind, {Kind::Unknown, Kind::Instance}) && !option.known;
+    }) != nullptr;
+  };
   const auto depth = std::ranges::count(calls_.running, &code);
   if (depth > 0 && (call.arguments.empty() || std::ranges::any_of(call.arguments, vague))) return false;
   if (calls_.stack == nullptr) calls_.start = calls_.steps;
@@ -176,15 +165,25 @@ ValueRef Evaluator::call_function(const Call& call) {
   };
   if (!follows(call)) return declared();
   const bool recursive = std::ranges::count(calls_.running, &code) > 0;
-  const Summary* summary = recursive ? nullptr : summary_for(function, call.callee->inner, call.arguments);
-  if (summary != nullptr && !summary->gives_facts) return apply_summary(call, *summary);
-  const std::vector<ValueRef> parameters = bind_arguments(call);
-  const CallStack* outer =
-      std::exchange(calls_.stack, values_.arena().make(CallStack{call.site(), &call.event, calls_.stack}));
-  const int64_t PROFILE_start = calls_.steps;
-  ValueRef result = invoke(function, parameters, false);
-  calls_.stack = outer;
-  profile(function.site, calls_.steps - PROFILE_start);
+  const bool sparable = !recursive && may_spare(function);
+  const bool given_nothing = sparable && is_given_no_fact(call.arguments);
+  if (given_nothing && suffices(summary_of(function), call)) return apply_summary(call, summary_of(function));
+  const std::optional<uint64_t> signature = sparable ? signature_of(call) : std::nullopt;
+  if (const auto known = signature ? remembered_.find(*signature) : remembered_.end(); known != remembered_.end()) {
+    if (ValueRef repeated = repeat_call(call, known->second)) return repeated;
+  }
+  const auto follow = [&] {
+    const std::vector<ValueRef> parameters = bind_arguments(call);
+    const CallStack* outer =
+        std::exchange(calls_.stack, values_.arena().make(CallStack{call.site(), &call.event, calls_.stack}));
+    const int64_t start = calls_.steps;
+    ValueRef given = invoke(function, parameters, false);
+    calls_.stack = outer;
+    int64_t& cost = costs_[&function];
+    cost = std::max(cost, calls_.steps - start);
+    return given;
+  };
+  ValueRef result = signature ? call_and_remember(call, *signature, follow) : follow();
   if (result == nullptr) {
     // A method that only raises is abstract, and something else will be there. A function does not return.
     if (call.callee->inner == nullptr && !call.callee->assumed() && calls_.stack != nullptr) return values_.unknown();
@@ -198,7 +197,7 @@ ValueRef Evaluator::call_function(const Call& call) {
     const Entered entered(*this, *function.frame);
     if (ValueRef stated = annotated(code[3])) result = stated_as(result, stated);
   }
-  if (summary != nullptr && result->is(Kind::Unknown) && !holds_facts(result)) result = as_answer(call, result);
+  if (result->is(Kind::Unknown) && !holds_facts(result)) result = as_answer(call, result);
   return call.callee->assumed() ? values_.assume(result) : result;
 }
 

@@ -189,9 +189,16 @@ ValueRef Evaluator::instantiate(const Call& call) {
     // A part of a library's module that is built from nothing known is as any other instance of its class, whose
     // constructor is run once.
     const bool recursive = std::ranges::count(calls_.running, constructor->closure->site.node) > 0;
-    if (is_blind() && !scenario_.summary && !recursive && models::is_module(*instance) &&
-        summary_for(*constructor->closure, nullptr, call.arguments) != nullptr)
-      return unknown_instance(cls);
+    if (is_blind() && !recursive && models::is_module(*instance) && may_spare(*constructor->closure) &&
+        is_given_no_fact(call.arguments)) {
+      const auto vague = [](const Argument& given) {
+        return given.value->all(
+            [](const Value& one) { return one.opaque() || one.is(Kind::Instance) || one.is(Kind::Dict); });
+      };
+      if (std::ranges::all_of(call.arguments, vague) ||
+          is_told_nothing(call.arguments, summary_of(*constructor->closure)))
+        return unknown_instance(cls);
+    }
     this->call(call.event, constructor, call.arguments);
   } else if (cls.dataclass) {
     fill_dataclass(call, instance);
@@ -274,7 +281,7 @@ ValueRef Evaluator::initial_attribute(ValueRef instance, std::string_view name) 
         values_.make({.kind = Kind::Instance, .known = true, .certainty = Certainty::Evidence, .cls = &cls});
     ValueRef setter = setter_name ? method(other, *setter_name) : nullptr;
     if (setter != nullptr) {
-      value = derived(cls.value->id, name, 1, [&] {
+      ValueRef set_later = derived(cls.value->id, name, 1, [&] {
         return detour([&] {
           invoke(*setter->closure, unknown_parameters(*setter->closure, other), false);
           ValueRef set = store_.read(other->id, name);
@@ -282,6 +289,7 @@ ValueRef Evaluator::initial_attribute(ValueRef instance, std::string_view name) 
           return set;
         });
       });
+      value = values_.join(value, set_later);
     }
   }
   return value == nullptr ? nullptr : values_.open(value);

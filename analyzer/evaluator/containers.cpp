@@ -193,6 +193,7 @@ void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& 
       return option;
     }
     models::mark_written(*this, value.value);
+    values_.note(value.value, Use::Invoked);
     ValueRef held = held_by(option);
     if (held->is(Kind::Tuple) && held != option) {
       ValueRef added = index.value->is(Kind::Slice) ? element(value.value) : value.value;
@@ -230,6 +231,7 @@ void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& 
 
 void Evaluator::append(ValueRef list, ValueRef item) {
   ValueRef held = held_by(list);
+  values_.note(item, Use::Invoked);
   if (!held->is(Kind::Tuple)) return escape(item);
   if (item->facts.fresh) item = values_.edit(item, [](Value& option) { option.facts.fresh = false; });
   if (!held->known || in_loop() || held->items.size() >= limits::kItems) return add_items(list, item);

@@ -105,10 +105,10 @@ ValueRef Evaluator::detour(FunctionRef<ValueRef()> action) {
     return nullptr;
   }
   const auto state = [this] {
-    return std::tie(calls_, ambient_, flow_, store_.log, journal_.last, process_, values_.lasting);
+    return std::tie(calls_, ambient_, flow_, store_.log, store_.decided, journal_.last, process_, values_.lasting);
   };
   auto saved = std::apply([](auto&... part) { return std::tuple(std::move(part)...); }, state());
-  state() = std::tuple(CallState(), Ambient(), Flow(), nullptr, nullptr, values_.new_id(), true);
+  state() = std::tuple(CallState(), Ambient(), Flow(), nullptr, nullptr, nullptr, values_.new_id(), true);
   const Store::Detour left = store_.leave_path();
   ++detours_;
   ValueRef result = action();

@@ -108,6 +108,7 @@ class Evaluator final : public Interpreter {
   Site here(const Node& node) const { return {frame_->module, &node}; }
   bool in_loop() const { return flow_.loop_depth > 0; }
   bool is_hurried() const;
+
   // A constructor runs for its own sake, with arguments that are not known.
   bool is_blind() const { return calls_.blind; }
   Frame& new_frame(const Module& module, const Tree& tree, int32_t scope, Frame* parent);
@@ -244,14 +245,32 @@ class Evaluator final : public Interpreter {
 
   // summarised_calls.cpp
   bool holds_facts(ValueRef value, int depth = 0);
-  // Likewise for what a function leaves its caller, where a new module counts too.
+  // Likewise for what a function leaves its caller, where a module counts too.
   bool is_given(ValueRef value);
-  // Null unless the call is given nothing that the function's summary leaves out.
-  const Summary* summary_for(const Closure& function, ValueRef receiver, Arguments arguments);
+  // Whether this root has put a fact into one of these attributes, or for null into any.
+  bool was_given_facts(ValueRef instance, const std::vector<uint32_t>* members, int depth);
+  bool is_built_with_facts(const Class& cls, const Summary& summary);
+  // Whether the receiver's class replaces a method that the summary relies on.
+  bool is_overridden(const Call& call, const Summary& summary);
+  // False for a function that sees more than its arguments.
+  bool may_spare(const Closure& function);
+  const Summary& summary_of(const Closure& function);
+  bool is_given_no_fact(Arguments arguments);
+  // Whether the arguments also hold no constant or function that the summary heeds.
+  bool is_told_nothing(Arguments arguments, const Summary& summary);
+  bool suffices(const Summary& summary, const Call& call);
   ValueRef apply_summary(const Call& call, const Summary& summary);
   // `result`, with the same truth whenever the call is repeated.
   ValueRef as_answer(const Call& call, ValueRef result);
   ValueRef from_sketch(const Sketch& sketch);
+
+  // remembered_calls.cpp
+  // Nothing for a call that is not worth remembering.
+  std::optional<uint64_t> signature_of(const Call& call);
+  ValueRef call_and_remember(const Call& call, uint64_t signature, FunctionRef<ValueRef()> follow);
+  bool is_new(ValueRef value, uint32_t first_id, int depth = 0);
+  // Null on a path that the entry does not hold for.
+  ValueRef repeat_call(const Call& call, const RememberedCall& entry);
 
   // attributes.cpp
   ValueRef traced(ValueRef external, Site site);
@@ -286,6 +305,8 @@ class Evaluator final : public Interpreter {
 
   Summaries::Asker& asker_;
   FlatMap<const Unit*, const Summary*> summaries_;
+  FlatMap<const Closure*, int64_t> costs_;  // the steps that each last took
+  std::unordered_map<uint64_t, RememberedCall> remembered_;
   Memory memory_{machine_};
   std::deque<Class> classes_;
 

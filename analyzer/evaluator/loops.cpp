@@ -28,6 +28,17 @@ ValueRef one_at_a_time(Values& values, ValueRef element) {
   return values.unite(options);
 }
 
+// Whether `next` may be of a kind, dtype or device that `previous` is not.
+bool brings_facts(const Value& previous, const Value& next) {
+  return !next.all([&](const Value& after) {
+    return after.is(Kind::Unknown) || after.is_number() || previous.find([&](const Value& before) {
+      return before.kind == after.kind &&
+             (after.facts.dtype == Dtype::Unknown || before.facts.dtype == after.facts.dtype) &&
+             (after.facts.device == DeviceKind::Unknown || before.facts.device == after.facts.device);
+    }) != nullptr;
+  });
+}
+
 // Makes each way out of a loop hold what any pass may have put into these cells.
 void add_earlier_passes(Values& values, const Store& store, const std::vector<Write>& grown,
                         std::vector<Outcome>& ways_out) {
@@ -71,23 +82,28 @@ std::vector<Outcome> Evaluator::iterate(const Node& code, bool runs_once, Functi
     flow_.reachable = was_reachable;
 
     std::vector<Outcome>& ends = loop.continues.outcomes;
+    // A container that the loop fills and never looks into changes nothing in a further pass.
+    const auto only_filled = [&](Cell cell) {
+      return std::find(containers_.filled.begin() + first_filled, containers_.filled.end(), cell) !=
+                 containers_.filled.end() &&
+             std::find(containers_.inspected.begin() + first_inspected, containers_.inspected.end(), cell) ==
+                 containers_.inspected.end();
+    };
     std::vector<Write> grown;
+    bool repeats = false;
     for (const Outcome& end : ends) {
       for (const auto& [cell, value] : end.writes) {
         ValueRef before = store_.raw(cell);
         if (before == nullptr || value == nullptr || cell >= first_new || end.reachable != was_reachable) continue;
         const bool retested = round == 0 && values_.used(before->id, Use::Tested) && before->id != value->id;
         if (retested || !covers(*before, *value)) grown.push_back({cell, value});
+        // Outside the root, a further pass is only for what may change a finding.
+        repeats = repeats || retested ||
+                  (frame_->general ? !covers(*before, *value) && !only_filled(cell) : brings_facts(*before, *value));
       }
     }
-    // A container that the loop fills and never looks into changes nothing in a further pass.
-    const auto only_filled = [&](const Write& change) {
-      return std::find(containers_.filled.begin() + first_filled, containers_.filled.end(), change.cell) !=
-                 containers_.filled.end() &&
-             std::find(containers_.inspected.begin() + first_inspected, containers_.inspected.end(), change.cell) ==
-                 containers_.inspected.end();
-    };
-    if (!hurried && round < kLastPass && std::ranges::all_of(grown, only_filled)) {
+    if (!hurried && round < kLastPass && !repeats) {
+      frame_->relies_on_assumption = frame_->relies_on_assumption || (!frame_->general && !grown.empty());
       for (std::vector<Outcome>* ways_out : {&ends, &loop.breaks.outcomes})
         add_earlier_passes(values_, store_, grown, *ways_out);
       grown.clear();

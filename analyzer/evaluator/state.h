@@ -1,8 +1,10 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "analyzer/infer/frame.h"
+#include "analyzer/infer/machine.h"
 #include "base/flat_map.h"
 
 // What the parts of the evaluator keep, beside the store.
@@ -30,6 +32,14 @@ struct CallState {
   int64_t start = 0;  // of the root's present call
 };
 
+// What a call came to, as copies that nothing else refers to.
+struct RememberedCall {
+  ValueRef result = nullptr;
+  std::vector<std::pair<std::string_view, ValueRef>> stores{};  // on its receiver
+  Inquiries asked{};
+  std::vector<Literal> decided{};  // what it took from the path that led to it
+};
+
 // The objects whose fields are the names that have been looked up outside functions.
 struct Names {
   FlatMap<const Module*, uint32_t> of_modules;
@@ -42,7 +52,10 @@ struct Names {
 struct Journal {
   std::vector<Event*> events;
   std::vector<Event*> general_visits;  // the calls and comparisons in the root itself
+  // The attributes that were set on instances of unknown history, by id and name.
+  std::set<std::pair<uint32_t, std::string_view>> assigned;
   // For a summary.
+
   std::vector<uint32_t> members;
   bool heeds_constants = false;
   Event* last = nullptr;  // of those two kinds

@@ -14,6 +14,7 @@ namespace castlint {
 struct Sketch {
   Kind kind = Kind::Unknown;
   std::optional<int64_t> constant{};  // of a None, a Bool or an Int
+  int parameter = -1;                 // it is this one of the function's parameters
   const Module* module = nullptr;     // with `unit`, the class of an Instance
   const Unit* unit = nullptr;
 };
@@ -23,6 +24,9 @@ struct Sketch {
 struct Summary {
   bool gives_facts = true;       // it tells its caller of a tensor, a device, the machine or the like
   bool heeds_constants = false;  // it places tensors, so that a plain number or string may decide a finding
+  bool uses_functions = false;   // it calls or keeps what it is given
+  uint8_t consulted = 0;         // what it asks of the machine
+  bool needs_cuda = false;
   Sketch result{};
   std::vector<std::pair<std::string, Sketch>> stores{};  // the attributes of its receiver that it sets
   std::vector<uint32_t> members{};  // the names that it looks up on its receiver, which a subclass may override

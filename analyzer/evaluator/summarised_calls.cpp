@@ -8,11 +8,15 @@
 namespace castlint {
 namespace {
 
+bool is_of_unknown_history(const Value& value) {
+  return value.is(Kind::Instance) && !value.known && value.cls != nullptr;
+}
+
 Sketch sketch_of(ValueRef value) {
   const Value& first = *value->options()[0];
   if (!value->all([&](const Value& option) { return option.kind == first.kind && option.cls == first.cls; })) return {};
   if (first.is(Kind::Instance) && first.cls != nullptr && first.cls->unit != nullptr && first.cls->unit->parent < 0)
-    return {Kind::Instance, std::nullopt, first.cls->site.module, first.cls->unit};
+    return {Kind::Instance, std::nullopt, -1, first.cls->site.module, first.cls->unit};
   if (first.kind > Kind::Str && !first.is(Kind::Tensor)) return {};
   return {first.kind, value->known && first.kind <= Kind::Int ? std::optional(first.integer) : std::nullopt};
 }
@@ -23,13 +27,6 @@ const Unit* own_unit(const Closure& function) {
   const Unit* unit = function.site.unit();
   const bool nested = unit->parent >= 0 && function.site.module->units()[unit->parent].parent >= 0;
   return unit->kind == UnitKind::Function && !nested ? unit : nullptr;
-}
-
-bool overrides(const Class& actual, const Class& owner, const std::vector<uint32_t>& members) {
-  return std::ranges::any_of(actual.order, [&](const Class* cls) {
-    const auto binds = [&](uint32_t name) { return cls->body == nullptr || !cls->body->binders(name).empty(); };
-    return !owner.derives_from(cls) && std::ranges::any_of(members, binds);
-  });
 }
 
 }  // namespace
@@ -43,50 +40,104 @@ bool Evaluator::holds_facts(ValueRef value, int depth) {
   if (depth > limits::kFactDepth) return false;
   if (one_of(value->kind, {Kind::Tuple, Kind::Iterator, Kind::Entries}))
     return inside(value->inner) || std::ranges::any_of(value->items, inside);
-  // A function may be called for its facts. One that an object keeps is part of that object's own code.
-  if (one_of(value->kind, {Kind::Function, Kind::Class})) return depth == 0;
   if (!one_of(value->kind, {Kind::Unknown, Kind::List, Kind::Set, Kind::Dict, Kind::Instance})) return false;
   if (value->is(Kind::Instance) && models::is_module(*value)) {
     // Where a library's module lies and what dtype it has is up to its users, unless its own code says.
-    if (!is_blind() && value->known && !value->assumed()) return true;
+    if (!is_blind() && value->known && value->origin != nullptr) return true;
     if (depth > 0 || value->cls == nullptr) return models::has_chosen_weights(*this, value);
   }
   const auto in_field = [&](const Store::Field& field) {
     return holds_facts(store_.raw(field.cell), depth + (field.name == "[]" ? 0 : 1));
   };
-  if (store_.any_field(value->id, in_field)) return true;
-  if (!value->is(Kind::Instance) || value->known || value->cls == nullptr || scenario_.summary || depth > 0)
-    return false;
-  ValueRef any = derived(value->cls->value->id, "holds facts", 0,
-                         [&] { return values_.boolean(store_.any_field(constructed(*value->cls)->id, in_field)); });
-  return any == values_.boolean(true);
+  return is_of_unknown_history(*value) ? was_given_facts(value, nullptr, depth) : store_.any_field(value->id, in_field);
 }
 
-const Summary* Evaluator::summary_for(const Closure& function, ValueRef receiver, Arguments arguments) {
-  const Unit* unit = own_unit(function);
-  if (unit == nullptr || assumes_half() || ambient_.autocast.on == true || ambient_.dtype_origin != nullptr)
-    return nullptr;
-  // While a module's statements run, its functions see what they have bound.
-  if (in_module_body_ && function.site.module == &world_.module) return nullptr;
-  const auto holds = [&](const Argument& given) { return holds_facts(given.value); };
-  if (std::ranges::any_of(arguments, holds) ||
-      (receiver != nullptr && !receiver->is(Kind::Class) && holds_facts(receiver)))
-    return nullptr;
-  const auto [known, fresh] = summaries_.try_emplace(unit, nullptr);
-  const Summary* summary = fresh ? summaries_[unit] = &asker_.summary_of({function.site.module, unit}) : known;
-  if (fresh) Footprint::include(summary->read);
-  const auto tells = [](const Argument& given) {
-    return given.value->find([](const Value& option) {
-      return !one_of(option.kind, {Kind::Unknown, Kind::Instance, Kind::Dict});
-    }) != nullptr;
-  };
-  const bool started = store_.read(process_, models::kDefaultBackend) != nullptr;
-  if (summary->heeds_constants && (started || std::ranges::any_of(arguments, tells))) return nullptr;
-  if (receiver != nullptr && receiver->cls != nullptr && function.owner != nullptr &&
-      overrides(*receiver->cls, *function.owner, summary->members))
-    return nullptr;
-  return summary;
+bool Evaluator::was_given_facts(ValueRef instance, const std::vector<uint32_t>* members, int depth) {
+  for (auto set = journal_.assigned.lower_bound({instance->id, ""});
+       set != journal_.assigned.end() && set->first == instance->id; ++set) {
+    const bool read = members == nullptr || std::ranges::binary_search(*members, NameSet::hash(set->second));
+    if (read && holds_facts(store_.read(instance->id, set->second), depth + 1)) return true;
+  }
+  return false;
 }
+
+bool Evaluator::is_overridden(const Call& call, const Summary& summary) {
+  const Class* actual = call.callee->inner->cls;
+  const Class* owner = call.callee->closure->owner;
+  if (actual == owner) return false;
+  if (actual == nullptr || owner == nullptr) return true;
+  return derived(actual->value->id, "overrides", reinterpret_cast<uintptr_t>(&summary), [&] {
+           return values_.boolean(std::ranges::any_of(actual->order, [&](const Class* cls) {
+             const auto binds = [&](uint32_t name) {
+               const auto is_method = [&](const Body::Entry& binder) {
+                 return cls->members[binder.position].unit->kind == UnitKind::Function;
+               };
+               return cls->body == nullptr || std::ranges::any_of(cls->body->binders(name), is_method);
+             };
+             return !owner->derives_from(cls) && std::ranges::any_of(summary.members, binds);
+           }));
+         }) == values_.boolean(true);
+}
+
+bool Evaluator::is_built_with_facts(const Class& cls, const Summary& summary) {
+  if (scenario_.summary) return false;
+  const auto holds = [&](const Store::Field& field) {
+    return std::ranges::binary_search(summary.members, NameSet::hash(field.name)) &&
+           holds_facts(store_.raw(field.cell), 1);
+  };
+  return derived(cls.value->id, "built with facts", reinterpret_cast<uintptr_t>(&summary), [&] {
+           return values_.boolean(store_.any_field(constructed(cls)->id, holds));
+         }) == values_.boolean(true);
+}
+
+bool Evaluator::may_spare(const Closure& function) {
+  // While a module's statements run, its functions see what they have bound.
+  return !world_.settings.follows_every_call && own_unit(function) != nullptr &&
+         !(in_module_body_ && function.site.module == &world_.module);
+}
+
+const Summary& Evaluator::summary_of(const Closure& function) {
+  const Unit* unit = function.site.unit();
+  if (const Summary* const* known = summaries_.find(unit)) return **known;
+  const Summary& summary = asker_.summary_of({function.site.module, unit});
+  Footprint::include(summary.read);
+  return *(summaries_[unit] = &summary);
+}
+
+bool Evaluator::is_given_no_fact(Arguments arguments) {
+  if (assumes_half() || ambient_.autocast.on == true || ambient_.dtype_origin != nullptr) return false;
+  return std::ranges::none_of(arguments, [&](const Argument& given) { return holds_facts(given.value); });
+}
+
+bool Evaluator::is_told_nothing(Arguments arguments, const Summary& summary) {
+  if (summary.heeds_constants && store_.read(process_, models::kDefaultBackend) != nullptr) return false;
+  const auto tells = [&](const Value& option) {
+    if (one_of(option.kind, {Kind::Function, Kind::Class})) return summary.uses_functions;
+    return summary.heeds_constants && !one_of(option.kind, {Kind::Unknown, Kind::Instance, Kind::Dict});
+  };
+  return std::ranges::none_of(arguments, [&](const Argument& given) { return given.value->find(tells) != nullptr; });
+}
+
+bool Evaluator::suffices(const Summary& summary, const Call& call) {
+  if (summary.gives_facts || (machine_.concrete() && (summary.consulted != 0 || summary.needs_cuda)) ||
+      !is_told_nothing(call.arguments, summary))
+    return false;
+  ValueRef receiver = call.callee->inner;
+  if (receiver == nullptr) return true;
+  if (is_overridden(call, summary) || models::has_chosen_weights(*this, receiver)) return false;
+  if (is_of_unknown_history(*receiver))
+    return !was_given_facts(receiver, &summary.members, 0) && !is_built_with_facts(*receiver->cls, summary);
+  if (!is_blind() && models::is_module(*receiver)) return false;
+  return !store_.any_field(receiver->id, [&](const Store::Field& field) {
+    return std::ranges::binary_search(summary.members, NameSet::hash(field.name)) &&
+           holds_facts(store_.raw(field.cell), 1);
+  });
+}
+const auto tells = [](const Argument& given) {
+  return given.value->find([](const Value& option) {
+    return !one_of(option.kind, {Kind::Unknown, Kind::Instance, Kind::Dict});
+  }) != nullptr;
+};
 
 ValueRef Evaluator::from_sketch(const Sketch& sketch) {
   if (sketch.kind == Kind::None) return values_.none();
@@ -102,7 +153,12 @@ ValueRef Evaluator::from_sketch(const Sketch& sketch) {
 
 ValueRef Evaluator::apply_summary(const Call& call, const Summary& summary) {
   ValueRef receiver = call.callee->inner;
-  for (const Argument& given : call.arguments) escape(given.value);
+  for (const Argument& given : call.arguments) {
+    escape(given.value);
+    if (summary.uses_functions) values_.note(given.value, Use::Invoked);
+  }
+  machine_.consulted |= summary.consulted;
+  machine_.needs_cuda = machine_.needs_cuda || summary.needs_cuda;
   for (const auto& [name, stored] :
        receiver != nullptr ? std::span(summary.stores) : decltype(std::span(summary.stores))())
     set_attribute(receiver, name, from_sketch(stored));
@@ -118,6 +174,7 @@ ValueRef Evaluator::apply_summary(const Call& call, const Summary& summary) {
       journal_.members.insert(journal_.members.end(), summary.members.begin(), summary.members.end());
   }
   journal_.heeds_constants = journal_.heeds_constants || summary.heeds_constants;
+  if (summary.result.parameter >= 0) return bind_arguments(call)[summary.result.parameter];
   ValueRef result = from_sketch(summary.result);
   return result->known || !one_of(result->kind, {Kind::Unknown, Kind::Bool}) || !summary.stores.empty()
              ? result
@@ -158,29 +215,42 @@ Summary Evaluator::summarise(const Unit& unit) {
   ValueRef result = invoke(function, parameters, false);
   Summary summary{.heeds_constants = journal_.heeds_constants, .members = std::move(journal_.members)};
   const auto gives = [&](const Store::Field& field) { return field.name != "[]" && is_given(store_.raw(field.cell)); };
-  const auto was_given_facts = [&](ValueRef parameter) { return store_.any_field(parameter->id, gives); };
-  const auto is_set = [](const Store::Field&) { return true; };
-  summary.gives_facts = result == nullptr || calls_.steps <= limits::kStepsOfSummary || is_given(result) ||
-                        std::ranges::any_of(parameters, was_given_facts) || store_.any_field(process_, is_set) ||
-                        ambient_ != Ambient() || machine_.consulted != 0 || machine_.needs_cuda ||
-                        machine_.has_settings;
+  const auto was_given = [&](ValueRef parameter) { return store_.any_field(parameter->id, gives); };
+  const auto is_set = [](const Store::Field& field) { return field.name != models::kDeviceType; };
+  const bool changes_process = store_.any_field(process_, is_set) || ambient_ != Ambient() || machine_.has_settings;
+  summary.uses_functions =
+      std::ranges::any_of(parameters, [&](ValueRef one) { return values_.used(one->id, Use::Invoked); });
+  std::tie(summary.consulted, summary.needs_cuda) = std::tie(machine_.consulted, machine_.needs_cuda);
+  std::ranges::sort(summary.members);
+  summary.members.erase(std::ranges::unique(summary.members).begin(), summary.members.end());
+  if (result == nullptr || changes_process) return summary;
+  const auto others = std::span(parameters).subspan(receiver != nullptr && !parameters.empty() ? 1 : 0);
+  if (std::ranges::any_of(others, was_given)) return summary;
+
+  const auto constant = [](const Value& option) { return option.known && option.is_number(); };
+  const bool chosen_by_machine = machine_.consulted != 0 && result->find(constant) != nullptr;
+
+  summary.gives_facts = calls_.steps <= limits::kStepsOfSummary || is_given(result) ||
+                        result->find(Kind::Function) != nullptr || result->find(Kind::Class) != nullptr ||
+                        chosen_by_machine || (receiver != nullptr && was_given(receiver));
   if (summary.gives_facts) return summary;
   summary.result = sketch_of(result);
+  const auto same = std::ranges::find(parameters, result->id, &Value::id);
+  if (same != parameters.end()) summary.result = {.parameter = static_cast<int>(same - parameters.begin())};
   for (const Store::Field& field : receiver != nullptr ? store_.fields(receiver->id) : std::vector<Store::Field>()) {
     ValueRef held = store_.raw(field.cell);
     if (held != nullptr && !(held->is(Kind::Unknown) && held->inner == receiver))
       summary.stores.emplace_back(field.name, sketch_of(held));
   }
-  std::ranges::sort(summary.members);
-  summary.members.erase(std::ranges::unique(summary.members).begin(), summary.members.end());
   return summary;
 }
 
 bool Evaluator::is_given(ValueRef value) {
   const auto built = [](const Value& option) {
-    return option.known && models::is_module(option) && (option.cls == nullptr || !option.cls->library_base.empty());
+    return models::is_module(option) && (option.cls == nullptr || !option.cls->library_base.empty());
   };
-  return value != nullptr && (value->find(built) != nullptr || holds_facts(value));
+  return value != nullptr && !(value->is(Kind::Instance) && value->inner != nullptr) &&
+         (value->find(built) != nullptr || holds_facts(value));
 }
 
 }  // namespace castlint

@@ -16,6 +16,7 @@ struct AnalysisSettings {
   Versions versions;
   std::vector<Dtype> assume_half{};  // the precisions that a library's users cast its modules to
   uint32_t line_length = 88;         // past which a fix wraps its line
+  bool follows_every_call = false;   // for tests: neither summaries nor remembered calls are used
   bool unsafe_fixes = false;         // they are wanted, so a fix need not guard against defaults that nobody sets
 };
 

@@ -10,6 +10,9 @@ namespace castlint::limits {
 inline constexpr int64_t kStepsPerCall = 30000;
 // A function that takes no more is followed even where it has no fact to give, for the constants that it passes on.
 inline constexpr int64_t kStepsOfSummary = 40;
+inline constexpr int kPartsOfSignature = 200;  // a call that is given more is not remembered
+// A function that has once taken more has its calls remembered.
+inline constexpr int64_t kStepsOfRememberedCall = 30;
 inline constexpr int kFactDepth = 3;  // how far into objects and containers a fact is looked for
 // An emergency stop: past it a root follows no call, and each loop, `finally` and autocast gets one pass.
 inline constexpr int64_t kStepsPerRoot = 300000;

@@ -48,6 +48,8 @@ Cell Store::field(uint32_t owner, std::string_view name, ValueRef initial) {
   const uint32_t previous = std::exchange(last_fields_[owner], fields_.size());
   if (previous != 0) named_.try_emplace({owner, fields_[previous].name}, fields_[previous].cell);
   fields_.push_back({name, cell_count(), previous});
+  owners_.resize(cells_.size());
+  owners_.push_back(owner);
   cells_.push_back(initial);
   return fields_.back().cell;
 }
@@ -59,6 +61,11 @@ std::vector<Store::Field> Store::fields(uint32_t owner) const {
   std::vector<Field> all(count);
   for (uint32_t at = last; at != 0; at = fields_[at].previous) all[--count] = fields_[at];
   return all;
+}
+
+ValueRef Store::value_at(Mark mark, Cell cell) const {
+  return std::ranges::find(trail_.begin() + static_cast<ptrdiff_t>(mark.trail), trail_.end(), cell, &Write::cell)
+      ->value;
 }
 
 void Store::write(Cell cell, ValueRef value) {

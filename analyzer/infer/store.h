@@ -61,6 +61,10 @@ class Store {
   ValueRef read(Cell cell) { return cells_[cell] == nullptr ? nullptr : possible(cells_[cell]); }
   ValueRef read(uint32_t owner, std::string_view name) { return read(find(owner, name)); }
   ValueRef raw(Cell cell) const { return cells_[cell]; }
+  // What a cell that has been written since the mark held there.
+  ValueRef value_at(Mark mark, Cell cell) const;
+  // The object that it is a field of; 0 for a variable.
+  uint32_t owner_of(Cell cell) const { return cell < owners_.size() ? owners_[cell] : 0; }
   void write(Cell cell, ValueRef value);
   void initialise(Cell cell, ValueRef value) { cells_[cell] = value; }
   ValueRef possible(ValueRef value) {
@@ -71,8 +75,12 @@ class Store {
   // 1 when the path takes it to hold, -1 when it takes the opposite, else 0.
   int supposed(Literal literal) const {
     const auto id = static_cast<size_t>(std::abs(literal));
-    return id >= truth_.size() ? 0 : literal > 0 ? truth_[id] : -truth_[id];
+    if (id >= truth_.size() || truth_[id] == 0) return 0;
+    if (decided != nullptr) decided->push_back(static_cast<Literal>(id) * truth_[id]);
+    return literal > 0 ? truth_[id] : -truth_[id];
   }
+  // While it is set, each condition that the path is found to decide is logged here, as it holds.
+  std::vector<Literal>* decided = nullptr;
   std::span<const Literal> path() const { return path_; }
 
   Mark mark() const { return {trail_.size(), path_.size()}; }
@@ -114,6 +122,7 @@ class Store {
 
   Values& values_;
   std::vector<ValueRef> cells_{nullptr};
+  std::vector<uint32_t> owners_;
   std::vector<uint32_t> stamps_{0};
   uint32_t stamp_ = 0;
   std::vector<Write> trail_;  // with the value before

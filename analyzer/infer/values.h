@@ -26,6 +26,7 @@ enum class Use : uint16_t {
   Replaced = 1 << 8,    // its `data` is assigned, so it may have moved
   // Of an origin: the value was cast, reduced to a number, refused, or handed to code that is not followed.
   Settled = 1 << 9,
+  Invoked = 1 << 11,   // it is called, or put where something may call it
   Narrowed = 1 << 10,  // of an origin: on some path the value was cast to half precision
 };
 

@@ -25,9 +25,12 @@ bool is_fact(const Value& value) {
               legacy_class(value.text) || one_of(value.text, {"fp16", "bf16"}) ||
               serving_backend(value.text, DeviceKind::Cpu).value_or("?") != "?");
     case Kind::LegacyType:
-    case Kind::TypeName:
-    case Kind::Partial: return true;
-    case Kind::External: return value.text.starts_with("torch.");
+    case Kind::TypeName: return true;
+    case Kind::Partial: return is_fact(*value.inner) || value.inner->is(Kind::Class);
+    case Kind::External:
+      return facts.factory || find_op(value.text) != nullptr || legacy_amp(value.text) != nullptr ||
+             value.text.ends_with(".Variable") || value.text.ends_with(".is_available") ||
+             library_row(value.text).behaviour > Behaviour::NeutralContext;
     case Kind::Instance:
       return value.ambient != nullptr ||
              (value.cls == nullptr && !is_module(value) &&

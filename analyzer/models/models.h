@@ -148,6 +148,7 @@ ValueRef module_method(Interpreter& ev, const Call& call, ValueRef module, std::
 ValueRef like_container(Interpreter& ev, ValueRef original, ValueRef content);
 
 // weights.cpp
+inline constexpr std::string_view kWeights = "<weights>";
 // A tensor that stands for the parameters of a module.
 ValueRef weights_of(Interpreter& ev, ValueRef module);
 void set_weights(Interpreter& ev, ValueRef module, const Placement& placement);
@@ -177,6 +178,8 @@ ValueRef keep_role(Interpreter& ev, ValueRef previous, ValueRef value);
 // half_evidence.cpp
 // Under `assume-half`: the methods of an object that users call in half precision, and what a parameter then holds.
 std::string_view half_entry_points(const Value& object);
+// Hugging Face models name the layers that stay float32 when the rest is cast.
+bool keeps_layers_in_float32(const Module& module);
 ValueRef assumed_activation(Interpreter& ev, Site parameter, ValueRef declared, Dtype half);
 void assume_weights(Interpreter& ev, ValueRef module, Dtype half, Site cause);
 
@@ -199,6 +202,7 @@ std::optional<bool> mark_skips(Interpreter& ev, const Value& mark);
 
 // distributed.cpp
 inline constexpr std::string_view kDefaultBackend = "<backend>";
+inline constexpr std::string_view kDeviceType = "<device type>";
 ValueRef call_distributed(Interpreter& ev, const Call& call, std::string_view path);
 ValueRef group_method(Interpreter& ev, ValueRef owner, std::string_view name);
 void choose_device_type(Interpreter& ev, ValueRef type, Site target);

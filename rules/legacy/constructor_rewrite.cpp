@@ -56,7 +56,8 @@ std::optional<Proposal> rewrite_view(const Event& call, const ClassTarget& targe
       rewrite.hole(*tensor.node, {.kinds = {"tensor"}, .dtype = std::string(info(target.known).name), .pure = true});
   rewrite.before = call_source(target.before, {placeholder});
   rewrite.after = fmt::format("{0}.view_as({0})", placeholder);
-  proposal.safe = proposal.safe && target.dtype.empty();
+  // The constructor gives a plain tensor, and `view_as` keeps a subclass.
+  proposal.safe = false;
   return target.cuda ? std::nullopt : std::optional(std::move(proposal));
 }
 

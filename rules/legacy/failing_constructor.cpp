@@ -123,7 +123,7 @@ void check_class_as_dtype(const Event& call, Context& context) {
 }
 
 void check(const Event& call, Context& context) {
-  if (call.indirect || !call.certain()) return;
+  if (call.indirect) return;
   ValueRef legacy = is_legacy_new(call, context) ? call.receiver.value : legacy_option(call.callee);
   ValueRef name = call.name == "type" && call.callee->is(Kind::Method) ? call.arguments.value(0, "dtype") : nullptr;
   if (name != nullptr && name->is_constant(Kind::Str) && torch_dtype(last_component(name->text)) != Dtype::Unknown) {

@@ -36,7 +36,7 @@ void check(const Event& call, Context& context) {
   const bool parameter = call.calls("torch.nn.Parameter");
   const bool method = call.name == "requires_grad_" && call.callee->is(Kind::Method);
   const bool factory = call.callee->is(Kind::External) && torch_factory(call.callee->text) != nullptr;
-  if (call.indirect || !call.certain() || call.arguments.spread() || !(parameter || method || factory)) return;
+  if (call.indirect || call.arguments.spread() || !(parameter || method || factory)) return;
   ValueRef flag = call.arguments.value(parameter ? 1 : method ? 0 : call.arguments.size(), "requires_grad");
   const bool wanted = flag != nullptr ? flag->is_constant(Kind::Bool) && flag->integer != 0 : !factory;
   if (!wanted || !call.result->all(holds_integers)) return;

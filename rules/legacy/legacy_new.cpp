@@ -16,7 +16,15 @@ std::optional<Proposal> rewrite_new(const Event& call, const Reading& reading, c
       !std::all_of(call.arguments.begin(), call.arguments.end(), plain))
     return std::nullopt;
   if (call.receiver.value->facts.sparse || (form == Form::Array && !is_pure(*call.receiver.node))) return std::nullopt;
-  Proposal proposal{{&call.node()}, reading.proved && tensor_proof(call.receiver.value, context) == Proof::Proved};
+  // A sparse tensor's `new` takes indices, values and perhaps a size, of which none is an int.
+  const auto is_int = [](const Argument& given) { return given.value->all(Kind::Int); };
+  const bool may_be_sparse =
+      call.arguments.positional() > 1 && call.arguments.size() < 4 && std::ranges::none_of(call.arguments, is_int);
+  if (may_be_sparse &&
+      one_of(call.arguments[call.arguments.size() - 1].value->kind, {Kind::Size, Kind::Shape, Kind::Tuple, Kind::List}))
+    return std::nullopt;
+  Proposal proposal{{&call.node()},
+                    !may_be_sparse && reading.proved && tensor_proof(call.receiver.value, context) == Proof::Proved};
   Rewrite& rewrite = proposal.rewrite;
   const std::string subject = tensor_hole(rewrite, call.receiver);
   ArgumentTemplates arguments = argument_templates(call, form, rewrite);

@@ -17,23 +17,12 @@ bool stays_on_host(ValueRef tensor) {
   });
 }
 
-// `x.sum()`, `x.view(-1)` and the like give no module, whatever `x` is.
-bool comes_from_tensor_op(const Argument& receiver) {
-  const Event* maker = receiver.producer;
-  const OpInfo* op =
-      maker != nullptr && maker->callee->find(Kind::Function) == nullptr ? find_method(maker->name) : nullptr;
-  return op != nullptr && op->returns != Returns::Self &&
-         !one_of(maker->name, {"to", "clone", "norm", "flatten", "unflatten"});
-}
-
 std::optional<Proposal> rewrite_cast(const Event& call, const Argument& type, const Context& context) {
   ValueRef receiver = call.receiver.value;
   const Argument* blocking = call.arguments.find(1, "non_blocking");
   if (receiver->find(Kind::Instance) != nullptr || call.arguments.size() != (blocking != nullptr ? 2 : 1))
     return std::nullopt;
   const bool tensor = tensor_proof(receiver, context) == Proof::Proved ||
-                      (receiver->is(Kind::Unknown) && receiver->text == "operator") ||
-                      comes_from_tensor_op(call.receiver) ||
                       (call.consumer != nullptr && call.consumer->calls("torch.autograd.Variable"));
   Proposal proposal{{&call.node()}, tensor};
   Rewrite& rewrite = proposal.rewrite;

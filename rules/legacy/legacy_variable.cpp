@@ -50,7 +50,7 @@ void check(const Event& call, Context& context) {
   Report& report = context.report(call.site, "`Variable` is deprecated, and cuts its argument from the graph");
   report.help("use the tensor itself, or `.detach()` to keep the cut").propose(rewrite_variable(call));
   report.veto = call.arguments.value(0, "data") != nullptr &&
-                call.arguments.value(0, "data")->is(Kind::None);  // it gives an empty tensor
+                call.arguments.value(0, "data")->find(Kind::None) != nullptr;  // it gives an empty tensor
 }
 
 }  // namespace

@@ -6,7 +6,7 @@ namespace castlint::rules::uninitialised_read {
 namespace {
 
 void check(const Event& op, Context& context) {
-  if (op.unwritten == nullptr || !op.certain()) return;
+  if (op.unwritten == nullptr) return;
   const Facts& facts = op.unwritten->facts;
   // On a later pass of a loop, a write further down may come first.
   if (!is_size(form_of(facts.allocation->arguments)) ||

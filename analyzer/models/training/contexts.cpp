@@ -128,6 +128,11 @@ ValueRef enter_context(Interpreter& ev, const Argument& context, Site site) {
   if (row_of(*value).detail == "expects-error" ||
       (context.producer != nullptr && context.producer->name.starts_with("assertRaises")))
     ambient.expects_error = true;
+  // Where a part of PyTorch is patched, what raises is not known.
+  ValueRef patched = context.producer != nullptr && context.producer->callee->text.starts_with("unittest.mock.patch")
+                         ? context.producer->arguments.value(0)
+                         : nullptr;
+  if (patched != nullptr && patched->text.starts_with("torch")) ambient.expects_error = true;
   const Ambient outer = ambient;
   std::optional<Ambient> inside;
   ValueRef entered = ev.each(value, [&](ValueRef option) {

@@ -8,7 +8,6 @@ namespace {
 
 constexpr std::string_view kGroup = "torch.distributed.ProcessGroup";
 constexpr std::string_view kMesh = "torch.distributed.DeviceMesh";
-constexpr std::string_view kDeviceType = "<device type>";
 
 // The same value, with `site` as the last step of its history.
 ValueRef seen_at(Interpreter& ev, ValueRef value, Site site) {

@@ -4,12 +4,24 @@
 
 namespace castlint::models {
 std::string_view half_entry_points(const Value& object) {
-  const std::string name = lowercase(object.cls->name());
-  if (name.ends_with("scheduler")) return "step";  // a diffusion scheduler is handed the model's output
+  const std::string_view name = object.cls->name();
+  if (name.ends_with("Scheduler")) return "step";  // a diffusion scheduler is handed the model's output
   // Losses, matchers and metrics are computed in float32 on purpose.
-  const bool exact =
-      contains(name, "loss") || contains(name, "criterion") || contains(name, "matcher") || contains(name, "metric");
+  const bool exact = std::ranges::any_of(words("Loss Criterion Matcher Metric"),
+                                         [&](std::string_view word) { return contains(name, word); });
   return is_module(object) && !exact ? "forward encode decode" : "";
+}
+
+bool keeps_layers_in_float32(const Module& module) {
+  const auto is_layer = [&](const Node& name) {
+    return name.is(NodeKind::String) && std::ranges::any_of(module.units(), [&](const Unit& unit) {
+             return unit.stores.has(last_component(name.text()));
+           });
+  };
+  return std::ranges::any_of(module.units(), [&](const Unit& unit) {
+    const bool lists = unit.binds.has("_keep_in_fp32_modules") || unit.binds.has("_keep_in_fp32_modules_strict");
+    return lists && std::ranges::any_of(module.tree(unit).nodes, is_layer);
+  });
 }
 
 ValueRef assumed_activation(Interpreter& ev, Site parameter, ValueRef declared, Dtype half) {

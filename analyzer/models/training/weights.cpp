@@ -6,8 +6,6 @@
 namespace castlint::models {
 namespace {
 
-constexpr std::string_view kWeights = "<weights>";
-
 constexpr int kMostSettled = 200;  // a class may hold instances of itself
 
 class Walk {
@@ -90,8 +88,9 @@ bool stays_on_host(Interpreter& ev, ValueRef module) {
   ValueRef weights = ev.store().read(module->id, kWeights);
   const bool built =
       module->known && module->origin != nullptr && (module->cls != nullptr || ev.content(module) != module);
-  return built && (weights == nullptr || weights->facts.device == DeviceKind::Cpu ||
-                   (weights->is(Kind::Tensor) && weights->facts.device_origin == nullptr));
+  return built && (weights == nullptr || weights->all([](const Value& option) {
+           return option.facts.device == DeviceKind::Cpu || option.facts.device_origin == nullptr;
+         }));
 }
 
 void set_weights(Interpreter& ev, ValueRef module, const Placement& placement) {
