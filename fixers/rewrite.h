@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
@@ -47,7 +48,11 @@ struct Rewrite {
   // For a rewrite of C++, which has no node: where it stands. Its templates use the tensor `x`, and have no holes.
   std::optional<Span> cpp{};
 
-  Span span() const { return cpp ? *cpp : node->span; }
+  // A hole includes its parentheses, and so does an expression that is its own hole.
+  Span span() const {
+    if (cpp) return *cpp;
+    return std::ranges::find(holes, node, &Hole::node) != holes.end() ? node->outer : node->span;
+  }
 
   // Adds a hole for `expression` and returns its placeholder.
   std::string hole(const Node& expression, OperandSpec spec) {

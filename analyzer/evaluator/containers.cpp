@@ -122,7 +122,7 @@ ValueRef Evaluator::subscript(ValueRef owner, ValueRef index, Site site) {
     switch (held->kind) {
       case Kind::None: return nullptr;
       case Kind::Tensor:
-      case Kind::Array: return models::index(*this, held, index);
+      case Kind::Array: return models::index(*this, held, index, site);
       case Kind::Size:
       case Kind::Shape: return index->is(Kind::Slice) ? qualified(values_.make(held->kind)) : values_.make(Kind::Int);
       case Kind::Str: return models::slice_string(*this, held, index);
@@ -147,7 +147,9 @@ ValueRef Evaluator::subscript(ValueRef owner, ValueRef index, Site site) {
           // One element is meant, and which is not known.
           const Guard doubt = Guard::lost();
           ValueRef any = or_unknown(element(option));
-          return any->is(Kind::Union) ? values_.unite({{any->items[0], doubt}, {any, doubt}}) : any;
+          if (!any->is(Kind::Union)) return any;
+          if (ValueRef common = models::common_tensor(*this, *any)) return common;
+          return values_.unite({{any->items[0], doubt}, {any, doubt}});
         }
         const bool plain = held->known && index->items.size() == 3 && index->items[2]->is(Kind::None);
         const std::optional<size_t> from = plain ? position(*index->items[0], size, 0) : std::nullopt;

@@ -141,10 +141,11 @@ struct Event {
   Arguments operands{};                     // those whose dtypes the op combines, none of them a union
   Dtype computed = Dtype::Unknown;          // the dtype that the op computes in
   Certainty certainty = Certainty::Proved;  // Lost unless the code provides for this path and combination
-  bool conflict = false;                    // the op refuses it
   Refusal refusal = Refusal::None;
   Argument culprit{};
   Argument partner{};
+  uint8_t slot = 0;                             // of the culprit, among an op's tensors
+  DeviceKind refused_on = DeviceKind::Unknown;  // for a dtype that other devices may take
   bool in_branch_of_loop = false;
   Literal condition = 0;         // the innermost unknown condition that it stands under
   ValueRef unwritten = nullptr;  // an operand whose memory is read here before anything has written it

@@ -41,6 +41,7 @@ ValueRef call_external(Interpreter& ev, const Call& call, std::string_view path)
     if (result != nullptr) check_generator(ev, call, result);
     return result;
   }
+  if (const OpInfo* op = find_op(path)) return apply_op(ev, *op, call.arguments, call.site(), &call.event);
   if (path == kAccelerator)
     return ev.derived(0, path, 0, [&] { return ev.values().make({.kind = Kind::Instance, .text = path}); });
   return call_standard_library(ev, call, path);

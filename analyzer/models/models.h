@@ -92,8 +92,6 @@ bool are_apart(const Facts& a, const Facts& b);
 void copy_device(Facts& to, const Facts& from);
 // `value`, with what is not known but has a device taken for a tensor.
 ValueRef placed_tensor(Interpreter& ev, ValueRef value);
-// Gives an op's result its device, and notes in the event when the operands are apart.
-void place_result(Event& event, Facts& result);
 
 // data.cpp
 inline constexpr std::string_view kSpawned = "<spawned>";  // a field of a process that was not forked
@@ -132,7 +130,9 @@ ValueRef tensor_operator(Interpreter& ev, Op op, const std::vector<Argument>& op
 Arguments prepend(Interpreter& ev, const Argument& first, Arguments rest);
 
 // indexing.cpp
-ValueRef index(Interpreter& ev, ValueRef tensor, ValueRef index);
+ValueRef index(Interpreter& ev, ValueRef tensor, ValueRef index, Site site = {});
+// One tensor for all options of a union, when they agree in dtype and device; else null.
+ValueRef common_tensor(Interpreter& ev, const Value& options);
 void assign_index(Interpreter& ev, ValueRef tensor, const Argument& index, const Argument& value, Site site);
 
 // modules.cpp

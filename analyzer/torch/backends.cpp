@@ -65,15 +65,6 @@ const Collective* find_collective(std::string_view name) {
   return nullptr;
 }
 
-bool mixes_devices(const OpInfo& op) {
-  const std::string_view name = op.base_name;
-  return name.ends_with("_as") || op.returns == Returns::Like ||
-         one_of(name, {"copy",         "index_put", "to",   "ctc_loss", "CTCLoss",
-                       "tensor_split", "split",     "view", "reshape",  "expand",
-                       "repeat",       "narrow",    "roll", "pad",      "interpolate",
-                       "LSTM",         "GRU",       "RNN",  "meshgrid", "broadcast_tensors"});
-}
-
 bool is_cuda_query(std::string_view path) {
   return path.starts_with("torch.cuda.") &&
          one_of(path.substr(11), {"get_device_capability", "get_device_name", "get_device_properties", "current_device",

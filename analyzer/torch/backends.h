@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "analyzer/torch/ops.h"
+#include "analyzer/torch/dtype.h"
 
 namespace castlint {
 
@@ -21,9 +21,6 @@ struct Collective {
   bool gloo_takes_cuda;
 };
 const Collective* find_collective(std::string_view name);
-
-// Whether the op takes tensors from different devices.
-bool mixes_devices(const OpInfo& op);
 
 // A function of `torch.cuda` that raises without a GPU.
 bool is_cuda_query(std::string_view path);

@@ -15,8 +15,11 @@ constexpr std::array<DtypeInfo, kDtypeCount + 1> kDtypes = {{
     {"uint8", "uint8", "byte", "ByteTensor", 'B', Category::Integer, 255, 255},
     {"int8", "int8", "char", "CharTensor", 'c', Category::Integer, 127, 127},
     {"int16", "short", "short", "ShortTensor", 's', Category::Integer, 32767, 32767},
+    {"uint16", "uint16", "", "", 'S', Category::Integer, 65535, 65535},
     {"int32", "int", "int", "IntTensor", 'i', Category::Integer, 0x1p31 - 1, 0x1p31 - 1},
     {"int64", "long", "long", "LongTensor", 'l', Category::Integer, 0x1p63, 0x1p63},
+    {"float8_e4m3fn", "float8_e4m3fn", "", "", 'e', Category::Float, 448, 16},
+    {"float8_e5m2", "float8_e5m2", "", "", 'E', Category::Float, 57344, 8},
     {"float16", "half", "half", "HalfTensor", 'h', Category::Float, 65504, 2048},
     {"bfloat16", "bfloat16", "bfloat16", "BFloat16Tensor", 'g', Category::Float, 0x1.FEp127, 256},
     {"float32", "float", "float", "FloatTensor", 'f', Category::Float, 0x1.FFFFFEp127, 0x1p24},
@@ -51,13 +54,15 @@ Dtype numpy_dtype(std::string_view name) {
   for (const auto& [alias, dtype] : kNumpyAliases) {
     if (alias == name) return dtype;
   }
-  return name == "bfloat16" ? Dtype::Unknown : find_dtype(&DtypeInfo::name, name);
+  return name == "bfloat16" || name.starts_with("float8") ? Dtype::Unknown : find_dtype(&DtypeInfo::name, name);
 }
 
 Dtype promote(Dtype a, Dtype b) {
   const Dtype low = std::min(a, b);
   const Dtype high = std::max(a, b);
-  if (low == Dtype::Unknown) return low;
+  if (low == Dtype::Unknown || low == high) return low;
+  if (is_float8(low) || is_float8(high) || ((low == Dtype::UInt16 || high == Dtype::UInt16) && !is_float(high)))
+    return Dtype::Unknown;
   if (low == Dtype::UInt8 && high == Dtype::Int8) return Dtype::Int16;
   if (low == Dtype::Float16 && high == Dtype::BFloat16) return Dtype::Float32;
   if (low == Dtype::Float64 && high == Dtype::Complex64) return Dtype::Complex128;
@@ -77,7 +82,7 @@ Dtype promote_numpy(Dtype a, Dtype b) {
   const Dtype high = std::max(a, b);
   if (category(low) != Category::Integer || category(high) < Category::Float) return promote(a, b);
   // An integer needs a float that holds all of its values.
-  return promote(high, low >= Dtype::Int32 ? Dtype::Float64 : low == Dtype::Int16 ? Dtype::Float32 : Dtype::Float16);
+  return promote(high, low >= Dtype::Int32 ? Dtype::Float64 : low >= Dtype::Int16 ? Dtype::Float32 : Dtype::Float16);
 }
 
 DeviceKind device_kind(std::string_view device) {

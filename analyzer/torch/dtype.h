@@ -13,8 +13,11 @@ enum class Dtype : uint8_t {
   UInt8,
   Int8,
   Int16,
+  UInt16,
   Int32,
   Int64,
+  Float8E4M3,
+  Float8E5M2,
   Float16,
   BFloat16,
   Float32,
@@ -22,7 +25,7 @@ enum class Dtype : uint8_t {
   Complex64,
   Complex128,
 };
-inline constexpr int kDtypeCount = 12;
+inline constexpr int kDtypeCount = 15;
 
 enum class Category : uint8_t { Unknown, Bool, Integer, Float, Complex };
 
@@ -43,6 +46,7 @@ const DtypeInfo& info(Dtype dtype);
 inline Category category(Dtype dtype) { return info(dtype).category; }
 inline bool is_float(Dtype dtype) { return category(dtype) == Category::Float; }
 inline bool is_half(Dtype dtype) { return dtype == Dtype::Float16 || dtype == Dtype::BFloat16; }
+inline bool is_float8(Dtype dtype) { return dtype == Dtype::Float8E4M3 || dtype == Dtype::Float8E5M2; }
 
 // The dtype whose `field` is `text`, or Unknown.
 Dtype find_dtype(std::string_view DtypeInfo::* field, std::string_view text);
@@ -50,7 +54,7 @@ Dtype find_dtype(std::string_view DtypeInfo::* field, std::string_view text);
 Dtype torch_dtype(std::string_view name);
 Dtype numpy_dtype(std::string_view name);
 
-// The result of combining two operands of equal rank; Unknown when either is.
+// The result of combining two operands of equal rank; Unknown when either is, or when PyTorch does not promote them.
 Dtype promote(Dtype a, Dtype b);
 // The result when `minor` has the lower rank (0-dim against dimensioned, or scalar against tensor).
 Dtype promote_ranked(Dtype major, Dtype minor);

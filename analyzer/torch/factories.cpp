@@ -42,8 +42,10 @@ constexpr Factory kNumpy[] = {
     {"random.normal random.uniform random.beta random.gamma", "a b size", D::Default, R::SizeArgument},
     {"random.randint random.binomial", "low high size dtype", D::Int64, R::SizeArgument},
     {"random.choice", "a size", D::Unknown, R::SizeArgument},
-    {"random.permutation unique cumsum cumprod diff digitize bincount histogram_bin_edges", "", D::Unknown,
-     R::Dimensioned},
+    {"random.permutation unique diff digitize histogram_bin_edges", "", D::Unknown, R::Dimensioned},
+    {"cumsum cumprod", "a axis dtype", D::Accumulated, R::Dimensioned},
+    {"bincount", "x weights", D::Int64, R::One},
+    {"memmap", "filename dtype", D::Unknown, R::Dimensioned},
     {"argsort flatnonzero argwhere", "", D::Int64, R::Dimensioned},
     {"concatenate stack vstack hstack dstack column_stack", "arrays", D::Data, R::Dimensioned},
     {"expand_dims tile repeat pad flatten ravel reshape sort triu tril delete swapaxes moveaxis rot90 atleast_1d "

@@ -10,11 +10,12 @@ namespace castlint {
 enum class DtypeFrom : uint8_t {
   Default,  // the default dtype; float64 in NumPy
   Int64,
-  Data,       // its first argument's elements
-  Fill,       // its second argument
-  Arguments,  // its positional numbers
-  Operand,    // the array that it is given
-  ToFloat,    // likewise, but an integer array gives float64
+  Data,         // its first argument's elements
+  Fill,         // its second argument
+  Arguments,    // its positional numbers
+  Operand,      // the array that it is given
+  ToFloat,      // likewise, but an integer array gives float64
+  Accumulated,  // likewise, but narrow integers widen as the platform has it
   Unknown,
 };
 

@@ -40,7 +40,8 @@ class Revealer : public Observer {
     for (const Event* event : trace.events) {
       if (event->site.module != &module_) continue;
       const auto guessed = [](const Argument& operand) { return operand.value->facts.guessed(); };
-      if (event->conflict && event->certain() && event->reachable &&
+      const bool refused = event->refusal == Refusal::MixedDtypes || event->refusal == Refusal::Dtype;
+      if (refused && event->certain() && event->reachable &&
           std::none_of(event->operands.begin(), event->operands.end(), guessed))
         refused_rows.insert(module_.source().position(event->node().span.begin).row);
       if (event->kind != EventKind::Store || event->node().is(NodeKind::Subscript)) continue;

@@ -7,9 +7,26 @@
 namespace castlint::rules::cpu_on_gpu_backend {
 namespace {
 
+// Whether a mesh is only asked for its groups. What is sent through those is checked where it is sent.
+bool only_gives_groups(const Event& made, const Context& context) {
+  ValueRef mesh = made.consumer->result;
+  const auto is_mesh = [&](ValueRef value) { return value != nullptr && mesh != nullptr && value->id == mesh->id; };
+  bool asked = false;
+  for (const Event* event : context.events()) {
+    const bool asks = is_mesh(event->receiver.value) && event->name == "get_group";
+    const bool kept =
+        event->kind == EventKind::Return || (event->kind == EventKind::Store && !event->node().is(NodeKind::Name));
+    if ((kept && is_mesh(event->result)) || std::ranges::any_of(event->arguments, is_mesh, &Argument::value))
+      return false;
+    asked = asked || asks;
+  }
+  return asked;
+}
+
 void check(const Event& event, Context& context) {
   const Meeting meeting = meeting_of(event, context);
   if (meeting.device != DeviceKind::Cpu || meeting.backend != "" || event.name == "device_type") return;
+  if (event.name == "mesh" && only_gives_groups(event, context)) return;
   const std::string payload = event.name == "mesh"  ? "the mesh is on the CPU"
                               : event.name == "ddp" ? "the module is on the CPU"
                                                     : fmt::format("`{}` is given a CPU tensor", event.name);

@@ -99,6 +99,32 @@ std::optional<Proposal> cast_to_partner(const Event& op, const Argument& wide, c
                          wide.value->facts.dtype == Dtype::Float64 ? "double" : "single");
 }
 
+std::optional<Proposal> cast_operand(const Event& op, const Argument& operand, Dtype wanted) {
+  const Node* node = operand.node;
+  if (node == nullptr || node->op == Op::Store || !op.node().span.contains(node->span)) return std::nullopt;
+  const Dtype given = operand.value->facts.dtype;
+  // A cast that is written there is changed, not followed by another.
+  const Event* cast = operand.producer;
+  const bool recast = cast != nullptr && cast->name == info(given).method && cast->arguments.empty() &&
+                      cast->receiver.node != nullptr && !is_float(wanted);
+  const Node& kept = recast ? *cast->receiver.node : *node;
+  Proposal proposal{{node}};
+  Rewrite& rewrite = proposal.rewrite;
+  const std::string hole = rewrite.hole(kept, {.kinds = {"tensor"}, .dtype = std::string(name_of(given))});
+  const std::string receiver = as_receiver(hole, op.site, kept);
+  rewrite.before = recast ? fmt::format("{}.{}()", receiver, info(given).method) : hole;
+  rewrite.after = fmt::format("{}.{}()", receiver, info(wanted).method);
+  // The validator uses it in an op that takes only what is wanted.
+  rewrite.context = wanted == Dtype::Bool    ? "torch.ones(()).masked_fill($it, 0)"
+                    : wanted == Dtype::Int64 ? "torch.nn.functional.one_hot($it.clamp(0, 3))"
+                    : wanted == Dtype::Int32 ? "$it.argmax()"
+                                             : "torch.lerp(torch.ones(()), $it, 0.5)";
+  rewrite.reference =
+      replace_all(rewrite.context, "$it", fmt::format("({}).to(torch.{})", rewrite.before, name_of(wanted)));
+  rewrite.assumes = {"dtype", "device"};
+  return proposal;
+}
+
 std::optional<Proposal> follow_half(const Origin& creation, const Event& op, const Argument& half) {
   // What is made in float32 and then computed with is better narrowed late, where it meets the half tensor.
   const Event* maker = creation.event;

@@ -16,6 +16,9 @@ std::optional<Proposal> make_like_neighbour(const Event& maker, FunctionRef<bool
 // Casts one operand of an op to the dtype of another.
 std::optional<Proposal> cast_to_partner(const Event& op, const Argument& wide, const Argument& partner);
 
+// Casts one operand of an op to bool, int32, int64 or float32.
+std::optional<Proposal> cast_operand(const Event& op, const Argument& operand, Dtype wanted);
+
 // The fix for a default-dtype or NumPy value that meets `half`: where it is made, or else where they meet.
 std::optional<Proposal> follow_half(const Origin& creation, const Event& op, const Argument& half);
 

@@ -42,8 +42,8 @@ void check_factory(const Event& call, Context& context) {
 void check(const Event& op, Context& context) {
   if (op.kind == EventKind::Call) return check_factory(op, context);
   const std::string_view name = op.op->base_name;
-  const bool fills = one_of(
-      name, {"masked_fill", "fill", "index_fill", "full_like", "where", "pad", "copy", "index_put", "fill_diagonal"});
+  const bool fills = one_of(name, {"masked_fill", "fill", "index_fill", "full_like", "where", "pad", "copy",
+                                   "index_put", "__setitem__", "fill_diagonal"});
   if (!is_half(op.computed) || op.arguments.named("dtype") != nullptr ||
       (!fills && !one_of(name, {"add", "sub", "mul", "clamp", "clip", "clamp_min", "clamp_max"})))
     return;

@@ -28,6 +28,10 @@ std::optional<Widening> widening_of(const Value& tensor) {
 
 bool is_placeholder(const Origin& creation) {
   const Event* maker = creation.event;
+  const auto is_zero = [](const Argument& given) { return given.positional() && given.value->number() == 0.0; };
+  if (maker != nullptr && maker->kind == EventKind::Call && creation.site.node->parent()->is(NodeKind::Parameter) &&
+      std::ranges::any_of(maker->arguments, is_zero))
+    return true;
   ValueRef size = maker != nullptr && maker->calls("torch.empty") ? maker->arguments.value(0) : nullptr;
   return size != nullptr && (size->number() == 0.0 || (size->number() == 1.0 && maker->arguments.positional() == 1));
 }

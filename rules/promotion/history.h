@@ -26,7 +26,7 @@ bool is_assumed_half(const Value& tensor);
 // Adds the note that says why `tensor` has its dtype.
 void note_dtype(Report& report, const Value& tensor);
 
-// `torch.empty(0, ...)` and `torch.empty(1)` stand in for a tensor that is not there yet.
+// `torch.empty(0, ...)`, `torch.empty(1)` and an empty default stand in for a tensor that is not there yet.
 bool is_placeholder(const Origin& creation);
 
 }  // namespace castlint

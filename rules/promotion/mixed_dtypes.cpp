@@ -28,23 +28,75 @@ bool embeds_counts(const Origin& cast) {
 // Whether the root's own code carries the value from one of its calls to another, so that no callee could have cast it.
 bool passes_through_root(const Event& from, const Event& to) { return outermost(from.stack) != outermost(to.stack); }
 
+// A cast that only a test for float8 leads to shows what the code allows for, not what it is given.
+bool is_cast_from_float8(const Value& tensor, const Event& op, const Context& context) {
+  const Event* cast = tensor.origin != nullptr ? tensor.origin->event : nullptr;
+  if (cast == nullptr || cast->condition == 0 || cast->condition == op.condition) return false;
+  const int64_t literal = std::abs(cast->condition);
+  return std::ranges::any_of(context.events(), [&](const Event* test) {
+    return test->kind == EventKind::Comparison && test->result != nullptr &&
+           (test->result->id == literal || std::abs(test->result->integer) == literal) &&
+           std::ranges::any_of(test->arguments,
+                               [](const Argument& side) { return is_float8(side.value->facts.dtype); });
+  });
+}
+
+void report_unit(const Event& unit, Context& context) {
+  const Value& wide = *unit.culprit.value;
+  const Value& narrow = *unit.partner.value;
+  Report& report =
+      context.report(unit.site, fmt::format("{} raises: one unit holds both {} and {} parameters", unit.name,
+                                            name_of(wide.facts.dtype), name_of(narrow.facts.dtype)));
+  note_dtype(report, wide);
+  note_dtype(report, narrow);
+  report.help("cast the whole model to one dtype before it is wrapped, or wrap the parts as units of their own");
+}
+
+// A loss that computes with two dtypes, and cannot be differentiated with them.
+void check_backward(const Event& loss, Context& context) {
+  if (loss.operands.size() != 2 || loss.ambient.autocast.on != false || loss.refusal != Refusal::None) return;
+  const Value& input = *loss.operands[0].value;
+  const Value& target = *loss.operands[1].value;
+  const auto held = [](const Value& tensor) {
+    return tensor.is(Kind::Tensor) && !tensor.facts.guessed() ? Held{info(tensor.facts.dtype).letter, true} : Held();
+  };
+  if (!input.facts.requires_grad || target.facts.dtype == Dtype::Unknown ||
+      !loss.op->backward_refuses.breach({held(input), held(target)}))
+    return;
+  const auto backward = std::ranges::find_if(context.events(), [&](const Event* call) {
+    return call->kind == EventKind::Call && call->name == "backward" && call->receiver.value != nullptr &&
+           call->receiver.value->find([&](const Value& option) { return option.id == loss.result->id; }) != nullptr;
+  });
+  if (backward == context.events().end()) return;
+  Report& report = context.report(
+      loss.site, fmt::format("`{}` is given {} and a {} target, and its `backward` raises", loss.op->base_name,
+                             name_of(input.facts.dtype), name_of(target.facts.dtype)));
+  note_dtype(report, target);
+  report.note((*backward)->site, "`backward` raises here")
+      .help("cast the target to the dtype of the input")
+      .propose(input.facts.dtype == Dtype::Float32 ? cast_operand(loss, loss.operands[1], Dtype::Float32)
+                                                   : cast_to_partner(loss, loss.operands[1], loss.operands[0]));
+}
+
 void check(const Event& op, Context& context) {
-  if (!op.conflict) return;
-  const Argument* wide = nullptr;
-  const Argument* narrow = nullptr;
-  for (const Argument& operand : op.operands) {
-    const Dtype dtype = operand.value->facts.dtype;
-    if (!is_float(dtype) || operand.value->facts.rank.scalar()) continue;
-    if (wide == nullptr || dtype > wide->value->facts.dtype) wide = &operand;
-    if (narrow == nullptr || dtype < narrow->value->facts.dtype) narrow = &operand;
-  }
-  if (wide == narrow) return;
+  if (op.op != nullptr && op.op->shaping == Shaping::Loss) check_backward(op, context);
+  if (op.refusal != Refusal::MixedDtypes) return;
+  if (op.kind == EventKind::Library) return report_unit(op, context);
+  const Argument* wide = &op.culprit;
+  const Argument* narrow = &op.partner;
   const Facts& facts = wide->value->facts;
   const Dtype other = narrow->value->facts.dtype;
   const bool unchosen = facts.source == DtypeSource::Default || facts.source == DtypeSource::Numpy;
   // The narrow side may have been widened by something unknown, which an author who upcasts has allowed for.
   const bool assumed = is_assumed_half(*narrow->value);
   if (narrow->value->facts.guessed() && ((!unchosen && !assumed) || facts.role == Role::Parameter)) return;
+  // An operand that is cast in the op itself was matched to the other by an author who knew it.
+  const bool cast_here = !unchosen && wide->value->origin != nullptr &&
+                         wide->value->origin->site.module == op.site.module &&
+                         op.node().span.contains(wide->value->origin->site.node->span);
+  if ((narrow->value->facts.guessed() && cast_here) || is_cast_from_float8(*narrow->value, op, context) ||
+      is_cast_from_float8(*wide->value, op, context))
+    return;
   const Origin* creation = unchosen && facts.role != Role::Parameter ? creation_of(*wide->value) : nullptr;
   // When the author casts it on some path, a guess is too weak to say that this is another one.
   if (creation != nullptr &&
@@ -61,9 +113,10 @@ void check(const Event& op, Context& context) {
     if (assumed && !direct) return;
     Report& report = context.report(
         op.site, fmt::format("`{}` raises: it is given {} and {}", name, name_of(facts.dtype), name_of(other)));
+    report.rests_on(narrow->value->facts.dtype_certainty);
     note_dtype(report, *wide->value);
     note_dtype(report, *narrow->value);
-    const bool written = op.op->returns == Returns::Self && wide == &op.operands[0];
+    const bool written = op.op->returns == Returns::Self && op.slot == 0;
     report.help("cast one operand to the dtype of the other")
         .propose(written ? cast_to_partner(op, *narrow, *wide) : cast_to_partner(op, *wide, *narrow));
     return;
@@ -74,6 +127,7 @@ void check(const Event& op, Context& context) {
   Report& report = context.report(
       creation->site, fmt::format("{} is {} {}, and reaches `{}` with {}, which raises", quoted(creation->site),
                                   name_of(facts.dtype), numpy ? "from NumPy" : "by default", name, name_of(other)));
+  report.rests_on(narrow->value->facts.dtype_certainty);
   if (numpy) report.note(creation->previous, "NumPy makes float64 here");
   if (widening)
     report.note(widening->step, fmt::format("it widens a {} tensor here", name_of(widening->half->value->facts.dtype)));
@@ -96,11 +150,12 @@ extern const Rule kRule{
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
     .supersedes = "CL402 CL311",
-    .events = on({EventKind::Op}),
+    .events = on({EventKind::Op, EventKind::Library}),
     .check = check,
     .summary = "Two float dtypes reach an op that refuses the mix.",
     .explanation =
-        R"(Matrix products, convolutions, attention and assignment through an index tensor raise for mixed dtypes. The usual cause
+        R"(Matrix products, convolutions, attention, class weights and assignment through an index tensor raise for mixed dtypes.
+So do one unit of FSDP, and the `backward` of a loss such as `huber_loss`. The usual cause
 is far from the op: a factory without `dtype=`, `torch.where` of two scalars, a plain tensor attribute that `Module.half()`
 skips, NumPy's float64, or an upcast that is never undone. The finding stands where the value is made, or for an upcast at
 the op.

@@ -1,25 +1,20 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "rules/promotion/history.h"
+#include "rules/promotion/dtype_fixes.h"
 
 namespace castlint::rules::unsupported_dtype {
 namespace {
 
-// The op table shows what the CPU lacks. These ops lack a half kernel on CUDA too, except float16 FFT.
-bool lacks_kernel(const Event& op, const Facts& input) {
-  const std::string_view name = op.op->base_name;
-  if (!is_half(op.computed) || op.op->result_letter(op.computed) != '-') return false;
-  if (op.op->name.starts_with("torch.fft.") || one_of(name, {"polar", "view_as_complex", "complex"}))
-    return op.computed == Dtype::BFloat16 || input.device == DeviceKind::Cpu;
-  return op.op->name.starts_with("torch.linalg.") ||
-         one_of(name, {"numpy", "quantile", "inverse", "pinverse", "cholesky", "det", "logdet", "svd"});
-}
+// Before it, a mask could be uint8, and many of today's dtype checks were not made.
+constexpr Version kStrictSince{2, 0};
 
 std::optional<Proposal> widen_operand(const Event& op) {
-  const Argument& input = op.operands[0];
-  if (op.operands.size() != 1 || input.node == nullptr || !op.node().span.contains(input.node->span) ||
-      one_of(op.op->returns, {Returns::Many, Returns::Stateful}))
+  const Argument& input = op.culprit;
+  if (op.operands.size() != 1 || (op.arguments.size() != 1 && op.op->base_name != "quantile") ||
+      input.node == nullptr || !op.node().span.contains(input.node->span) ||
+      one_of(op.op->returns, {Returns::Many, Returns::Stateful, Returns::Self, Returns::Other}) ||
+      contains(op.op->name, ".nn."))
     return std::nullopt;
   Proposal proposal{{input.node}};
   Rewrite& rewrite = proposal.rewrite;
@@ -36,16 +31,108 @@ std::optional<Proposal> widen_operand(const Event& op) {
   return proposal;
 }
 
+const OpParameter& parameter_of(const Event& op) { return op.op->parameter_at(op.slot); }
+
+// The dtype that the culprit was meant to have, when that is plain.
+Dtype wanted_dtype(const Event& op) {
+  const Dtype given = op.culprit.value->facts.dtype;
+  const auto takes = [&](Dtype dtype) { return op.op->cpu.refuses.takes(op.slot, dtype); };
+  if (op.op->returns == Returns::Self && op.slot == 0) return Dtype::Unknown;
+  if (!takes(Dtype::Float32) && takes(Dtype::Int64))
+    return op.op->base_name.starts_with("bitwise") ? Dtype::Unknown : Dtype::Int64;
+  if (!takes(Dtype::Int64) && takes(Dtype::Bool) && !parameter_of(op).operand) return Dtype::Bool;
+  if (given == Dtype::Bool && takes(Dtype::Int32) && op.operands.size() == 1) return Dtype::Int32;
+  const auto suits = [&](const Argument& other) {
+    return other.value == op.culprit.value || other.value->facts.dtype == Dtype::Float32;
+  };
+  const bool whole =
+      category(given) < Category::Float && takes(Dtype::Float32) && std::ranges::all_of(op.operands, suits);
+  return whole ? Dtype::Float32 : Dtype::Unknown;
+}
+
+// The cast or factory that made this very tensor, when the op uses it as an index, a mask or a label.
+const Event* plain_cause(const Event& op) {
+  const Value& tensor = *op.culprit.value;
+  const Event* maker = tensor.origin != nullptr ? tensor.origin->event : nullptr;
+  if (parameter_of(op).operand || maker == nullptr || maker->kind != EventKind::Call || maker->result == nullptr)
+    return nullptr;
+  const bool same = maker->result->find([&](const Value& option) { return option.id == tensor.id; }) != nullptr;
+  return same && maker->site.module == op.site.module && !op.node().span.contains(maker->node().span) ? maker : nullptr;
+}
+
+std::string title_of(const OpInfo& op) {
+  if (op.base_name == "__getitem__" || op.base_name == "__setitem__") return "indexing";
+  return fmt::format("`{}{}`", op.base_name, op.name.ends_with('_') ? "_" : "");
+}
+
+std::string reason_of(const Event& op) {
+  const std::string_view dtype = name_of(op.culprit.value->facts.dtype);
+  if (op.op->base_name == "numpy") return fmt::format("NumPy has no {}", dtype);
+  if (op.op->on_cuda == Autocasts::Widest && op.ambient.autocast.on == true && is_half(op.culprit.value->facts.dtype))
+    return fmt::format("autocast to {} cannot widen {}", name_of(op.ambient.autocast.dtype), dtype);
+  if (ValueRef partner = op.partner.value;
+      partner != nullptr && partner->facts.dtype != op.culprit.value->facts.dtype) {
+    const std::string_view number = partner->is(Kind::Float) ? "a float" : partner->is(Kind::Int) ? "an int" : "a bool";
+    return fmt::format("it does not take {} with {}", dtype,
+                       partner->is_number() ? number : name_of(partner->facts.dtype));
+  }
+  const OpParameter& parameter = parameter_of(op);
+  if (op.slot == 0 && parameter.operand) return fmt::format("it does not take {}", dtype);
+  return fmt::format("its `{}` cannot be {}", parameter.name, dtype);
+}
+
+void report_attention(const Event& load, Context& context) {
+  Report& report = context.report(load.site, fmt::format("flash attention raises: it takes only float16 and bfloat16, "
+                                                         "and the model runs in {}",
+                                                         name_of(load.culprit.value->facts.dtype)));
+  note_dtype(report, *load.culprit.value);
+  report.help("load the model in bfloat16, or train it with `bf16=True`");
+}
+
+void advise(Report& report, const Event& op) {
+  const Dtype given = op.culprit.value->facts.dtype;
+  const Dtype wanted = wanted_dtype(op);
+  if (is_half(given) && op.op->cpu.refuses.takes(op.slot, Dtype::Float32)) {
+    report.help("call `.float()` first").propose(widen_operand(op));
+  } else if (given == Dtype::UInt8 && wanted == Dtype::Float32) {
+    report.help("convert it to float32; pixels are usually divided by 255 as well");
+  } else if (given == Dtype::Bool && one_of(op.op->base_name, {"sub", "subtract", "neg", "negative"})) {
+    report.help("invert a mask with `~`, or cast it to a number first");
+  } else if (wanted != Dtype::Unknown) {
+    report.help(fmt::format("make it {}, as `.{}()` does", name_of(wanted), info(wanted).method));
+    if (given != Dtype::Bool || wanted != Dtype::Int64) report.propose(cast_operand(op, op.culprit, wanted));
+  } else {
+    const bool in_place = op.op->returns == Returns::Self && op.slot == 0;
+    report.help(in_place ? "an op in place cannot change a dtype: skip this tensor, or compute a new one"
+                         : "cast it to a dtype that the op takes");
+  }
+}
+
 void check(const Event& op, Context& context) {
-  if (op.operands.empty()) return;
-  const Value& input = *op.operands[0].value;
-  if (!lacks_kernel(op, input.facts) || input.facts.guessed()) return;
-  const std::string_view name = op.op->base_name;
-  Report& report = context.report(
-      op.site, name == "numpy" ? "this raises: NumPy has no bfloat16"
-                               : fmt::format("`{}` raises: it has no kernel for {}", name, name_of(op.computed)));
-  note_dtype(report, input);
-  report.help("call `.float()` first").propose(widen_operand(op));
+  if (op.refusal != Refusal::Dtype) return;
+  if (op.kind == EventKind::Library) return op.name == "flash attention" ? report_attention(op, context) : void();
+  const Value& tensor = *op.culprit.value;
+  const Dtype dtype = tensor.facts.dtype;
+  // A guess shows only that it is some float.
+  const bool any_float =
+      !op.op->cpu.refuses.takes(op.slot, Dtype::Float32) && !op.op->cpu.refuses.takes(op.slot, Dtype::Float16);
+  if (!tensor.is(Kind::Tensor) || (tensor.facts.guessed() && !any_float) || context.used(tensor.id, Use::Replaced) ||
+      (tensor.origin != nullptr && is_placeholder(*creation_of(tensor))) ||
+      (!is_float(dtype) && context.versions().torch.all_before(kStrictSince)))
+    return;
+  const std::string title = title_of(*op.op);
+  const std::string_view where = op.refused_on == DeviceKind::Cpu    ? " on the CPU"
+                                 : op.refused_on == DeviceKind::Cuda ? " on CUDA"
+                                                                     : "";
+  const std::string fault = fmt::format("{} raises{}: {}", title, where, reason_of(op));
+  const Event* cause = plain_cause(op);
+  Report& report =
+      cause == nullptr
+          ? context.report(op.site, fault)
+          : context.report(cause->site, fmt::format("{} is {}, and {}", quoted(cause->site), name_of(dtype), fault));
+  if (cause != nullptr) report.note(op.site, fmt::format("{} raises here", title));
+  if (cause == nullptr) note_dtype(report, tensor);
+  advise(report, op);
 }
 
 }  // namespace
@@ -55,12 +142,16 @@ extern const Rule kRule{
     .name = "unsupported-dtype",
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
-    .events = on({EventKind::Op}),
+    .events = on({EventKind::Op, EventKind::Library}),
     .check = check,
-    .summary = "An op that has no kernel for a half dtype: `.numpy()` on bfloat16, FFT, or linear algebra.",
+    .summary = "An op is given a dtype that it does not take.",
     .explanation =
-        R"(NumPy has no bfloat16, and the FFT and LAPACK libraries behind PyTorch compute only in float32 and float64. float16 FFT
-exists on CUDA, so it is reported only for a tensor that is known to be on the CPU.)",
+        R"(Ids, labels and indices must be integers, and a mask must be bool. A layer takes no uint8 image, `mean` no integers, `-`
+no bool tensor, and an integer tensor no fraction in place. NumPy has no bfloat16, FFT and linear algebra compute in float32
+or float64, and flash attention only in half precision. [The op table](ops.md) says what each op takes.
+
+Where the tensor's device is not known, only what both the CPU and CUDA refuse is reported. The finding stands on the cast or
+factory that made an index, a mask or a label, and otherwise on the op.)",
     .bad = R"(def export(logits):
     return logits.bfloat16().cpu().numpy()
 )",

@@ -13,7 +13,7 @@ FLOATS = ["float16", "bfloat16", "float32", "float32", "float64"]
 DTYPES = [*FLOATS, *FLOATS, "int64", "int32", "uint8", "int8", "int16", "bool", "complex64"]
 SCALARS = ["2", "0.5", "True", "np.sqrt(2)"]
 OPERAND = re.compile(r"\b(x|index|mask)\(([^)]*)\)")
-OPS = [op for op in catalogue.ops() if op.returns != "flag" and probe.resolve(op) is not None]
+OPS = [op for op in catalogue.ops() if "__" not in op.name and op.returns not in ("flag", "other") and op.forms != "o" and probe.resolve(op) is not None]
 MIXING = [op for op in OPS if probe.operand_count(op) > 1]
 SOURCES = [
     "torch.ones(4, 4, dtype=torch.{dtype})",
@@ -54,6 +54,7 @@ FORMS = [
     "{a}[0, 0]",
     "{a}[0][1]",
     "{a}[:, :]",
+    "{a}[{b}[0].clamp(0, 1)]",
     "{a}[None][0]",
     "{a}.sum()",
     "{a}.mean(0).mean(0)",
@@ -126,13 +127,13 @@ class Program:
                 return f"torch.ones({shape}, dtype=torch.{dtype()})"
             if not leading and op.shaping == "broadcast" and self.random.random() < 0.4:
                 return choose([*SCALARS[:3], *self.zero_dim[-4:]])
-            return choose(self.squares) + (".clone()" if leading and op.forms == "i" else "")
+            return choose(self.squares) + (".clone()" if leading and op.returns == "self" else "")
 
         arguments = OPERAND.sub(operand, op.example)
         name = op.name.partition("/")[0]
         if op.forms == "n":
             text = (
-                f"{name}({op.build})"
+                f"{name}({OPERAND.sub(operand, op.build)})"
                 + (f".to(torch.{choose(FLOATS)})" if "weights" in op.parameters else "")
                 + f"({arguments})"
             )
@@ -143,6 +144,6 @@ class Program:
             text = f"{name}({arguments})"
         return text + (
             f"[{choose([0, 1]) if op.returns == 'indexed' else 0}]"
-            if op.returns in ("many", "indexed", "stateful")
+            if op.returns in ("many", "indexed", "stateful", "one-state", "two-states")
             else ""
         )

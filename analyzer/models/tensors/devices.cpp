@@ -1,8 +1,6 @@
 // Which device an op's result lies on, and which operands it refuses for theirs.
 
-#include "analyzer/models/models.h"
-#include "analyzer/torch/backends.h"
-#include "base/text.h"
+#include "analyzer/models/tensors/promotion.h"
 
 namespace castlint::models {
 namespace {
@@ -11,9 +9,11 @@ bool is_placed(const Facts& facts) {
   return facts.device != DeviceKind::Unknown || facts.device_certainty == Certainty::StandIn;
 }
 
-// A 0-dim tensor on the CPU goes wherever the others are.
-bool stays(const Facts& facts) {
-  return is_placed(facts) && (facts.device != DeviceKind::Cpu || facts.rank.dimensioned());
+// Whether the op runs only where this tensor is.
+bool pins(const Facts& facts, Lies lies) {
+  if (!is_placed(facts) || lies == Lies::Anywhere || lies == Lies::OnCpu) return false;
+  return facts.device != DeviceKind::Cpu || lies == Lies::Together ||
+         (lies == Lies::OrCpuScalar && facts.rank.dimensioned());
 }
 
 }  // namespace
@@ -45,31 +45,35 @@ ValueRef placed_tensor(Interpreter& ev, ValueRef value) {
   });
 }
 
-void place_result(Event& event, Facts& result) {
-  const OpInfo& op = *event.op;
-  const bool mixes = mixes_devices(op);
+void place_result(Event& event, std::span<const Given> given, Facts& result) {
   const Argument* chosen = nullptr;
-  bool all_on_cpu = !event.operands.empty();
-  for (const Arguments& given : {event.operands, event.arguments}) {
-    for (const Argument& operand : given) {
-      const Facts& facts = operand.value->facts;
-      if (operand.value->is_number() || operand.value->is(Kind::Array) || (chosen != nullptr && mixes)) continue;
-      const bool counts = operand.value->is(Kind::Tensor) && !facts.maybe_module;
-      if (given.begin() == event.operands.begin()) all_on_cpu = all_on_cpu && facts.device == DeviceKind::Cpu;
-      if (!counts || !stays(facts) || (mixes && &operand != &event.operands[0])) continue;
-      if (chosen != nullptr && event.refusal == Refusal::None && are_apart(chosen->value->facts, facts)) {
-        event.refusal = Refusal::Devices;
-        std::tie(event.culprit, event.partner) =
-            chosen->value->facts.device == DeviceKind::Cpu ? std::tie(*chosen, operand) : std::tie(operand, *chosen);
-      }
-      if (chosen == nullptr || (chosen->value->facts.device == DeviceKind::Unknown && facts.device == DeviceKind::Cuda))
-        chosen = &operand;
+  const Argument* first = nullptr;
+  bool all_on_cpu = true;
+  for (const auto& [operand, slot] : given) {
+    const Facts& facts = operand.value->facts;
+    const Lies lies = event.op->lies(slot);
+    if (operand.value->is_number() || operand.value->is(Kind::Array)) continue;
+    const bool counts = operand.value->is(Kind::Tensor) && !facts.maybe_module;
+    if (first == nullptr && counts) first = &operand;
+    // Where the first may lie anywhere, the others are copied to it.
+    if (slot == 0 && lies == Lies::Anywhere && event.op->lies(1) == lies)
+      return copy_device(result, counts ? facts : Facts());
+    all_on_cpu = all_on_cpu && (facts.device == DeviceKind::Cpu || (slot > 0 && lies == Lies::Anywhere));
+    if (counts && lies == Lies::OnCpu && facts.device == DeviceKind::Cuda) {
+      event.refusal = Refusal::NotOnHost;
+      event.culprit = operand;
     }
+    if (!counts || !pins(facts, lies)) continue;
+    if (chosen != nullptr && event.refusal == Refusal::None && are_apart(chosen->value->facts, facts)) {
+      event.refusal = Refusal::Devices;
+      std::tie(event.culprit, event.partner) =
+          chosen->value->facts.device == DeviceKind::Cpu ? std::tie(*chosen, operand) : std::tie(operand, *chosen);
+    }
+    if (chosen == nullptr || (chosen->value->facts.device == DeviceKind::Unknown && facts.device == DeviceKind::Cuda))
+      chosen = &operand;
   }
-  const bool first_is_tensor = !event.operands.empty() && event.operands[0].value->is(Kind::Tensor);
-  copy_device(result, chosen != nullptr               ? chosen->value->facts
-                      : all_on_cpu && first_is_tensor ? event.operands[0].value->facts
-                                                      : Facts());
+  if (chosen == nullptr && all_on_cpu) chosen = first;
+  copy_device(result, chosen != nullptr ? chosen->value->facts : Facts());
 }
 
 }  // namespace castlint::models

@@ -16,9 +16,50 @@ bool is_advanced(const Value& part) {
          (part.facts.rank.dimensioned() || part.facts.dtype == Dtype::Bool);
 }
 
+// A tensor without dimensions is read as a number, from any device.
+ValueRef unless_scalar(Interpreter& ev, ValueRef value) {
+  const auto loose = [](const Value& option) { return option.is(Kind::Tensor) && !option.facts.rank.dimensioned(); };
+  return value->find(loose) == nullptr ? value : ev.values().edit(value, [&](Value& option) {
+    if (loose(option)) copy_device(option.facts, {});
+  });
+}
+
+// The tensors among the parts of an index.
+std::vector<Argument> tensors_in(Interpreter& ev, ValueRef index, Site site) {
+  const std::span<const ValueRef> parts = parts_of(index);
+  const Node* written = site.node->is(NodeKind::Subscript) && site.node->size == 2 ? &(*site.node)[1] : nullptr;
+  const bool listed = written != nullptr && written->is(NodeKind::Tuple) && written->size == parts.size();
+  std::vector<Argument> tensors;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (parts[i]->find(Kind::Tensor) == nullptr) continue;
+    tensors.push_back({unless_scalar(ev, parts[i]), listed                   ? &(*written)[i]
+                                                    : index->is(Kind::Tuple) ? nullptr
+                                                                             : written});
+  }
+  return tensors;
+}
+
+Argument indexed(ValueRef tensor, Site site) {
+  return {tensor, site.node->is(NodeKind::Subscript) ? &(*site.node)[0] : nullptr};
+}
+
+// Checks each index against the tensor, and says whether one is refused on every path.
+bool is_refused(Interpreter& ev, ValueRef tensor, ValueRef index, Site site) {
+  const std::vector<Argument> tensors = tensors_in(ev, index, site);
+  // Reading a part is no read of memory that nothing has written.
+  ValueRef whole = tensors.empty() ? tensor : ev.values().edit(tensor, [](Value& one) { one.facts.storage = 0; });
+  return std::ranges::any_of(tensors, [&](const Argument& part) {
+    const Arguments arguments(ev.values().arena().copy(std::vector{indexed(whole, site), part}));
+    return apply_op(ev, *find_method("__getitem__"), arguments, site, nullptr)->all([](const Value& option) {
+      return option.certainty == Certainty::Lost;
+    });
+  });
+}
+
 }  // namespace
 
-ValueRef index(Interpreter& ev, ValueRef tensor, ValueRef index) {
+ValueRef index(Interpreter& ev, ValueRef tensor, ValueRef index, Site site) {
+  const bool refused = site.node != nullptr && tensor->is(Kind::Tensor) && is_refused(ev, tensor, index, site);
   if (tensor->facts.maybe_module || index->is(Kind::Str)) return ev.values().unknown();
   Rank rank = tensor->facts.rank;
   size_t kept = 0;  // dimensions that the index itself shows the result to have
@@ -45,19 +86,47 @@ ValueRef index(Interpreter& ev, ValueRef tensor, ValueRef index) {
   if (tensor->is(Kind::Array) && facts.dtype == Dtype::Unknown && !facts.rank.dimensioned())
     return ev.values().unknown();
   return ev.values().make({.kind = tensor->kind,
-                           .certainty = tensor->certainty,
+                           .certainty = weakest(tensor->certainty, lost_if(refused)),
                            .loaded = tensor->loaded,
                            .facts = facts,
                            .origin = tensor->origin});
 }
 
+ValueRef common_tensor(Interpreter& ev, const Value& options) {
+  const Value& first = *options.items[0];
+  Value common{
+      .kind = Kind::Tensor, .facts = {.dtype = first.facts.dtype, .rank = first.facts.rank}, .origin = first.origin};
+  copy_device(common.facts, first.facts);
+  for (ValueRef option : options.items) {
+    const Facts& facts = option->facts;
+    if (!option->is(Kind::Tensor) || facts.maybe_module || facts.dtype != first.facts.dtype ||
+        facts.device != first.facts.device || facts.gpu != first.facts.gpu ||
+        facts.device_certainty != first.facts.device_certainty)
+      return nullptr;
+    if (facts.rank != common.facts.rank)
+      common.facts.rank = Rank::at_least(std::min(facts.rank.least, common.facts.rank.least));
+    common.certainty = weakest(common.certainty, option->certainty);
+    common.facts.dtype_certainty = weakest(common.facts.dtype_certainty, facts.dtype_certainty);
+    common.facts.rank_certainty = weakest(common.facts.rank_certainty, facts.rank_certainty);
+  }
+  return ev.values().make(common);
+}
+
 void assign_index(Interpreter& ev, ValueRef tensor, const Argument& index, const Argument& value, Site site) {
   const std::span<const ValueRef> parts = parts_of(index.value);
   const bool scatters = std::any_of(parts.begin(), parts.end(), [](ValueRef part) { return is_advanced(*part); });
-  const Argument target{tensor, site.node->is(NodeKind::Subscript) ? &(*site.node)[0] : nullptr};
-  const std::vector<Argument> arguments = scatters ? std::vector{target, index, value} : std::vector{target, value};
-  apply_op(ev, *find_method(scatters ? "index_put_" : "copy_"), Arguments(ev.values().arena().copy(arguments)), site,
-           nullptr);
+  const Argument target = indexed(tensor, site);
+  const auto apply = [&](std::string_view method, const std::vector<Argument>& arguments) {
+    apply_op(ev, *find_method(method), Arguments(ev.values().arena().copy(arguments)), site, nullptr);
+  };
+  if (!scatters) return apply("copy_", {target, value});
+  const std::vector<Argument> tensors = tensors_in(ev, index.value, site);
+  const auto no_index =
+      std::ranges::find_if(tensors, [](const Argument& one) { return is_float(one.value->facts.dtype); });
+  const Argument chosen = tensors.empty()             ? Argument{ev.values().none()}
+                          : no_index != tensors.end() ? *no_index
+                                                      : tensors[0];
+  apply("__setitem__", {target, chosen, {unless_scalar(ev, value.value), value.node}});
 }
 
 }  // namespace castlint::models

@@ -55,7 +55,7 @@ ValueRef call_numpy(Interpreter& ev, const Call& call, std::string_view name, Ar
   Placement made;
   switch (function->dtype) {
     case DtypeFrom::Default: made.facts.dtype = Dtype::Float64; break;
-    case DtypeFrom::Int64: made.facts.dtype = Dtype::Int64; break;
+    case DtypeFrom::Int64: made.facts.dtype = given("weights") == nullptr ? Dtype::Int64 : Dtype::Unknown; break;
     case DtypeFrom::Fill: made = array_data(ev, given("fill_value")); break;
     case DtypeFrom::Arguments: {
       std::vector<ValueRef> bounds;
@@ -68,6 +68,9 @@ ValueRef call_numpy(Interpreter& ev, const Call& call, std::string_view name, Ar
     case DtypeFrom::ToFloat:
       made = data;
       made.facts.dtype = to_float(data.facts.dtype);
+      break;
+    case DtypeFrom::Accumulated:
+      if (data.facts.dtype >= Dtype::Int64) made = data;
       break;
     case DtypeFrom::Unknown: break;
   }

@@ -47,7 +47,7 @@ class Application {
   ValueRef run() {
     bind();
     std::vector<Option> results;
-    std::vector<Argument> chosen;
+    std::vector<Input> chosen;
     cross(chosen, Guard(), results);
     ValueRef result = results.empty() ? values_.unknown() : values_.unite(results);
     // Tensors in other places, such as `out=`, may be written.
@@ -59,51 +59,82 @@ class Application {
   }
 
  private:
-  void add_sequence(const Argument& given) {
+  struct Input {
+    Given given;
+    bool operand;                             // its dtype decides the result's
+    bool absent = false;                      // it is None in this combination
+    Certainty certainty = Certainty::Proved;  // of this option alone
+  };
+
+  void add(const OpParameter& parameter, const Argument& given, size_t item = 0) {
+    const auto tells = [](const Value& option) {
+      return option.is(Kind::Tensor) && (option.facts.dtype != Dtype::Unknown || option.facts.device_origin != nullptr);
+    };
+    const auto slot = static_cast<uint8_t>(parameter.slot + std::min<size_t>(item, 1));
+    // The options of an index or a mask multiply the combinations, and are tried only where they can matter.
+    if (parameter.operand || given.value->find(tells) != nullptr) {
+      inputs_.push_back({{given, slot}, parameter.operand});
+    } else if (given.value->find([](const Value& option) { return option.opaque() || option.is(Kind::Tensor); }) !=
+               nullptr) {
+      inputs_.push_back({{{values_.unknown()}, slot}, false});
+    }
+  }
+
+  void add_sequence(const OpParameter& parameter, const Argument& given) {
     const auto known = ev_.items(given.value);
     if (!known || known->size() > 8) {
+      if (!parameter.operand) return;
       ValueRef any = ev_.element(given.value);
-      // Every kind of element is there at once.
-      for (ValueRef option : any != nullptr ? any->options() : std::span<const ValueRef>())
-        operands_.push_back({option});
+      // Every kind of element is there at once, but for those that a condition chooses between.
+      for (size_t i = 0; any != nullptr && i < any->options().size(); ++i) {
+        add(parameter, {any->options()[i]}, i);
+        const Facts& first = any->options()[0]->facts;
+        const Facts& facts = any->options()[i]->facts;
+        const bool guarded = !any->guard(i).literals().empty() || any->guard(i).dropped();
+        unguarded_ = unguarded_ || (guarded && (facts.device != first.device || facts.dtype != first.dtype));
+      }
       summarised_ = any != nullptr && any->is(Kind::Union);
       return;
     }
     const bool written = given.node != nullptr && one_of(given.node->kind, {NodeKind::List, NodeKind::Tuple}) &&
                          given.node->size == known->size();
-    for (size_t i = 0; i < known->size(); ++i)
-      operands_.push_back({(*known)[i], written ? &(*given.node)[i] : nullptr});
+    for (size_t i = 0; i < known->size(); ++i) {
+      ValueRef item = placed_tensor(ev_, (*known)[i]);
+      add(parameter, {item, written ? &(*given.node)[i] : nullptr}, parameter.many ? i : 0);
+    }
   }
 
   void bind() {
     for (size_t position = 0; position < op_.parameters.size(); ++position) {
       const OpParameter& parameter = op_.parameters[position];
-      if (!parameter.operand) continue;
-      const Argument* given = arguments_.find(position, parameter.name);
-      if (given == nullptr && arguments_.spread()) operands_.push_back({values_.unknown()});
+      if (!parameter.tensor) continue;
+      // A layer's weights and buffers are never given by position.
+      const bool kept = op_.name.starts_with("torch.nn.") && parameter.name == "weights";
+      const Argument* given = kept ? arguments_.named(parameter.name) : arguments_.find(position, parameter.name);
+      if (given == nullptr && arguments_.spread()) add(parameter, {values_.unknown()});
       if (given == nullptr || given->value->is(Kind::None)) continue;
-      if (!parameter.many) {
-        operands_.push_back(*given);
-      } else if (parameter.name == "operands" && !one_of(given->value->kind, {Kind::List, Kind::Tuple})) {
+      const bool listed = one_of(given->value->kind, {Kind::List, Kind::Tuple});
+      if (parameter.name == "operands" && !listed) {
+        size_t item = 0;
         for (const Argument& next : arguments_.after(position))
-          operands_.push_back(next.stars == 0 ? next : Argument{values_.unknown()});
+          add(parameter, next.stars == 0 ? next : Argument{values_.unknown()}, item++);
+      } else if (parameter.many || (listed && !parameter.operand)) {
+        add_sequence(parameter, *given);
       } else {
-        add_sequence(*given);
+        add(parameter, *given);
       }
     }
-    for (const Argument& operand : operands_) {
-      if (operand.value->is(Kind::Unknown) && op_.name.starts_with("torch.") && &operand == operands_.data() &&
-          op_.combine != Combine::Promote) {
-        values_.note(operand.value, Use::AsTensor);
-      }
-    }
+    const auto first = std::ranges::find_if(inputs_, &Input::operand);
+    if (first != inputs_.end() && first->given.argument.value->is(Kind::Unknown) && op_.name.starts_with("torch.") &&
+        op_.combine != Combine::Promote)
+      values_.note(first->given.argument.value, Use::AsTensor);
   }
 
-  void cross(std::vector<Argument>& chosen, const Guard& guard, std::vector<Option>& results) {
-    if (chosen.size() == operands_.size())
-      return results.push_back({apply(Arguments(values_.arena().copy(chosen)), guard), guard});
-    Argument operand = operands_[chosen.size()];
-    ValueRef whole = ev_.store().possible(operand.value);
+  void cross(std::vector<Input>& chosen, const Guard& guard, std::vector<Option>& results) {
+    if (chosen.size() == inputs_.size()) return results.push_back({apply(chosen, guard), guard});
+    Input input = inputs_[chosen.size()];
+    ValueRef& value = input.given.argument.value;
+    ValueRef whole = ev_.store().possible(value);
     const bool too_many = results.size() >= limits::kCombinations && whole->is(Kind::Union);
     for (size_t i = 0; i < (too_many ? 1 : whole->options().size()); ++i) {
       const Guard own = whole->guard(i);
@@ -112,10 +143,11 @@ class Application {
       both.add(own);
       // Conditions that have nothing to do with each other may never meet.
       if (!guard.implies(own) && !own.implies(guard)) both.drop();
-      operand.value = too_many ? values_.unknown() : whole->options()[i];
-      const bool absent = operand.value->is(Kind::None);
-      if (absent && chosen.empty()) continue;
-      chosen.push_back(absent ? Argument{values_.boolean(false)} : operand);
+      value = too_many ? values_.unknown() : whole->options()[i];
+      input.certainty = own.certainty();
+      input.absent = value->is(Kind::None);
+      if (input.absent && chosen.empty()) continue;
+      chosen.push_back(input);
       cross(chosen, both, results);
       chosen.pop_back();
     }
@@ -159,35 +191,57 @@ class Application {
     const bool all_scalars = name == "where" && std::all_of(event.operands.begin(), event.operands.end(),
                                                             [](const Argument& one) { return one.value->is_number(); });
     if ((extreme && is_half(event.computed)) || all_scalars) event.neighbours = ev_.tensors_in_scope();
-    const bool ends_here = event.conflict || result.rank.scalar() || !is_float(result.dtype) || is_half(result.dtype) ||
-                           op_.returns == Returns::Flag;
+    const bool ends_here = event.refusal == Refusal::MixedDtypes || result.rank.scalar() || !is_float(result.dtype) ||
+                           is_half(result.dtype) || op_.returns == Returns::Flag;
     for (const Argument& operand : event.operands) {
       if (ends_here && operand.value->is(Kind::Tensor) && !is_half(operand.value->facts.dtype))
         ev_.values().settle_history(*operand.value);
     }
   }
 
-  ValueRef apply(Arguments operands, const Guard& guard) {
+  // Notes in the event why the op raises, and says whether anything can come of it.
+  bool runs(Event& event, std::span<const Given> given, Facts& where) const {
+    place_result(event, given, where);
+    // A stand-in for a device may be the CPU, where the op then meets the dtypes.
+    const bool apart = event.refusal == Refusal::NotOnHost ||
+                       (event.refusal == Refusal::Devices && event.partner.value->facts.device != DeviceKind::Unknown);
+    if (!apart) check_dtypes(event, given, where.device);
+    // What comes of an op that raises is no witness of anything.
+    const auto lost = [](const Given& one) { return one.argument.value->certainty == Certainty::Lost; };
+    if (std::ranges::any_of(given, lost)) return event.certainty = Certainty::Lost, false;
+    return !apart && !one_of(event.refusal, {Refusal::Dtype, Refusal::MixedDtypes});
+  }
+
+  // An index or a mask that is refused whatever it meets needs no other operand as a witness.
+  Certainty certainty_of(const Event& event, const std::vector<Input>& inputs, const Guard& guard) const {
+    const bool alone =
+        event.refusal == Refusal::Dtype && event.partner.value == nullptr && event.refused_on == DeviceKind::Unknown;
+    for (const Input& input : inputs) {
+      if (alone && !input.operand && input.given.slot == event.slot) return input.certainty;
+    }
+    return summarised_ ? Certainty::Lost : guard.certainty();
+  }
+
+  ValueRef apply(const std::vector<Input>& inputs, const Guard& guard) {
+    std::vector<Argument> deciding;
+    std::vector<Given> present;
+    for (const Input& input : inputs) {
+      if (input.operand) deciding.push_back(input.absent ? Argument{values_.boolean(false)} : input.given.argument);
+      if (!input.absent) present.push_back(input.given);
+    }
+    const Arguments operands(values_.arena().copy(deciding));
     Event& event = ev_.make_event(EventKind::Op, site_);
     event.op = &op_;
     event.arguments = arguments_;
     event.operands = operands;
     event.consumer = call_;
-    event.certainty = weakest(event.certainty, summarised_ ? Certainty::Lost : guard.certainty());
     Facts where;
-    place_result(event, where);
-    // What comes of an op that raises is no witness of anything.
-    const auto lost = [](const Argument& given) { return given.value->certainty == Certainty::Lost; };
-    if (std::ranges::any_of(operands, lost)) event.certainty = Certainty::Lost;
-    const Combined combined = combine_operands(ev_, op_, operands, event, where);
-    failed_ = combined.conflict ||
-              (event.refusal != Refusal::None && event.partner.value->facts.device != DeviceKind::Unknown) ||
-              std::ranges::any_of(operands, lost);
-    event.conflict = combined.conflict;
-    event.computed = combined.placement.facts.dtype;
+    failed_ = !runs(event, present, where) || unguarded_;
+    event.certainty = weakest(event.certainty, certainty_of(event, inputs, guard));
+    Placement made = combine_operands(ev_, event, where);
+    event.computed = made.facts.dtype;
 
     const Origin* here = values_.origin(site_, &event);
-    Placement made = combined.placement;
     Facts& facts = made.facts;
     const Placement fallback = default_dtype(ev_, here);
     if (op_.result_letter(facts.dtype) == 'D') {
@@ -208,7 +262,7 @@ class Application {
                               operands[1].value->is_number() != operands[2].value->is_number();
     if (mixed_bounds || arguments_.named("out") != nullptr || (summarised_ && !is_float(facts.dtype)))
       facts.dtype = Dtype::Unknown;
-    facts.dtype_certainty = evidence_if(facts.guessed() || summarised_);
+    facts.dtype_certainty = weakest(facts.dtype_certainty, evidence_if(summarised_));
     facts.rank = result_rank(ev_, op_, arguments_, operands);
     for (const Argument& operand : operands)
       facts.rank_certainty = evidence_if(facts.rank_guessed() || operand.value->facts.rank_guessed());
@@ -259,6 +313,7 @@ class Application {
         const bool plain =
             std::all_of(arguments_.begin() + 1, arguments_.end(), constant) && op_.base_name != "requires_grad";
         return values_.edit(input, [&](Value& same) {
+          if (failed_) same.certainty = Certainty::Lost;
           same.facts.fresh = same.facts.fresh && plain;
           same.facts.largest = 0;
           if (op_.base_name == "requires_grad" || op_.base_name == "detach") same.facts.requires_grad = false;
@@ -268,6 +323,18 @@ class Application {
       }
       case Returns::Many: return values_.sequence(Kind::Tuple, tensor);
       case Returns::Stateful: return values_.tuple({tensor, values_.unknown()});
+      case Returns::OneState:
+      case Returns::TwoStates: {
+        // Autocast may keep a state wider than the output.
+        ValueRef state = values_.edit(tensor, [&](Value& one) {
+          one.id = 0;
+          one.facts.rank = Rank::at_least(2);
+          if (ev_.ambient().autocast.on != false) one.facts.dtype = Dtype::Unknown;
+        });
+        ValueRef cell = values_.edit(state, [](Value& one) { one.id = 0; });
+        return values_.tuple({tensor, returns == Returns::OneState ? state : values_.tuple({state, cell})});
+      }
+      case Returns::Other: return values_.unknown();
       case Returns::Flag: return values_.make(Kind::Bool);
       case Returns::Indexed: {
         const Facts& facts = placement.facts;
@@ -286,9 +353,10 @@ class Application {
   Arguments arguments_;
   Site site_;
   const Event* call_;
-  std::vector<Argument> operands_;
+  std::vector<Input> inputs_;
   bool failed_ = false;      // for the combination that is being tried
   bool summarised_ = false;  // the operands stand for the elements of a list whose length is not known
+  bool unguarded_ = false;   // they differ by conditions, which the result cannot keep
 };
 
 // Whether an einsum sums over an index that two operands share, which sends it through a matrix product.
@@ -300,6 +368,22 @@ bool contracts(std::string_view equation) {
            return is_name_char(index) && contains(inputs[1], {&index, 1}) &&
                   !contains(equation.substr(arrow), {&index, 1});
          });
+}
+
+// Whether the target of a cross entropy holds a probability for each class. It then has the rank of the input.
+bool has_probabilities(Arguments arguments) {
+  ValueRef input = arguments.value(0, "input");
+  ValueRef target = arguments.value(1, "target");
+  if (input == nullptr || target == nullptr) return false;
+  const Rank rank = target->options()[0]->facts.rank;
+  const auto all_ranks = [](ValueRef whole, const auto& test) {
+    return whole->all([&](const Value& option) { return option.is(Kind::Tensor) && test(option.facts.rank); });
+  };
+  if (rank.exact && all_ranks(target, [&](Rank own) { return own == rank; })) {
+    if (all_ranks(input, [&](Rank own) { return own == rank; })) return true;
+    if (all_ranks(input, [&](Rank own) { return own.least > rank.least; })) return false;
+  }
+  return target->find([](const Value& option) { return is_float(option.facts.dtype); }) != nullptr;
 }
 
 }  // namespace
@@ -320,6 +404,8 @@ ValueRef apply_op(Interpreter& ev, const OpInfo& op, Arguments arguments, Site s
   if ((op.name == "torch.where" && arguments.size() == 1) || arguments.named("as_tuple") != nullptr)
     return ev.values().unknown();
   if (name == "unique" && arguments.size() > 1) return ev.values().unknown();
+  if (one_of(name, {"cross_entropy", "CrossEntropyLoss"}) && has_probabilities(arguments))
+    meant = find_op(std::string(op.name) + "/probabilities");
   if (op.name == "torch.einsum") {
     ValueRef equation = arguments.value(0);
     if (equation == nullptr || !equation->is_constant(Kind::Str) || !contracts(equation->text))
@@ -347,12 +433,15 @@ ValueRef tensor_operator(Interpreter& ev, Op op, const std::vector<Argument>& op
     return ev.values().unknown();
   }
   const Arguments arguments(ev.values().arena().copy(operands));
-  if (!in_place) return apply_op(ev, *find_method(named->name), arguments, site, nullptr);
+  // Only the function takes a number first.
+  const OpInfo* plain =
+      operands[0].value->is_number() ? find_op("torch." + std::string(named->name)) : find_method(named->name);
+  if (!in_place) return apply_op(ev, *plain, arguments, site, nullptr);
   // `x += y` keeps the dtype of a tensor, and makes a new one out of a number.
   const OpInfo* updating = find_method(std::string(named->name) + "_");
   return ev.each(operands[0].value, [&](ValueRef target) -> ValueRef {
     if (target->is(Kind::None)) return nullptr;
-    const OpInfo* chosen = updating != nullptr && !target->is_number() ? updating : find_method(named->name);
+    const OpInfo* chosen = updating != nullptr && !target->is_number() ? updating : plain;
     return apply_op(ev, *chosen, prepend(ev, {target, operands[0].node}, arguments.after(1)), site, nullptr);
   });
 }

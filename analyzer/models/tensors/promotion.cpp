@@ -50,24 +50,16 @@ Dtype promote_all(const std::vector<Operand>& operands, uint32_t zero_dim, bool 
   return result.value_or(Dtype::Unknown);
 }
 
-Autocasts autocast_effect(const OpInfo& op, const Autocast& autocast, DeviceKind device) {
-  if (autocast.on == false || (op.on_cpu == Autocasts::No && op.on_cuda == Autocasts::No)) return Autocasts::No;
-  if (!autocast.on) return Autocasts::Unknown;
-  if (device != DeviceKind::Unknown && autocast.device != DeviceKind::Unknown && device != autocast.device)
-    return Autocasts::No;
-  if (autocast.device == DeviceKind::Cpu) return op.on_cpu;
-  if (autocast.device == DeviceKind::Cuda) return op.on_cuda;
-  return op.on_cpu == op.on_cuda ? op.on_cpu : Autocasts::Unknown;
-}
+bool lowers(Autocasts effect) { return effect == Autocasts::Lower || effect == Autocasts::Float16; }
 
 void apply_autocast(Autocasts effect, const Autocast& autocast, std::vector<Operand>& operands, const Origin* here) {
   for (Operand& operand : operands) {
     Facts& facts = operand.placement.facts;
     if (operand.standing == Standing::Scalar || facts.dtype == Dtype::Float64) continue;
-    const bool narrows = effect == Autocasts::Lower && (is_float(facts.dtype) || facts.dtype == Dtype::Unknown);
+    const bool narrows = lowers(effect) && (is_float(facts.dtype) || facts.dtype == Dtype::Unknown);
     if (narrows || (effect == Autocasts::Float32 && is_half(facts.dtype))) {
       facts.dtype_certainty = evidence_if(facts.dtype == Dtype::Unknown);
-      facts.dtype = narrows ? autocast.dtype : Dtype::Float32;
+      facts.dtype = effect == Autocasts::Float16 ? Dtype::Float16 : narrows ? autocast.dtype : Dtype::Float32;
       facts.source = DtypeSource::Explicit;
       operand.placement.origin = narrows ? autocast.origin : here;
     }
@@ -93,18 +85,6 @@ Placement inherit(Interpreter& ev, Dtype dtype, const std::vector<Operand>& oper
           widens ? ev.values().origin(here->site, here->event, from.origin) : from.origin};
 }
 
-bool refuses(const OpInfo& op, const std::vector<Operand>& operands) {
-  Dtype seen = Dtype::Unknown;
-  for (const Operand& operand : operands) {
-    const Dtype dtype = operand.placement.facts.dtype;
-    if (!is_float(dtype) || operand.standing == Standing::Scalar) continue;
-    if (op.combine == Combine::StrictDims && operand.standing == Standing::ZeroDim) continue;
-    if (seen != Dtype::Unknown && seen != dtype) return true;
-    seen = dtype;
-  }
-  return false;
-}
-
 // Removes the operands of unknown dtype, and says whether there were any.
 bool drop_unknown(std::vector<Operand>& operands) {
   return std::erase_if(operands, [](const Operand& one) { return one.placement.facts.dtype == Dtype::Unknown; }) > 0;
@@ -112,8 +92,9 @@ bool drop_unknown(std::vector<Operand>& operands) {
 
 Placement promoted(Interpreter& ev, const OpInfo& op, std::vector<Operand> operands, bool incomplete,
                    const Origin* here) {
-  // What is not known is taken to be no wider than a float tensor beside it.
-  bool guessed = drop_unknown(operands) || incomplete;
+  // Beside something unknown, a float tensor shows the least that the result can be.
+  const bool open = drop_unknown(operands) || incomplete;
+  bool guessed = open;
   const auto decides = [](const Operand& one) {
     const Dtype dtype = one.placement.facts.dtype;
     return category(dtype) >= Category::Float &&
@@ -144,17 +125,34 @@ Placement promoted(Interpreter& ev, const OpInfo& op, std::vector<Operand> opera
   }
   Placement result = inherit(ev, dtype, operands, here);
   result.facts.dtype_certainty = evidence_if(guessed);
+  if (!is_half(dtype)) return result;
+  // That says nothing of half precision, unless the whole model is taken to run in it.
+  if (open && !ev.assumes_half()) return {};
+  if (open) result.facts.dtype_certainty = Certainty::StandIn;
+  for (const Operand& operand : operands)
+    result.facts.dtype_certainty = weakest(result.facts.dtype_certainty, operand.placement.facts.dtype_certainty);
   return result;
 }
 
 }  // namespace
 
-Combined combine_operands(Interpreter& ev, const OpInfo& op, Arguments given, const Event& event, const Facts& where) {
+Autocasts autocast_effect(const OpInfo& op, const Autocast& autocast, DeviceKind device) {
+  if (autocast.on == false || (op.on_cpu == Autocasts::No && op.on_cuda == Autocasts::No)) return Autocasts::No;
+  if (!autocast.on) return Autocasts::Unknown;
+  if (device != DeviceKind::Unknown && autocast.device != DeviceKind::Unknown && device != autocast.device)
+    return Autocasts::No;
+  if (autocast.device == DeviceKind::Cpu) return op.on_cpu;
+  if (autocast.device == DeviceKind::Cuda) return op.on_cuda;
+  return op.on_cpu == op.on_cuda ? op.on_cpu : Autocasts::Unknown;
+}
+
+Placement combine_operands(Interpreter& ev, const Event& event, const Facts& where) {
+  const OpInfo& op = *event.op;
   const Origin* here = ev.values().origin(event.site, &event);
   std::vector<Operand> operands;
   bool incomplete = false;
   const Value* checkpoint = nullptr;
-  for (const Argument& argument : given) {
+  for (const Argument& argument : event.operands) {
     if (argument.value->facts.source == DtypeSource::Checkpoint) checkpoint = argument.value;
     const std::optional<Operand> operand = read_operand(ev, *argument.value, here);
     if (operand) operands.push_back(*operand);
@@ -163,39 +161,40 @@ Combined combine_operands(Interpreter& ev, const OpInfo& op, Arguments given, co
   }
   const Autocast& autocast = ev.ambient().autocast;
   const Autocasts effect = autocast_effect(op, autocast, where.device);
-  if (effect == Autocasts::Lower && operands.empty()) operands.push_back({{}, Standing::Either});
+  if (lowers(effect) && operands.empty()) operands.push_back({{}, Standing::Either});
   apply_autocast(effect, autocast, operands, here);
 
-  Combined combined;
+  Placement combined;
   const bool strict = one_of(op.combine, {Combine::Strict, Combine::StrictDims}) && effect != Autocasts::Widest;
   if (effect == Autocasts::Unknown || effect == Autocasts::Refuses || operands.empty()) {
-    combined.placement = {};
+    combined = {};
   } else if (op.combine == Combine::First) {
-    if (operands[0].standing != Standing::Scalar) combined.placement = operands[0].placement;
+    if (operands[0].standing != Standing::Scalar) combined = operands[0].placement;
   } else if (strict || (op.combine == Combine::Agree && effect != Autocasts::Widest)) {
-    combined.conflict = strict && refuses(op, operands);
     std::erase_if(operands, [](const Operand& one) { return one.standing == Standing::Scalar; });
     incomplete = drop_unknown(operands) || incomplete;
+    // Only an op that refuses a mix shows what its other operands are.
+    if (incomplete && !strict && !operands.empty() && is_half(operands[0].placement.facts.dtype) && !ev.assumes_half())
+      operands.clear();
     const auto agrees = [&](const Operand& one) {
       return one.placement.facts.dtype == operands[0].placement.facts.dtype;
     };
     if (!operands.empty() && std::all_of(operands.begin(), operands.end(), agrees)) {
-      combined.placement = inherit(ev, operands[0].placement.facts.dtype, operands, here);
-      // An op that refuses a mix shows what its other operands are, if it runs at all.
-      combined.placement.facts.dtype_certainty =
+      combined = inherit(ev, operands[0].placement.facts.dtype, operands, here);
+      combined.facts.dtype_certainty =
           evidence_if((incomplete && op.combine != Combine::Strict) ||
                       std::all_of(operands.begin(), operands.end(),
                                   [](const Operand& one) { return one.placement.facts.guessed(); }));
     }
   } else {
-    combined.placement = promoted(ev, op, std::move(operands), incomplete, here);
+    combined = promoted(ev, op, std::move(operands), incomplete, here);
   }
-  Facts& facts = combined.placement.facts;
+  Facts& facts = combined.facts;
   facts = {.dtype = facts.dtype, .source = facts.source, .dtype_certainty = facts.dtype_certainty};
   copy_device(facts, where);
   if (facts.dtype == Dtype::Unknown && checkpoint != nullptr) {
     facts.source = DtypeSource::Checkpoint;
-    combined.placement.origin = checkpoint->origin;
+    combined.origin = checkpoint->origin;
   }
   return combined;
 }

@@ -33,7 +33,11 @@ ValueRef cast(Interpreter& ev, const Call& call, ValueRef tensor, std::string_vi
   return with_cast(ev, call, name, {tensor->facts, tensor->origin}, [&](Placement placement) {
     const bool unchanged = placement.facts.dtype == tensor->facts.dtype && placement.facts.dtype != Dtype::Unknown;
     // Casting to the dtype of another default-dtype tensor chooses nothing.
-    if (unchanged && placement.facts.source != DtypeSource::Explicit) placement = {placement.facts, tensor->origin};
+    if (unchanged && placement.facts.source != DtypeSource::Explicit) {
+      ValueRef model = call.arguments.value(0);
+      placement.origin =
+          model != nullptr && model->is(Kind::Tensor) && model->origin != nullptr ? model->origin : tensor->origin;
+    }
     if (!unchanged) placement.facts.epsilon = nullptr;
     placement.facts.requires_grad =
         placement.facts.requires_grad && records_grad(ev) && is_float(placement.facts.dtype);
@@ -179,6 +183,7 @@ ValueRef tensor_attribute(Interpreter& ev, ValueRef tensor, std::string_view nam
     ValueRef grad = ev.derived(tensor->id, name, 0, [&] { return ev.values().tensor({.rank = facts.rank}); });
     return ev.values().assume(grad);
   }
+  if (name == "__setitem__") return bound_method(ev, tensor, name);
   if (one_of(name, {"requires_grad", "is_sparse", "is_leaf", "layout", "grad_fn", "is_meta"}) || name.starts_with('_'))
     return nullptr;
   const bool known =
@@ -204,6 +209,8 @@ ValueRef tensor_method(Interpreter& ev, const Call& call, ValueRef tensor, std::
                : values.make({.kind = Kind::Int, .origin = here});
   }
   if (name == "pin_memory") return view_of(ev, *tensor, facts);
+  if (name == "__setitem__" && arguments.positional() == 2)
+    return assign_index(ev, tensor, arguments[0], arguments[1], call.site()), values.none();
   if (name == "backward") return values.none();
   if (name == "dim" || name == "ndimension") return tensor_attribute(ev, tensor, "ndim");
   if (one_of(name, {"numel", "nelement", "element_size"})) return values.make(Kind::Int);
