@@ -207,7 +207,7 @@ std::optional<Rendering> render(const Module& module, const Rewrite& rewrite) {
     rendering.import = spelling->import;
   }
   const Layout layout = lay_out(module, rewrite, torch);
-  const Span whole = rewrite.node->span;
+  const Span whole = rewrite.span();
   for (size_t index = 0; index < layout.gaps.size(); ++index) {
     const bool last = index == layout.anchors.size();
     const Span gap{index == 0 ? whole.begin : layout.anchors[index - 1].end,
@@ -250,7 +250,7 @@ bool keeps_structure(const Module& module, const Rewrite& rewrite, const std::ve
              node.outer.contains(span);
     });
   };
-  const Span whole = rewrite.node->span;
+  const Span whole = rewrite.span();
   return is_expression({moved(whole.begin, false), moved(whole.end, true)}) &&
          std::all_of(rewrite.holes.begin(), rewrite.holes.end(), [&](const Hole& hole) {
            if (hole.node == nullptr) return true;

@@ -32,7 +32,18 @@ def outcomes_on_cpu(op: catalogue.Op) -> dict[str, str]:
 def row(op: catalogue.Op, outcomes: Mapping[str, str]) -> list[str]:
     if op.forms == "o":
         rules = refusals.rules(refusals.documented(op), []) if op.documented else ""
-        return [op.name, op.parameters, "agree", op.shaping, op.returns, "?" * len(probe.LETTERS), "unknown", "no", rules, ""]
+        return [
+            op.name,
+            op.parameters,
+            "agree",
+            op.shaping,
+            op.returns,
+            "?" * len(probe.LETTERS),
+            "unknown",
+            "no",
+            rules,
+            "",
+        ]
     results = probe.results(op)
     if set(results) == {probe.FAILS}:
         raise SystemExit(f"the example for {op.name} runs on no dtype")
@@ -40,7 +51,17 @@ def row(op: catalogue.Op, outcomes: Mapping[str, str]) -> list[str]:
     autocasts = [probe.autocasting(op, device, combine) for device in ("cpu", "cuda")]
     verdicts = {kinds: outcome != probe.FAILS for kinds, outcome in outcomes.items()}
     rules = refusals.rules(verdicts, refusals.free_without_dimensions(op, outcomes))
-    return [op.name, op.parameters, combine, op.shaping, op.returns, results, *autocasts, rules, refusals.in_backward(op, outcomes)]
+    return [
+        op.name,
+        op.parameters,
+        combine,
+        op.shaping,
+        op.returns,
+        results,
+        *autocasts,
+        rules,
+        refusals.in_backward(op, outcomes),
+    ]
 
 
 def release() -> str:
@@ -90,7 +111,9 @@ def main() -> int:
     write(TABLE, measured_on(), COLUMNS, rows)
     if options.cuda or options.recorded:
         machine = f"{torch.cuda.get_device_name()}, PyTorch {release()}" if options.cuda else options.on
-        write(CUDA_TABLE, f"# Derived by scripts/derive-ops from a run on {machine}. Do not edit.", CUDA_COLUMNS, on_cuda)
+        write(
+            CUDA_TABLE, f"# Derived by scripts/derive-ops from a run on {machine}. Do not edit.", CUDA_COLUMNS, on_cuda
+        )
     return 0
 
 

@@ -114,7 +114,13 @@ def row(op: Op, cpu_row: list[str], cpu: Mapping[str, str], observations: list[O
     places = "".join(place_of(slot, op, observations) for slot in range(len(op.slots)))
     host = {slot for slot, place in enumerate(places) if place == "h"}
     usual = probe.usual_kinds(op)
-    together = [one for one in observations if one.on_cpu == host and not one.zero_dim and all(a != probe.ABSENT or b == probe.ABSENT for a, b in zip(usual, one.kinds, strict=True))]
+    together = [
+        one
+        for one in observations
+        if one.on_cpu == host
+        and not one.zero_dim
+        and all(a != probe.ABSENT or b == probe.ABSENT for a, b in zip(usual, one.kinds, strict=True))
+    ]
     gpu: dict[str, str] = {}
     for one in sorted(together, key=ran):
         if not one.autocast:

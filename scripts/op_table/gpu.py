@@ -37,11 +37,15 @@ def measure(op: Op) -> Iterator[Observation]:
     tried = {*refusals.combinations(op), *(probe.with_operands(op, letter) for letter in probe.DTYPES)}
     outcomes = {kinds: probe.attempt(op, kinds, "cuda", on_cpu=host) for kinds in sorted(tried)}
     yield from (Observation(kinds, outcome, host) for kinds, outcome in outcomes.items())
-    ran = [kinds for kinds, outcome in outcomes.items() if outcome != probe.FAILS and set(kinds) <= {*probe.DTYPES, *usual}]
+    ran = [
+        kinds for kinds, outcome in outcomes.items() if outcome != probe.FAILS and set(kinds) <= {*probe.DTYPES, *usual}
+    ]
     working = usual if usual in ran or not ran else ran[0]
     for alone in layouts:
         for on_cpu, zero_dim in ((alone, layouts[0]), (alone, alone), (slots - alone, layouts[0])):
-            yield Observation(working, probe.attempt(op, working, "cuda", on_cpu=on_cpu, zero_dim=zero_dim), on_cpu, zero_dim)
+            yield Observation(
+                working, probe.attempt(op, working, "cuda", on_cpu=on_cpu, zero_dim=zero_dim), on_cpu, zero_dim
+            )
     for narrow in "hg":
         for kinds in (probe.with_operands(op, first + rest) for first in "hgf" for rest in "hgf"):
             with torch.autocast("cuda", probe.DTYPES[narrow]):
@@ -64,7 +68,9 @@ def operands_in(node: ast.expr) -> list[Operand]:
     """Read `T(dtype, device, *shape)`, an element of one, or a sequence of them."""
     match node:
         case ast.Call(func=ast.Name(id="T"), args=[dtype, device, *shape]):
-            return [Operand(letter_of(ast.unparse(dtype)), ast.literal_eval(device), tuple(map(ast.literal_eval, shape)))]
+            return [
+                Operand(letter_of(ast.unparse(dtype)), ast.literal_eval(device), tuple(map(ast.literal_eval, shape)))
+            ]
         case ast.Subscript(value=whole, slice=ast.Constant()):
             return [Operand(one.kind, one.device, one.shape[1:]) for one in operands_in(whole)]
         case ast.List(elts=items) | ast.Tuple(elts=items):

@@ -108,7 +108,9 @@ def attempt(
         return made.requires_grad_() if backward and slot == 0 else made
 
     names: dict[str, Any] = {"pack": pack}
-    names |= {name: functools.partial(placeholder, usual) for name, usual in zip(("x", "index", "mask"), "flb", strict=True)}
+    names |= {
+        name: functools.partial(placeholder, usual) for name, usual in zip(("x", "index", "mask"), "flb", strict=True)
+    }
     try:
         arguments, keywords = eval(compiled(op.example), names)
         target = resolve(op)

@@ -1,7 +1,7 @@
 """Tries an op on many combinations of dtypes, and words what it never took as rules about one slot or two.
 
-`0:bB` says that slot 0 never took bool or uint8. `01:il/fd` says that slot 0 never took int32 or int64 while slot 1 held
-float32 or float64, and `01!` that the two never differed. `~1` frees slot 1 from all rules while it has no dimensions.
+`0:bB` says that slot 0 never took bool or uint8. `01:il/fd` says that slot 0 never took int32 or int64 while slot 1
+held float32 or float64, and `01!` that the two never differed. `~1` frees slot 1 from all rules while it is 0-dim.
 """
 
 import itertools
@@ -23,7 +23,9 @@ def other_kinds(op: Op, slot: int) -> str:
     if op.slots[slot] == "weights*":
         return ""
     bases = [probe.with_operands(op, letter) for letter in "flb"]
-    outcomes = {kind: {probe.attempt(op, base[:slot] + kind + base[slot + 1 :]) for base in bases} for kind in probe.OTHERS}
+    outcomes = {
+        kind: {probe.attempt(op, base[:slot] + kind + base[slot + 1 :]) for base in bases} for kind in probe.OTHERS
+    }
     taken = {kind for kind, seen in outcomes.items() if seen - {probe.FAILS, probe.UNFIT}}
     # The parts of a state are left out together, and `x[None]` is no indexing by a tensor.
     optional = op.slots[slot].endswith("++") or (probe.ABSENT in taken and "__" not in op.name)
@@ -38,7 +40,10 @@ def combinations(op: Op) -> list[str]:
     few = len(usual.replace(probe.ABSENT, "")) <= 3
     found: set[str] = set()
     for dtypes in [COMMON] if few else map("".join, itertools.combinations(COMMON, 2)):
-        options = [{kind} if kind == probe.ABSENT else {kind, *dtypes, *extra} for kind, extra in zip(usual, others, strict=True)]
+        options = [
+            {kind} if kind == probe.ABSENT else {kind, *dtypes, *extra}
+            for kind, extra in zip(usual, others, strict=True)
+        ]
         found.update(map("".join, itertools.product(*options)))
     return sorted(kinds for kinds in found if set(kinds) & set(COMMON))
 

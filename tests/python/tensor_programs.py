@@ -13,7 +13,11 @@ FLOATS = ["float16", "bfloat16", "float32", "float32", "float64"]
 DTYPES = [*FLOATS, *FLOATS, "int64", "int32", "uint8", "int8", "int16", "bool", "complex64"]
 SCALARS = ["2", "0.5", "True", "np.sqrt(2)"]
 OPERAND = re.compile(r"\b(x|index|mask)\(([^)]*)\)")
-OPS = [op for op in catalogue.ops() if "__" not in op.name and op.returns not in ("flag", "other") and op.forms != "o" and probe.resolve(op) is not None]
+OPS = [
+    op
+    for op in catalogue.ops()
+    if "__" not in op.name and op.returns not in ("flag", "other") and op.forms != "o" and probe.resolve(op) is not None
+]
 MIXING = [op for op in OPS if probe.operand_count(op) > 1]
 SOURCES = [
     "torch.ones(4, 4, dtype=torch.{dtype})",
