@@ -3,8 +3,22 @@
 #include "analyzer/evaluator/evaluator.h"
 #include "analyzer/models/models.h"
 #include "base/text.h"
+#include "analyzer/torch/libraries.h"
 
 namespace castlint {
+namespace {
+
+// The project may be a framework itself. What uses it by its public names then goes, as anywhere, by the table's rows.
+std::string modelled_export(const Project& project, const Package& package, std::string_view name, const Module& user) {
+  if (package.module == nullptr || !package.module->path().ends_with("/__init__.py")) return {};
+  const std::string_view folder = std::string_view(package.module->path()).substr(0, package.module->path().rfind('/'));
+  const std::string_view top = folder.substr(folder.rfind('/') + 1);
+  if (!has_library_rows(top) ||  project.resolve(user, top) != &package) return {};
+  const std::string path = std::string(top) + "." + std::string(name);
+  return library_row(path).behaviour != Behaviour::Plain ? path : "";
+}
+
+}  // namespace
 
 ValueRef Evaluator::attribute(ValueRef owner, std::string_view name, Site site) {
   return each(owner, [&](ValueRef option) { return attribute_of(option, name, site); });
@@ -40,6 +54,8 @@ ValueRef Evaluator::attribute_of(ValueRef owner, std::string_view name, Site sit
           site);
     case Kind::Package: {
       const Module* module = owner->package->module;
+      if (const std::string path = modelled_export(project_, *owner->package, name, *site.module); !path.empty())
+        return external(path, site);
       ValueRef value = module != nullptr ? store_.read(module_names(*module), name) : nullptr;
       if (value == nullptr && module != nullptr) value = global(*module, name);
       if (value != nullptr && module->outline().declared_global.has(name))

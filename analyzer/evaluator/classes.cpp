@@ -251,7 +251,7 @@ ValueRef Evaluator::constructed(const Class& cls) {
   // A constructor may ask about instances of its own class.
   return or_unknown(derived(cls.value->id, "constructed", 0, [&] {
     return detour([&] {
-      calls_.blind = true;
+      calls_.blind = models::is_module(*unknown_instance(cls));
       ValueRef instance = construct_blindly(cls);
       share(instance);
       for (const Store::Field& field : store_.fields(instance->id)) share(store_.raw(field.cell));

@@ -19,6 +19,17 @@ bool is_conditional(const Event& op, const Value& operand) {
          std::ranges::any_of(op.arguments, [&](const Argument& given) { return varies(given.value); });
 }
 
+// Whether the call that placed a tensor was given one of several devices.
+bool is_placed_by_choice(const Event* maker) {
+  const auto on_cpu = [](const Value& option) {
+    return option.facts.device == DeviceKind::Cpu || (option.is(Kind::Str) && option.text == "cpu");
+  };
+  return maker != nullptr && std::ranges::any_of(maker->arguments, [&](const Argument& given) {
+           return (given.keyword == "device" || maker->name == "to") && given.value->find(on_cpu) != nullptr &&
+                  !given.value->all(on_cpu);
+         });
+}
+
 bool gives_module(const Event* call) {
   return call != nullptr && call->result != nullptr && call->result->find([](const Value& option) {
     return option.is(Kind::Instance) &&
@@ -56,7 +67,9 @@ Stranded locate(const Event& event) {
     return {weight ? Stranded::PlainContainer : Stranded::PlainAttribute, placed->site, maker};
   if (!weight || maker == nullptr) return {Stranded::Made, placed->site, maker};
   const Event* whole = whole_model(maker);
-  return {gives_module(whole) ? Stranded::Model : Stranded::Made, whole->site, whole};
+  if (gives_module(whole)) return {Stranded::Model, whole->site, whole};
+  const auto is_object = [](const Argument& given) { return given.value->is(Kind::Instance); };
+  return {std::ranges::any_of(whole->arguments, is_object) ? Stranded::Moved : Stranded::Made, whole->site, whole};
 }
 
 struct Wording {
@@ -92,6 +105,11 @@ std::optional<Stranded> stranded_by(const Event& event, const Context& context) 
   // A tensor that a flag leaves on the CPU, beside one that is always on the GPU, only shows that the flag is needed.
   if (is_conditional(event, *event.culprit.value)) return std::nullopt;
   Stranded stranded = locate(event);
+  if (is_placed_by_choice(stranded.maker)) return std::nullopt;
+  // Likewise for a flag that would move a tensor away from what was put on the CPU on purpose.
+  if (stranded.cause == Stranded::Moved && event.culprit.value->facts.device == DeviceKind::Cpu &&
+      event.culprit.value->facts.role != Role::Plain && is_conditional(event, *event.partner.value))
+    return std::nullopt;
   stranded.by_stand_in = event.partner.value->facts.device == DeviceKind::Unknown;
   return stranded;
 }

@@ -17,6 +17,7 @@ bool means_float32(Site site) {
          contains(text, "upcast");
 }
 
+
 // `loaded.float()`, on every path.
 bool widens_loaded(const Value& tensor) {
   const Event* cast = tensor.origin->event;
@@ -48,7 +49,7 @@ void check(const Event& save, Context& context) {
   bool adds_floats = false;
   const auto is_added_float = [](const Value& tensor) {
     return is_float(tensor.facts.dtype) && tensor.facts.source == DtypeSource::Default &&
-           !means_float32(creation_of(tensor)->site);
+           !tensor.facts.rank.scalar() && !means_float32(creation_of(tensor)->site);
   };
   for (const Argument& leaf : save.operands) {
     if (leaf.value->facts.source == DtypeSource::Checkpoint) load = leaf.value->origin;
