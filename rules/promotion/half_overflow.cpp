@@ -51,7 +51,14 @@ void check(const Event& op, Context& context) {
                                    [&](const Argument& one) { return one.value->facts.dtype == op.computed; });
   for (const Argument& constant : op.arguments) {
     if (tensor == op.operands.end() || !overflows(constant, op.computed)) continue;
+    // CUDA compares with the bound before it is narrowed.
+    const bool clamps = one_of(name, {"clamp", "clip", "clamp_min", "clamp_max"});
+    const DeviceKind device = tensor->value->facts.device;
+    if (clamps && device == DeviceKind::Cuda) continue;
     Report& report = report_overflow(op, constant, *tensor->value, op.computed, context);
+    // These do not raise, and give an infinity.
+    if (one_of(name, {"add", "sub", "mul", "copy", "__setitem__"})) report.as_warning();
+    if (clamps && device != DeviceKind::Cpu) report.as_warning();
     const bool negative = constant.value->number() < 0.0;
     std::optional<Proposal> proposal =
         constant.value->number() && name != "mul"
@@ -78,8 +85,9 @@ extern const Rule kRule{
     .check = check,
     .summary = "A constant that does not fit the tensor's dtype.",
     .explanation =
-        R"(float16 ends at 65504. `masked_fill`, `fill_`, `full` and `clamp` raise for a larger constant; arithmetic gives infinity,
-and then NaN. `torch.finfo(torch.float32).min` does not fit bfloat16 either. Infinity itself is always accepted.
+        R"(float16 ends at 65504. `masked_fill`, `fill_`, `full` and, on the CPU, `clamp` raise for a larger constant. Arithmetic
+and assignment give infinity, and then NaN, which is a warning.
+`torch.finfo(torch.float32).min` does not fit bfloat16 either. Infinity itself is always accepted.
 
 The fix keeps the constant where it fits, so float32 results do not change.)",
     .bad = R"(def hide(scores, blocked):

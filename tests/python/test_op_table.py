@@ -1,5 +1,6 @@
 """The stored op table is what PyTorch does. `scripts/derive-ops --check` tries every row; this tries a share."""
 
+import logging
 import tempfile
 import unittest
 import warnings
@@ -23,6 +24,7 @@ class OpTableTest(unittest.TestCase):
         header, _, *stored = TABLE.read_text().splitlines()
         self.assertEqual(header, measured_on(), "the op table was measured on another release")
         warnings.simplefilter("ignore")
+        logging.disable(logging.ERROR)
         ops = listed()
         self.assertEqual([op.name for op in ops], [line.split("\t")[0] for line in stored])
         self.assertEqual(["\t".join(row(op, outcomes_on_cpu(op))).rstrip("\t") for op in ops[::24]], stored[::24])

@@ -16,6 +16,20 @@ bool pins(const Facts& facts, Lies lies) {
          (lies == Lies::OrCpuScalar && facts.rank.dimensioned());
 }
 
+// A tensor on a GPU is not written to an `out=` on the CPU, and NumPy cannot compute with it.
+void check_host_memory(Event& event, const Argument& placed) {
+  if (placed.value->facts.device != DeviceKind::Cuda) return;
+  const Argument* out = event.arguments.named("out");
+  const auto is_array = [](const Argument& one) {
+    return one.value->is(Kind::Array) && !one.value->assumed() && one.value->facts.rank.dimensioned();
+  };
+  if (out != nullptr && out->value->is(Kind::Tensor) && out->value->facts.device == DeviceKind::Cpu) {
+    std::tie(event.refusal, event.culprit, event.partner) = std::tuple(Refusal::Devices, *out, placed);
+  } else if (event.op->combine == Combine::Promote && std::ranges::any_of(event.operands, is_array)) {
+    std::tie(event.refusal, event.culprit) = std::tuple(Refusal::NotOnHost, placed);
+  }
+}
+
 }  // namespace
 
 bool are_apart(const Facts& a, const Facts& b) {
@@ -72,6 +86,7 @@ void place_result(Event& event, std::span<const Given> given, Facts& result) {
     if (chosen == nullptr || (chosen->value->facts.device == DeviceKind::Unknown && facts.device == DeviceKind::Cuda))
       chosen = &operand;
   }
+  if (chosen != nullptr && event.refusal == Refusal::None) check_host_memory(event, *chosen);
   if (chosen == nullptr && all_on_cpu) chosen = first;
   copy_device(result, chosen != nullptr ? chosen->value->facts : Facts());
 }
