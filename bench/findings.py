@@ -1,6 +1,7 @@
 """Shows which findings differ on the pinned packages. Arguments: castlint, and `save`, `compare` or `oracle`."""
 
 import json
+import os
 import subprocess
 import sys
 from typing import Any
@@ -11,7 +12,7 @@ CASTLINT, MODE = sys.argv[1:3]
 Findings = dict[str, Any]
 
 
-def lint(name: str, *flags: str) -> Findings:
+def lint(name: str, **variables: str) -> Findings:
     root = corpus.folder_of(name)
     command = [
         CASTLINT,
@@ -21,9 +22,9 @@ def lint(name: str, *flags: str) -> Findings:
         "--select=ALL",
         "--ignore=CL001",
         "--output-format=json",
-        *flags,
     ]
-    found = json.loads(subprocess.run(command, cwd=root, stdout=subprocess.PIPE, check=False).stdout)
+    done = subprocess.run(command, cwd=root, env=os.environ | variables, stdout=subprocess.PIPE, check=False)
+    found = json.loads(done.stdout)
 
     def place(one: Any) -> str:
         return f"{one['filename'].removeprefix(f'{root}/')}:{one['location']['row']}:{one['location']['column']}"
@@ -49,7 +50,8 @@ def main() -> int:
             saved.write_text(json.dumps(found))
         elif MODE == "compare" and not saved.exists():
             sys.exit("Save the findings first, before the change")
-        lines = differences(lint(name, "--every-root") if MODE == "oracle" else json.loads(saved.read_text()), found)
+        old = lint(name, CASTLINT_FOLLOW_EVERY_CALL="1") if MODE == "oracle" else json.loads(saved.read_text())
+        lines = differences(old, found)
         print(f"{name}: {len(found)} findings, {len(lines)} differences", *lines, sep="\n", flush=True)
         differing += len(lines)
     return int(differing > 0)

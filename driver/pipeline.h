@@ -17,7 +17,7 @@ struct Request {
   bool rewrites = false;  // the fixes are to be validated or applied
 };
 
-// Runs the enabled rules over the checked files, from every root that can lead into them.
+// Runs the enabled rules over the checked files.
 Analysis analyze(const Workspace& workspace, const Request& request);
 
 // Whether no part of a checked file was skipped, so that what was not found there is not there.

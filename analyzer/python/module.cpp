@@ -40,12 +40,7 @@ void Module::scan() const {
 
 const Tree& Module::tree(const Unit& unit) const {
   Slot& slot = slots_[&read(unit) - outline_.units.data()];
-  return slot.tree.get([&] {
-    const std::unique_ptr<Tree> kept = slot.syntax.take();
-    if (!kept) return parse_unit(source_->text(), unit);
-    if (!kept->problem) resolve_scopes(*kept);
-    return std::move(*kept);
-  });
+  return slot.tree.get([&] { return parse_unit(source_->text(), unit); });
 }
 
 const Unit& Module::read(const Unit& unit) const {
@@ -55,9 +50,6 @@ const Unit& Module::read(const Unit& unit) const {
   return all[index];
 }
 
-void Module::keep(const Unit& unit, Tree syntax) const {
-  slots_[&unit - units().data()].syntax.get([&] { return std::move(syntax); });
-}
 
 const Unit* Module::unit_at(uint32_t offset) const {
   const std::vector<Unit>& all = units();

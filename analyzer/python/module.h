@@ -39,8 +39,6 @@ class Module {
   const Tree& tree(const Unit& unit) const;
   // For a reader that looks at what a unit mentions, and not at its tree.
   const Unit& read(const Unit& unit) const;
-  // Saves parsing a unit again when `parse_syntax` has been run on it.
-  void keep(const Unit& unit, Tree syntax) const;
   const Unit* unit_at(uint32_t offset) const;
   // The tree that holds `node`.
   const Tree& tree_of(const Node& node) const;
@@ -77,7 +75,6 @@ class Module {
     std::unique_ptr<T> take() { return std::unique_ptr<T>(ready.exchange(nullptr)); }
   };
   struct Slot {
-    Lazy<Tree> syntax;  // until `tree` is made from it
     Lazy<Tree> tree;
     Lazy<Body> body;
   };

@@ -175,7 +175,7 @@ def judge(job: dict[str, Any], gpus: int) -> dict[str, Any]:
         side = "the reference" if job.get("reference") else "the old code"
         raise NotRunError(f"{side} ran on no operand: {trials.last_error}")
     # The CPU twin of a move to the GPU moves nothing, so it has no fault to show.
-    twin_of_move = tally.twin and ".cuda()" in job.get("reference", "") and job.get("statement")
+    twin_of_move = tally.twin and ".cuda()" in job.get("reference", "")
     if job.get("reference") and tally.faults == 0 and not twin_of_move:
         raise NotRunError("no operand reproduces the fault")
     if tally.on_cuda and kernels.device_problem:

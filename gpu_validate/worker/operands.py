@@ -48,6 +48,11 @@ PLAIN = {
     "double": [f"torch.tensor({VALUES}, dtype=torch.float64) / 3"],
     "brain": [f"torch.tensor([[1.5, 0.25], [0.25, 3.0]], dtype=torch.{name})" for name in ("float32", "bfloat16")],
     "fresh": [f"torch.tensor({VALUES})", f"torch.tensor({COUNTS})"],
+    "in-graph": [f"torch.tensor({VALUES}, requires_grad=True) * 2"],
+    "in-gpu-graph": [f"torch.tensor({VALUES}, requires_grad=True).cuda() * 2"],
+    "on-gpu": [f"torch.tensor({VALUES}).cuda()"],
+    "layer": ["torch.nn.Linear(3, 2)"],
+    "layers": ["[torch.nn.Linear(3, 2), torch.nn.ReLU()]"],
     "factory": ["functools.partial(torch.tensor, dtype=torch.long)", "torch.LongTensor"],
 }  # fmt: skip
 
@@ -63,6 +68,8 @@ def tensors(dtype: str, cuda: bool) -> list[str]:
 def sources_of_kind(kind: str, dtype: str, cuda: bool) -> list[str]:
     if kind == "tensor":
         return tensors(dtype, cuda)
+    if kind == "placed":
+        return [f'torch.ones(2, 3, device="{device}")' for device in ("cpu", "meta", *(["cuda"] if cuda else []))]
     if kind == "array":
         names = [*FLOATS, "int64", "int32", "uint8", "bool"]
         arrays = [f'np.array({COUNTS}, dtype="{name}")' for name in names]

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "rules/device/placement.h"
+#include "rules/device/device_fixes.h"
 
 namespace castlint::rules::host_only_call {
 namespace {
@@ -23,6 +23,7 @@ void check(const Event& event, Context& context) {
   report.help(loader ? "keep the dataset and its collation on the CPU, and move each batch in the loop"
               : away ? "call `.cpu()` first"
                      : "call `.detach()` first");
+  if (!loader) report.propose(bring_to_host(event));
 }
 
 }  // namespace
@@ -31,6 +32,7 @@ extern const Rule kRule{
     .code = "CL312",
     .name = "host-only-call",
     .severity = Severity::Error,
+    .fixes = Fixes::Unsafe,
     .events = on({EventKind::Op, EventKind::Library}),
     .per_machine = true,
     .check = check,

@@ -40,6 +40,7 @@ extern const Rule kRule{
     .code = "CL313",
     .name = "left-behind",
     .severity = Severity::Error,
+    .fixes = Fixes::Unsafe,
     .events = on({EventKind::Op, EventKind::Library, EventKind::Store}),
     .per_machine = true,
     .check = check,

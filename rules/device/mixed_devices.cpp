@@ -18,7 +18,7 @@ extern const Rule kRule{
     .code = "CL309",
     .name = "mixed-devices",
     .severity = Severity::Error,
-
+    .fixes = Fixes::Unsafe,
     .supersedes = "CL311",
     .events = on({EventKind::Op, EventKind::Library}),
     .per_machine = true,

@@ -36,6 +36,7 @@ extern const Rule kRule{
     .code = "CL311",
     .name = "not-device-generic",
     .severity = Severity::Warning,
+    .fixes = Fixes::Unsafe,
     .events = on({EventKind::Op}),
     .check = check,
     .summary = "A module that works only while it is on the CPU.",

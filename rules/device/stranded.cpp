@@ -5,6 +5,7 @@
 #include "analyzer/infer/frame.h"
 #include "analyzer/torch/factories.h"
 #include "rules/promotion/history.h"
+#include "rules/device/device_fixes.h"
 
 namespace castlint {
 namespace {
@@ -129,7 +130,8 @@ Report& report_stranded(const Stranded& stranded, const Event& event, Context& c
   if (stranded.cause == Stranded::Generator || stranded.cause == Stranded::OptimizerState)
     report.note(event.culprit.value->facts.device_origin, "it is placed here");
   report.note(event.partner.value->facts.device_origin, fmt::format("the other is placed on {} here", partner));
-  return report.help(std::string(wording.help));
+  report.help(std::string(wording.help)).propose(bring_along(stranded, event));
+  return report;
 }
 
 }  // namespace castlint

@@ -73,6 +73,19 @@ TEST_P(Cases, Hold) {
   check_fix("--unsafe-fixes", one.unsafely_fixed);
 }
 
+// Summaries and remembered calls only save time.
+TEST(Calls, FollowingEveryOneFindsTheSame) {
+  setenv("CASTLINT_FOLLOW_EVERY_CALL", "1", 1);
+  for (const Case& one : all_cases()) {
+    if (std::ranges::any_of(one.files, [](const auto& file) { return language_of(file.first) == Language::Cpp; }))
+      continue;
+    const Sandbox sandbox;
+    lay_out(sandbox, one);
+    EXPECT_EQ(sandbox.findings(), one.expected) << one.name;
+  }
+  unsetenv("CASTLINT_FOLLOW_EVERY_CALL");
+}
+
 INSTANTIATE_TEST_SUITE_P(All, Cases, testing::ValuesIn(all_cases()), [](const auto& test) { return test.param.name; });
 
 TEST(Registry, EveryRuleHasACase) {
