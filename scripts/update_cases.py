@@ -73,7 +73,7 @@ def updated(castlint: str, case: Case) -> str:
             )
         elif name != "nothing":
             fixed = run(castlint, case, "check", "--no-cache", "--fix", "--validate", "off", *FLAGS[kind])[2]
-            text = fixed[name or "main.py"].rstrip("\n") + text[len(text.rstrip("\n")) :]
+            text = fixed[name or "main.py"].rstrip("\n") + (text[len(text.rstrip("\n")) :] or "\n")
         result.append((header + "\n" if header else "") + text)
     return "".join(result)
 

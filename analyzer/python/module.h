@@ -72,7 +72,6 @@ class Module {
       auto made = std::make_unique<T>(make());
       return ready.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
     }
-    std::unique_ptr<T> take() { return std::unique_ptr<T>(ready.exchange(nullptr)); }
   };
   struct Slot {
     Lazy<Tree> tree;

@@ -105,10 +105,7 @@ std::optional<Proposal> bring_along(const Stranded& stranded, const Event& op) {
 }
 
 std::optional<Proposal> bring_to_host(const Event& op) {
-  const auto is_culprit = [&](const Argument& given) {
-    return given.node == op.culprit.node && given.value->all(Kind::Tensor);
-  };
-  if (!is_written_in(op, op.culprit) || std::ranges::none_of(op.arguments, is_culprit)) return std::nullopt;
+  if (!is_written_in(op, op.culprit)) return std::nullopt;
   const bool away = op.refusal == Refusal::NotOnHost;
   const bool in_graph = !away || op.culprit.value->facts.requires_grad;
   Proposal proposal{{op.culprit.node}};
