@@ -119,7 +119,7 @@ ValueRef Evaluator::detour(FunctionRef<ValueRef()> action) {
 }
 
 bool Evaluator::is_hurried() const {
-  return calls_.steps > limits::kStepsPerRoot ||
+  return calls_.steps > (detours_ > 0 ? limits::kStepsPerDetour : limits::kStepsPerRoot) ||
          (calls_.stack != nullptr && calls_.steps - calls_.start > limits::kStepsPerCall);
 }
 

@@ -16,6 +16,8 @@ inline constexpr int64_t kStepsOfRememberedCall = 30;
 inline constexpr int kFactDepth = 3;  // how far into objects and containers a fact is looked for
 // An emergency stop: past it a root follows no call, and each loop, `finally` and autocast gets one pass.
 inline constexpr int64_t kStepsPerRoot = 300000;
+// Likewise for what is run only to look something up, such as a global or the attributes of a class's instances.
+inline constexpr int64_t kStepsPerDetour = 20000;
 inline constexpr size_t kCallDepth = 40;
 inline constexpr int kRecursion = 4;     // calls of one function that run at once
 inline constexpr int kDetourDepth = 16;  // imported names that wait for one another
