@@ -71,6 +71,10 @@ ValueRef Evaluator::binary(Op op, const Argument& left, const Argument& right, S
       set_content(a, values_.sequence(Kind::Tuple, any));
       return a;
     }
+    if (a->is(Kind::Dict) && op == Op::BitOr && (in_place || right.value->is(Kind::Dict))) {
+      ValueRef merged = in_place ? a : container(Kind::Dict, content(a), a->origin);
+      return models::update_dict(*this, merged, right.value, site), merged;
+    }
     if (in_place) escape(a);
     if (a->is_constant(Kind::Str) && op == Op::Modulo) return models::percent_format(*this, a, right.value, site);
     return each(right.value, [&](ValueRef b) {

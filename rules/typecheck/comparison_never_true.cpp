@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "analyzer/python/references.h"
+#include "analyzer/torch/factories.h"
 #include "base/text.h"
 #include "rules/typecheck/dtype_test.h"
 
@@ -21,8 +22,12 @@ Dtype meant_dtype(const Value& value) {
 template <typename Test>
 bool always(const Event& event, const Value& other, const Test& test) {
   if (event.comparison != Op::In && event.comparison != Op::NotIn) return other.all(test);
-  return other.known && !other.items.empty() && one_of(other.kind, {Kind::Tuple, Kind::List, Kind::Set}) &&
-         std::all_of(other.items.begin(), other.items.end(), [&](ValueRef item) { return item->all(test); });
+  if (!other.known || !one_of(other.kind, {Kind::Tuple, Kind::List, Kind::Set, Kind::Iterator, Kind::Dict}))
+    return false;
+  for (size_t at = 0; at < other.items.size(); at += other.is(Kind::Dict) ? 2 : 1) {
+    if (!other.items[at]->all(test)) return false;
+  }
+  return !other.items.empty();
 }
 
 std::optional<Proposal> replace_with_dtypes(const Event& event, const Argument& other) {
@@ -95,6 +100,13 @@ void check_sides(const Event& event, const Argument& subject, const Argument& ot
     const auto never = [](const Value& option) {
       return is_typed_class(option) || option.is_external("torch.autograd.Variable");
     };
+    const auto is_factory = [](const Value& option) {
+      return option.is(Kind::External) && torch_factory(option.text) != nullptr;
+    };
+    if (always(event, *other.value, is_factory))
+      report("a function that makes tensors is not their type").help("use `isinstance` with `torch.Tensor`");
+    if (always(event, *other.value, [](const Value& option) { return option.is(Kind::Dtype); }))
+      report("a dtype is not the type of a tensor");
     if (!always(event, *other.value, never)) return;
     Report& made = report("the type of every tensor is `torch.Tensor` or a subclass");
     if (subject.producer != nullptr)

@@ -4,6 +4,7 @@
 
 #include "analyzer/infer/frame.h"
 #include "analyzer/torch/factories.h"
+#include "base/text.h"
 #include "rules/typecheck/dtype_test.h"
 
 namespace castlint::rules::isinstance_of_factory {
@@ -28,10 +29,14 @@ void check(const Event& call, Context& context) {
   if ((!call.calls("builtins.isinstance") && !call.calls("builtins.issubclass")) || call.indirect ||
       call.arguments.positional() != 2)
     return;
+  // Of a table that holds classes too, the entry that is taken may be one of those.
+  const bool may_be_class = call.arguments[1].value->find([](const Value& option) {
+    return one_of(option.kind, {Kind::LegacyType, Kind::Class});
+  }) != nullptr;
   bool reported = false;
   for_each_member(*call.arguments[1].value, [&](const Value& member, const Value* holder, bool doubtful) {
     const std::string what = non_type(member, call.general && !doubtful);
-    if (what.empty() || std::exchange(reported, true)) return;
+    if (what.empty() || (doubtful && may_be_class) || std::exchange(reported, true)) return;
     const bool direct = &member == call.arguments[1].value;
     context
         .report(call.site, fmt::format("`{}` raises TypeError: {} {} {}, which is not a type",

@@ -96,6 +96,13 @@ ValueRef dict_method(Interpreter& ev, const Call& call, ValueRef dict, std::stri
   }
   if (name == "copy") return ev.container(Kind::Dict, held, dict->origin);
   if (one_of(name, {"keys", "values", "items"})) return view_of_dict(ev, dict, name);
+  if (name == "setdefault" && arguments.positional() > 0 && !arguments.spread()) {
+    const std::optional<bool> held_already = ev.truth(ev.compare(Op::In, arguments[0], {dict}, call.site()));
+    if (!held_already) return nullptr;
+    if (!*held_already)
+      ev.set_item(dict, arguments[0], arguments.size() > 1 ? arguments[1] : Argument{values.none()}, call.site());
+    return ev.subscript(dict, arguments[0].value, call.site());
+  }
   if (!one_of(name, {"get", "pop"}) || arguments.positional() == 0) return nullptr;
   ValueRef fallback = arguments.positional() > 1 ? arguments[1].value : name == "get" ? values.none() : nullptr;
   const std::optional<bool> present = ev.truth(ev.compare(Op::In, arguments[0], {dict}, call.site()));
