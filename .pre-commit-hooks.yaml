@@ -3,7 +3,7 @@
   description: Checks the changed files, with the rest of the project read around them.
   entry: castlint check --force-exclude
   language: python
-  types_or: &types [python, jupyter, c++, cuda, json, yaml]
+  types_or: &types [python, jupyter, c++, cuda, json, yaml, shell]
   require_serial: true
   minimum_pre_commit_version: 2.9.2
 - id: castlint-project

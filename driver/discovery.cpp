@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <filesystem>
+#include <fstream>
 #include <map>
 #include <set>
 
@@ -18,6 +20,13 @@ namespace {
 namespace fs = std::filesystem;
 
 bool holds(const fs::path& folder, const char* name) { return access((folder / name).c_str(), F_OK) == 0; }
+
+bool starts_a_shell(const fs::path& script) {
+  std::array<char, 128> line{};
+  std::ifstream(script).getline(line.data(), line.size());
+  const auto is_shell = [](std::string_view word) { return word.ends_with("sh"); };
+  return std::string_view(line.data()).starts_with("#!") && std::ranges::any_of(words(line.data()), is_shell);
+}
 
 struct Root {
   std::string folder;
@@ -87,6 +96,7 @@ class Walker {
   struct Folder {
     std::string path;
     bool checked;
+    bool excluded = false;
     std::vector<FolderEntry> entries{};
     std::string failure{};
 
@@ -121,10 +131,11 @@ class Walker {
       if (settings.options.respect_gitignore != false && ignores->ignores(path, entry.folder)) continue;
       const bool excluded = settings.excludes(path);
       const bool wanted = (folder.checked && !excluded) || targets_.contains(path);
-      if (!entry.folder) files_[path] = {path, wanted, &settings, entry.link};
+      const bool hidden = !wanted && (excluded || folder.excluded);
+      if (!entry.folder) files_[path] = {path, wanted, &settings, entry.link, nullptr, hidden};
       // An excluded package is still read, since checked code may import it.
       if (entry.folder && (wanted || (deep && !excluded) || holds(path, "__init__.py")))
-        inside.push_back({std::move(path), wanted});
+        inside.push_back({std::move(path), wanted, hidden});
     }
     for (const Folder& next : list(std::move(inside))) {
       if (next.has({"pyvenv.cfg", "conda-meta"})) continue;
@@ -156,8 +167,9 @@ Discovery discover(const std::vector<std::string>& paths, SettingsResolver& sett
       continue;
     }
     const bool is_folder = fs::is_directory(status);
-    // A hook may pass any file; a script with no extension is taken at its word.
+    // A hook may pass any file; a script with no extension is taken for Python unless it says otherwise.
     if (!is_folder && path.has_extension() && language_of(path.native()) == Language::Other) continue;
+    if (content == nullptr && fs::is_regular_file(status) && !path.has_extension() && starts_a_shell(path)) continue;
     Root root = root_of(is_folder ? path : path.parent_path(), is_folder);
     if (settings.in(path.parent_path()).options.force_exclude == true && is_excluded(path, root.folder, settings))
       continue;
@@ -179,6 +191,10 @@ Discovery discover(const std::vector<std::string>& paths, SettingsResolver& sett
         file.checked = seen.insert(links ? fs::weakly_canonical(file.path, ignored).string() : file.path).second;
       }
     }
+  }
+  for (FoundProject& project : discovery.projects) {
+    for (FoundFile& file : project.files)
+      file.excluded = file.excluded || (!file.checked && (file.link || seen.contains(file.path)));
   }
   return discovery;
 }

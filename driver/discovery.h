@@ -13,6 +13,7 @@ struct FoundFile {
   const Settings* settings = nullptr;
   bool link = false;
   const std::string* content = nullptr;  // given in the place of what is on disk
+  bool excluded = false;                 // nothing is reported in it, whichever file is the cause
 };
 
 struct FoundProject {

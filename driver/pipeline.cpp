@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analyzer/config/frameworks.h"
 #include "analyzer/cpp/client.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -30,12 +31,17 @@ void add_unused_suppressions(const Workspace& workspace, Suppressions& suppressi
     if (source != nullptr)
       std::ranges::move(suppressions.unused(*source, file->settings->rules), std::back_inserter(analysis.findings));
   }
-  std::ranges::stable_sort(analysis.findings, {},
-                           [](const Finding& one) { return std::tie(one.location.file->path(), one.location.span); });
 }
 
 void check_configs(const Workspace& workspace, std::vector<Report>& all) {
-  const std::vector<const FoundFile*> files = workspace.checked_files(Language::Config);
+  const auto is_left_out = [](const FoundFile& file) { return !file.checked && !file.excluded; };
+  const bool all_files =
+      std::ranges::any_of(workspace.found().files, is_left_out) && checks_deepspeed_config(workspace);
+  std::vector<const FoundFile*> files;
+  for (const FoundFile& file : workspace.found().files) {
+    if (holds_settings(language_of(file.path)) && (file.checked || (all_files && is_left_out(file))))
+      files.push_back(&file);
+  }
   std::vector<std::vector<Report>> reports(files.size());
   parallel_for(files.size(), default_thread_count(), [&](size_t index) {
     const ConfigFile* config = workspace.configs().candidate(files[index]->path);
@@ -49,6 +55,24 @@ void check_configs(const Workspace& workspace, std::vector<Report>& all) {
 
 }  // namespace
 
+bool is_asked_for(const Finding& finding, const Workspace& workspace) {
+  const FoundFile& file = *workspace.find(finding.location.file->path());
+  const auto is_checked = [&](const Note& step) { return workspace.checks(step.location.file->path()); };
+  return file.checked || (!file.excluded && is_fault(finding) && std::ranges::any_of(finding.related, is_checked));
+}
+
+bool checks_deepspeed_config(const Workspace& workspace) {
+  return std::ranges::any_of(workspace.checked_files(Language::Config), [&](const FoundFile* file) {
+    const ConfigFile* config = workspace.configs().candidate(file->path);
+    return config != nullptr && is_deepspeed_config(config->root);
+  });
+}
+
+void sort_by_place(std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, {},
+                           [](const Finding& one) { return std::tie(one.location.file->path(), one.location.span); });
+}
+
 Analysis analyze(const Workspace& workspace, const Request& request) {
   Analysis analysis;
   Suppressions suppressions;
@@ -58,15 +82,20 @@ Analysis analyze(const Workspace& workspace, const Request& request) {
   for (Finding& finding :
        merge_reports(std::move(others), [&](const Finding& one) { return suppressions.suppresses(one); })) {
     const FoundFile* file = workspace.find(finding.location.file->path());
-    if (file == nullptr || file->checked) analysis.findings.push_back(std::move(finding));
+    if (file != nullptr && !file->checked) {
+      if (!holds_settings(language_of(file->path)) || !is_asked_for(finding, workspace)) continue;
+      finding.fix = nullptr;
+    }
+    analysis.findings.push_back(std::move(finding));
   }
   add_unused_suppressions(workspace, suppressions, analysis);
+  sort_by_place(analysis.findings);
   workspace.remember(analysis.news);
   return analysis;
 }
 
 bool was_read_whole(const Workspace& workspace, const Analysis& analysis, const std::string& path) {
-  if (language_of(path) == Language::Config) return true;
+  if (holds_settings(language_of(path))) return true;
   if (language_of(path) == Language::Cpp) return !analysis.failures.contains(path) && !find_clang_helper().empty();
   const Module* module = workspace.project().find(path);
   return module != nullptr && problems_of(workspace, *module).empty();
@@ -88,9 +117,7 @@ Skipped report_skipped(const Workspace& workspace, const Analysis& analysis, Con
                                shown - kMostPerFile));
     total += shown;
   }
-  const auto checked = [&](const std::string& path) {
-    return workspace.find(path) != nullptr && workspace.find(path)->checked;
-  };
+  const auto checked = [&](const std::string& path) { return workspace.checks(path); };
   for (const auto& [path, cause] : workspace.configs().broken(checked)) {
     console.warn(
         fmt::format("{} is named as a DeepSpeed config, and was not checked: {}", console.shown_path(path), cause));

@@ -17,7 +17,20 @@ struct Request {
   bool rewrites = false;  // the fixes are to be validated or applied
 };
 
-// Runs the enabled rules over the checked files, from every root that can lead into them.
+// Whether the code goes wrong when it runs. The other findings are about how it is written.
+inline bool is_fault(const Finding& finding) {
+  return finding.severity == Severity::Error || !finding.rule->reads_dead_code;
+}
+
+// Whether it lies in a checked file, or is a fault that one causes in a file that is not excluded.
+bool is_asked_for(const Finding& finding, const Workspace& workspace);
+// Whether a checked file is a DeepSpeed config, which other files name and may contradict.
+bool checks_deepspeed_config(const Workspace& workspace);
+
+void sort_by_place(std::vector<Finding>& findings);
+
+// Runs the enabled rules over the checked files, from every root that can lead into them. A fault in another file is
+// among the findings, without its fix, when a step of its derivation lies in a checked one.
 Analysis analyze(const Workspace& workspace, const Request& request);
 
 // Whether no part of a checked file was skipped, so that what was not found there is not there.

@@ -29,7 +29,7 @@ class PythonPass {
     const bool counts_comments = std::ranges::any_of(checked, [&](const Module* one) {
       return workspace_.file(*one).settings->enables(rules::unused_suppression::kRule);
     });
-    std::vector<Target> targets = find_targets(project_.with_dependents(checked));
+    std::vector<Target> targets = find_targets(with_users(checked));
     parallel_for(counts_comments ? 0 : targets.size(), default_thread_count(),
                  [&](size_t at) { targets[at].findings = recall(targets[at]); });
     std::set<uint32_t> needed;
@@ -45,7 +45,9 @@ class PythonPass {
     for (Target& target : targets) {
       if (target.changed) ++analysis_.news;
       for (Finding& finding : *target.findings) {
-        if (file(target.index).checked) all.push_back(std::move(finding));
+        if (!is_asked_for(finding, workspace_)) continue;
+        if (!file(target.index).checked) finding.fix = nullptr;
+        all.push_back(std::move(finding));
       }
     }
     return all;
@@ -62,6 +64,16 @@ class PythonPass {
 
   const Module& module(uint32_t index) const { return *project_.modules()[index]; }
   const FoundFile& file(uint32_t index) const { return workspace_.file(module(index)); }
+
+  // The modules from whose roots a finding can lead into a checked file.
+  std::vector<const Module*> with_users(std::vector<const Module*> checked) const {
+    if (checked.size() < notes_.size() && checks_deepspeed_config(workspace_)) {
+      for (const auto& one : project_.modules()) {
+        if (one->mentions("deepspeed") || one->mentions("DeepSpeedPlugin")) checked.push_back(one.get());
+      }
+    }
+    return project_.with_dependents(checked);
+  }
 
   std::vector<Target> find_targets(const std::vector<const Module*>& modules) {
     std::vector<uint32_t> unknown;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "driver/adoption/new_faults.h"
 
 namespace castlint {
 
@@ -73,7 +74,9 @@ Analysis Run::analyze(const Workspace& workspace) {
   if (!invocation_.changed_since.empty()) {
     const std::string& root = workspace.project().root();
     const ChangedLines& changed = changes_.try_emplace(root, root, invocation_.changed_since).first->second;
-    std::erase_if(analysis.findings, [&](const Finding& finding) { return !changed.touches(finding); });
+    std::ranges::move(new_faults(changed.take_untouched(analysis.findings), workspace, changed, settings_, console_),
+                      std::back_inserter(analysis.findings));
+    sort_by_place(analysis.findings);
   }
   return analysis;
 }

@@ -20,7 +20,7 @@ class Run {
   // The files that should have been checked and could not be read.
   size_t unreadable() const { return unreadable_; }
   ValidatorOptions validator_options() const;
-  // The findings to report: without those that the baseline accepts, or that touch no changed line.
+  // The findings to report: without those that the baseline accepts, or that --changed-since finds old.
   Analysis analyze(const Workspace& workspace);
   std::string baseline_path(const Workspace& workspace) const;
   // What was given on standard input, if that is what is checked.

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "analyzer/config/shell_script.h"
 #include "analyzer/python/lexer.h"
 #include "analyzer/source/language.h"
 #include "base/text.h"
@@ -73,11 +74,15 @@ uint32_t end_of_next_statement(const SourceFile& file, Lexer lexer, uint32_t off
 
 }  // namespace
 
-// On a line of its own, a comment covers the next line too.
+// On a line of its own, a comment covers the next line too. One that covers the start of a heredoc covers its body.
 std::vector<Suppressions::Directive> Suppressions::read_by_line(const SourceFile& file) {
   std::vector<Directive> directives;
   std::vector<Directive> open;  // by NOLINTBEGIN
   const bool cpp = language_of(file.path()) == Language::Cpp;
+  std::map<uint32_t, uint32_t> heredoc_ends;
+  if (language_of(file.path()) == Language::Shell) {
+    for (const auto& [opened, body] : read_shell_script(file.text()).heredocs) heredoc_ends[opened] = body.end - 1;
+  }
   for (uint32_t row = 1; row <= file.row_count(); ++row) {
     Span covered = file.line(row);
     const std::string_view line = file.text(covered);
@@ -88,6 +93,7 @@ std::vector<Suppressions::Directive> Suppressions::read_by_line(const SourceFile
     const Span written{covered.begin + static_cast<uint32_t>(start), covered.end};
     if (std::optional<std::vector<std::string>> selectors = parse_comment(comment)) {
       if (trim(line.substr(0, start)).empty()) covered.end = next.end;
+      if (heredoc_ends.contains(covered.end)) covered.end = heredoc_ends[covered.end];
       directives.push_back({covered, std::move(*selectors), written});
     }
     const size_t tidy = comment.find("NOLINT");
@@ -113,7 +119,7 @@ std::vector<Suppressions::Directive> Suppressions::read(const SourceFile& file) 
   std::vector<Directive> directives;
   const std::string_view text = file.text();
   if (!contains(text, "castlint:") && !contains(text, "CL")) return directives;
-  if (one_of(language_of(file.path()), {Language::Config, Language::Cpp})) return read_by_line(file);
+  if (!is_python(language_of(file.path()))) return read_by_line(file);
   Lexer lexer(text);
   for (Token token = lexer.next(); token.kind != TokenKind::End; token = lexer.next()) {
     std::optional<std::vector<std::string>> selectors =

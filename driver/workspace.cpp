@@ -28,15 +28,18 @@ Workspace::Workspace(const FoundProject& found, const std::string& cache_folder,
     const FoundFile& file = found.files[index];
     const Language language = language_of(file.path);
     if (language == Language::Cpp) cpp_.add(file.path);
+    if (holds_settings(language)) configs_.add(file.path);
     if (loaded[index].failure.empty() || !file.checked) continue;
     console.fail(fmt::format("{} was not checked: {}", console.shown_path(file.path), loaded[index].failure));
     ++unreadable_;
   }
   index(std::move(loaded));
+  std::vector<std::shared_ptr<const SourceFile>> given;
   for (const FoundFile& file : found.files) {
-    if (file.content != nullptr && one_of(language_of(file.path), {Language::Config, Language::Cpp}))
-      replace({SourceFile::from_bytes(file.path, *file.content)});
+    if (file.content != nullptr && !is_python(language_of(file.path)))
+      given.push_back(SourceFile::from_bytes(file.path, *file.content));
   }
+  if (!given.empty()) replace(given);
 }
 
 std::vector<Workspace::Loaded> Workspace::load_all() const {
@@ -46,7 +49,7 @@ std::vector<Workspace::Loaded> Workspace::load_all() const {
 }
 
 Workspace::Loaded Workspace::load(const FoundFile& file) const {
-  if (one_of(language_of(file.path), {Language::Config, Language::Cpp})) return {};
+  if (!is_python(language_of(file.path))) return {};
   const Cache::Entry* known = cache_.find(file.path);
   Loaded loaded{.stamp = cache_.enabled() && file.content == nullptr ? Stamp::of(file.path) : Stamp(), .file = &file};
   loaded.cached = known != nullptr && known->stamp == loaded.stamp;
@@ -109,12 +112,14 @@ void Workspace::drop_outdated_results(std::vector<uint32_t> changes) {
     return slots[key % slots.size()] && std::ranges::binary_search(changes, key);
   };
   const auto answer_differs = [&](const Footprint::Question& question) {
-    return project_->answer(question) != question.answer;
+    // No part of a module changes with a settings file.
+    if (question.kind == Footprint::Question::Settings) return configs_.answer(question.name) != question.answer;
+    return !changes.empty() && project_->answer(question) != question.answer;
   };
   parallel_for(notes_.size(), default_thread_count(), [&](size_t index) {
     Evaluation& result = notes_[index].evaluation;
-    if (!result.reusable || (!changes.empty() && (std::ranges::any_of(result.read, changed) ||
-                                                  std::ranges::any_of(result.questions, answer_differs))))
+    if (!result.reusable || (!changes.empty() && std::ranges::any_of(result.read, changed)) ||
+        std::ranges::any_of(result.questions, answer_differs))
       result = {};
   });
 }
@@ -140,7 +145,7 @@ const FoundFile* Workspace::find(const std::string& path) const {
 
 const SourceFile* Workspace::source(const std::string& path) const {
   if (const Module* module = project_->find(path)) return &module->source();
-  const ConfigFile* config = language_of(path) == Language::Config ? configs_.candidate(path) : nullptr;
+  const ConfigFile* config = holds_settings(language_of(path)) ? configs_.candidate(path) : nullptr;
   return config != nullptr ? config->source.get() : cpp_.source(path);
 }
 
@@ -163,7 +168,7 @@ std::vector<const Module*> Workspace::checked_modules() const {
 void Workspace::replace(const std::vector<std::shared_ptr<const SourceFile>>& changed) {
   std::map<std::string_view, std::shared_ptr<const Module>> by_path;
   for (const auto& source : changed) {
-    if (language_of(source->path()) == Language::Config) {
+    if (holds_settings(language_of(source->path()))) {
       configs_.replace(source);
     } else if (language_of(source->path()) == Language::Cpp) {
       cpp_.replace(source);

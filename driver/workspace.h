@@ -28,6 +28,11 @@ class Workspace {
   // Null for a file that only a config names.
   const FoundFile* find(const std::string& path) const;
   const FoundFile& file(const Module& module) const { return *files_[project_->index_of(module)]; }
+  bool checks(const std::string& path) const {
+    const FoundFile* found = find(path);
+    return found != nullptr && found->checked;
+  }
+  const FoundProject& found() const { return found_; }
   std::vector<const FoundFile*> checked_files(std::optional<Language> language = std::nullopt) const;
   // Null for a file that cannot be read, and for JSON or YAML that is no config.
   const SourceFile* source(const std::string& path) const;

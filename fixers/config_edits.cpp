@@ -24,7 +24,7 @@ std::shared_ptr<Fix> replace_value(const ConfigNode& entry, std::string text) {
 
 std::shared_ptr<Fix> replace_with_bool(const ConfigNode& entry, bool value) {
   if (!entry.editable) return nullptr;
-  const bool python = language_of(entry.at.file->path()) != Language::Config;
+  const bool python = is_python(language_of(entry.at.file->path()));
   return replace_value(entry, python ? (value ? "True" : "False") : (value ? "true" : "false"));
 }
 

@@ -5,6 +5,8 @@
 
 #include <map>
 
+#include "analyzer/config/shell_script.h"
+#include "analyzer/source/language.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -43,6 +45,12 @@ void blank_json(std::string& text) {
   }
 }
 
+// What a shell fills in becomes one plain word.
+void blank_expansions(std::string& text) {
+  for (size_t at = text.find('$'); at != std::string::npos; at = text.find('$', at + 1))
+    std::fill_n(text.begin() + static_cast<ptrdiff_t>(at), expansion_length(std::string_view(text).substr(at)), '_');
+}
+
 size_t count_nodes(const ConfigNode& node) {
   size_t count = 1;
   for (const ConfigNode& child : node.children) count += count_nodes(child);
@@ -70,11 +78,12 @@ void classify(ConfigNode& node, bool json) {
 
 class Parser {
  public:
-  explicit Parser(const SourceFile& source) : source_(source), text_(source.text()) {
+  Parser(const SourceFile& source, Span part) : source_(source), start_(part.begin), text_(source.text(part)) {
     const std::string path = lowercase(source.path());
     json_ = !path.ends_with(".yaml") && !path.ends_with(".yml");
     // libyaml counts characters, so each byte is made one.
     std::replace_if(text_.begin(), text_.end(), [](char c) { return (c & 0x80) != 0; }, '_');
+    if (shell_) blank_expansions(text_);
     if (json_) blank_json(text_);
     yaml_parser_initialize(&parser_);
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text_.data()), text_.size());
@@ -96,8 +105,10 @@ class Parser {
 
  private:
   [[noreturn]] void fail(size_t offset, std::string_view cause) const {
-    throw Error(fmt::format("line {}: {}", source_.position(std::min(offset, text_.size())).row, cause));
+    throw Error(fmt::format("line {}: {}", source_.position(start_ + std::min(offset, text_.size())).row, cause));
   }
+
+  uint32_t offset_of(const yaml_mark_t& mark) const { return start_ + static_cast<uint32_t>(mark.index); }
 
   void advance() {
     yaml_event_delete(&event_);
@@ -115,6 +126,10 @@ class Parser {
     return text != nullptr ? reinterpret_cast<const char*>(text) : "";
   }
 
+  bool is_expanded(const ConfigNode& scalar) const {
+    return shell_ && source_.text(scalar.at.span).find_first_of("$`") != std::string_view::npos;
+  }
+
   ConfigNode scalar(ConfigNode made) {
     const bool plain = event_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     made.type = Type::String;
@@ -123,7 +138,7 @@ class Parser {
     if (written.size() == made.text.size() + (plain ? 0 : 2))
       made.text = written.substr(plain ? 0 : 1, made.text.size());
     if (plain) classify(made, json_);
-    if (event_.data.scalar.tag != nullptr) made.type = Type::Unknown;
+    if (event_.data.scalar.tag != nullptr || is_expanded(made)) made.type = Type::Unknown;
     return made;
   }
 
@@ -140,8 +155,10 @@ class Parser {
       child.editable = made.type == Type::Map && !alias && !shared_;
       child.in_braces = braces;
       child.previous_end = previous_end;
-      previous_end = alias ? static_cast<uint32_t>(event_.end_mark.index) : child.at.span.end;
-      if (child.key != "<<") {
+      previous_end = alias ? offset_of(event_.end_mark) : child.at.span.end;
+      if (is_expanded(key)) {
+        made.complete = false;
+      } else if (child.key != "<<") {
         made.children.push_back(std::move(child));
       } else if (child.type == Type::Map) {
         made.children.insert(made.children.begin(), child.children.begin(), child.children.end());
@@ -149,16 +166,14 @@ class Parser {
         made.complete = false;
       }
     }
-    made.at.span.end = braces ? static_cast<uint32_t>(event_.end_mark.index) : previous_end;
+    made.at.span.end = braces ? offset_of(event_.end_mark) : previous_end;
     return made;
   }
 
   ConfigNode node(int depth) {
     if (depth > kMaxDepth) fail(event_.start_mark.index, "it is nested more than 64 levels deep");
     spend(1);
-    ConfigNode made{
-        .at = {&source_,
-               {static_cast<uint32_t>(event_.start_mark.index), static_cast<uint32_t>(event_.end_mark.index)}}};
+    ConfigNode made{.at = {&source_, {offset_of(event_.start_mark), offset_of(event_.end_mark)}}};
     std::string anchor;
     if (event_.type == YAML_ALIAS_EVENT) {
       const auto target = anchors_.find(text_of(event_.data.alias.anchor));
@@ -187,6 +202,8 @@ class Parser {
   }
 
   const SourceFile& source_;
+  uint32_t start_;
+  bool shell_ = language_of(source_.path()) == Language::Shell;
   std::string text_;
   bool json_;
   yaml_parser_t parser_{};
@@ -196,8 +213,23 @@ class Parser {
   bool shared_ = false;  // the node just read has an anchor
 };
 
+ConfigNode parse_heredocs(const SourceFile& source) {
+  ConfigNode all{Type::List};
+  for (const ShellScript::Heredoc& heredoc : read_shell_script(source.text()).heredocs) {
+    try {
+      if (trim(source.text(heredoc.body)).starts_with('{')) all.children.push_back(Parser(source, heredoc.body).run());
+    } catch (const Error&) {
+      continue;  // it may be JSON only once the shell has filled it in
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
-ConfigNode parse_config(const SourceFile& source) { return Parser(source).run(); }
+ConfigNode parse_config(const SourceFile& source) {
+  if (language_of(source.path()) == Language::Shell) return parse_heredocs(source);
+  return Parser(source, {0, static_cast<uint32_t>(source.text().size())}).run();
+}
 
 }  // namespace castlint

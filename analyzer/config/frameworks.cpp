@@ -42,6 +42,18 @@ bool is_fp16_only_key(std::string_view key) {
                       "consecutive_hysteresis", "min_loss_scale", "fp16_master_weights_and_grads"});
 }
 
+std::optional<Version> lightning_precision_since(std::string_view name) {
+  constexpr std::pair<std::string_view, Version> kNames[] = {
+      {"64 32 16 bf16", {}},
+      {"64-true 32-true 16-mixed bf16-mixed", kLightningNamesPrecisions},
+      {"16-true bf16-true transformer-engine transformer-engine-float16", {2, 1, 0}},
+  };
+  for (const auto& [names, since] : kNames) {
+    if (std::ranges::count(words(names), name) > 0) return since;
+  }
+  return std::nullopt;
+}
+
 bool is_accelerate_config(const ConfigNode& map) {
   const ConfigNode* type = map.find("distributed_type");
   return type != nullptr && (map.find("compute_environment") != nullptr || map.find("num_processes") != nullptr ||

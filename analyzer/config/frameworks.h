@@ -5,7 +5,7 @@
 #include "analyzer/config/config_files.h"
 #include "analyzer/torch/version.h"
 
-// What DeepSpeed and Accelerate make of their settings.
+// What DeepSpeed, Accelerate and Lightning make of their settings.
 namespace castlint {
 
 // `auto_cast` came in the first, and halved integer tensors until the second.
@@ -23,6 +23,11 @@ const ConfigNode* precision_section(const ConfigNode& deepspeed, std::string_vie
 // Its `enabled`, when that is a literal true or false; else null.
 const ConfigNode* precision_switch(const ConfigNode& deepspeed, std::string_view precision);
 bool is_fp16_only_key(std::string_view key);
+
+// The first release of Lightning that takes this `precision`; nothing when 2.0 and later do not.
+std::optional<Version> lightning_precision_since(std::string_view name);
+// Earlier releases differ in which further spellings they take.
+inline constexpr Version kLightningNamesPrecisions{2, 0, 0};
 
 bool is_accelerate_config(const ConfigNode& map);
 bool is_accelerate_mode(std::string_view mode);

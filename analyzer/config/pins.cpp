@@ -99,7 +99,7 @@ Versions Pins::versions() const {
   // With no pin, an installer takes the newest release that it can.
   const Releases both = Releases(stated.torch) & Releases(installable);
   if ((stated.torch.known() || installable.below) && !both.empty()) all.torch = both.hull();
-  for (VersionRange* range : {&all.torch, &all.deepspeed, &all.accelerate}) {
+  for (VersionRange* range : {&all.torch, &all.deepspeed, &all.accelerate, &all.lightning, &all.pytorch_lightning}) {
     if (!problems.empty() && !range->known()) *range = kAnyRelease;
   }
   return all;
@@ -117,7 +117,8 @@ Pins read_pins(const std::string& folder, Pins outer) {
   }
   // Python comes first, since it decides the markers of the rest.
   Environments environments = ~Environments();
-  for (const auto package : {&Versions::python, &Versions::torch, &Versions::deepspeed, &Versions::accelerate}) {
+  for (const auto package : {&Versions::python, &Versions::torch, &Versions::deepspeed, &Versions::accelerate,
+                             &Versions::lightning, &Versions::pytorch_lightning}) {
     if (const VersionRange own = allowed_in(files, package, environments); own.known()) pins.stated.*package = own;
     if (package != &Versions::python || files.empty()) continue;
     if (const Environments allowed = with_python(Releases(pins.stated.python)); allowed.any()) environments = allowed;

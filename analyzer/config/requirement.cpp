@@ -11,9 +11,15 @@ namespace castlint {
 namespace {
 
 constexpr std::pair<std::string_view, VersionRange Versions::*> kPackages[] = {
-    {"torch", &Versions::torch},       {"pytorch", &Versions::torch},       {"pytorch-cpu", &Versions::torch},
-    {"pytorch-gpu", &Versions::torch}, {"deepspeed", &Versions::deepspeed}, {"accelerate", &Versions::accelerate},
+    {"torch", &Versions::torch},
+    {"pytorch", &Versions::torch},
+    {"pytorch-cpu", &Versions::torch},
+    {"pytorch-gpu", &Versions::torch},
+    {"deepspeed", &Versions::deepspeed},
+    {"accelerate", &Versions::accelerate},
     {"python", &Versions::python},
+    {"lightning", &Versions::lightning},
+    {"pytorch-lightning", &Versions::pytorch_lightning},
 };
 
 std::string_view up_to(std::string_view text, std::string_view stops) {

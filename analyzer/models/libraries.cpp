@@ -78,6 +78,7 @@ ValueRef call_library(Interpreter& ev, const Call& call) {
     case Behaviour::Record:
     case Behaviour::ImageDataset: return make_record(ev, call);
     case Behaviour::RecordType: return make_record(ev, call, "typename field_names");
+    case Behaviour::LoadsSettings: return load_settings(ev, call);
     case Behaviour::Transform: return make_record(ev, call, "<first>");
     case Behaviour::TransformersTrainer: return make_record(ev, call, "model args");
     case Behaviour::NeutralContext:

@@ -20,7 +20,7 @@ class Footprint {
 
   // Something that the project's index was asked, whose answer an edit to any file may change.
   struct Question {
-    enum Kind : uint32_t { Rebound, StarSource, Subclasses };
+    enum Kind : uint32_t { Rebound, StarSource, Subclasses, Settings };  // the last is for `ConfigFiles`
     Kind kind;
     uint32_t module;
     uint32_t name;

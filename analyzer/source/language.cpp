@@ -11,6 +11,7 @@ Language language_of(std::string_view path) {
   if (one_of(extension, {"py", "pyw"})) return Language::Python;
   if (extension == "ipynb") return Language::Notebook;
   if (one_of(extension, {"json", "jsonc", "hjson", "yaml", "yml"})) return Language::Config;
+  if (one_of(extension, {"sh", "bash", "slurm", "sbatch"})) return Language::Shell;
   return one_of(extension, {"cpp", "cc", "cxx", "cu", "h", "hh", "hpp", "cuh"}) ? Language::Cpp : Language::Other;
 }
 

@@ -17,6 +17,7 @@ enum class Behaviour : uint8_t {
   Reads,   // leaves its arguments as they are
   Record,  // has its keywords as attributes
   RecordType,
+  LoadsSettings,  // from an open file
   NeutralContext,
   GradMode,
   Autocast,

@@ -37,6 +37,8 @@ struct Versions {
   VersionRange deepspeed;
   VersionRange accelerate;
   VersionRange python;
+  VersionRange lightning{};
+  VersionRange pytorch_lightning{};
 
   bool operator==(const Versions&) const = default;
 };

@@ -27,7 +27,7 @@ int add_ignores(Run& run, Console& console) {
           std::find_if(first, analysis.findings.end(), [&](const Finding& one) { return one.location.file != &file; });
       const std::vector<Edit> edits = ignore_comments({std::exchange(first, last), last});
       try {
-        if (edits.empty()) continue;
+        if (edits.empty() || !workspace.checks(file.path())) continue;
         require_inside(workspace, file);
         const std::shared_ptr<const SourceFile> after = file.with_text(apply_edits(file.text(), edits));
         write_change(file, *after);
@@ -41,8 +41,9 @@ int add_ignores(Run& run, Console& console) {
     analysis.findings.clear();
     workspace.replace(changed);
     for (const Finding& finding : run.analyze(workspace).findings) {
-      console.warn(fmt::format("{}: {} is left, since no comment could be put there",
-                               place_text(finding.location, console), finding.rule->code));
+      const bool named = workspace.checks(finding.location.file->path());
+      console.warn(fmt::format("{}: {} is left, since {}", place_text(finding.location, console), finding.rule->code,
+                               named ? "no comment could be put there" : "that file was not named"));
       ++left;
     }
   }
@@ -64,7 +65,13 @@ int update_baselines(const Invocation& invocation, Run& run, Console& console) {
       return file != nullptr && file->checked && rule != nullptr && file->settings->enables(*rule) &&
              was_read_whole(workspace, analysis, path);
     };
-    baseline.update(analysis.findings, workspace.project(), covered, invocation.write_baseline);
+    // A file that was not named shows only some of its findings, which could take the entries of its others.
+    std::vector<Finding> named;
+    std::vector<Finding> elsewhere;
+    for (const Finding& finding : analysis.findings)
+      (workspace.checks(finding.location.file->path()) ? named : elsewhere).push_back(finding);
+    baseline.update(named, workspace.project(), covered, invocation.write_baseline);
+    if (invocation.write_baseline) baseline.accept(std::move(elsewhere), workspace.project());
     baseline.save();
     console.print(fmt::format("{} holds {}{}.\n", console.shown_path(baseline.path()),
                               counted(baseline.size(), "finding", "findings"),

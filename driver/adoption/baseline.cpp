@@ -118,6 +118,11 @@ void Baseline::update(const std::vector<Finding>& findings, const Project& proje
   }
 }
 
+void Baseline::accept(std::vector<Finding> findings, const Project& project) {
+  filter(findings, project);
+  std::ranges::move(entries_of(findings, project), std::back_inserter(entries_));
+}
+
 void Baseline::save() const {
   std::vector<std::string> lines;
   for (const auto& [path, own] : entries_) {

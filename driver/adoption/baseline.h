@@ -11,7 +11,7 @@ namespace castlint {
 class Baseline {
  public:
   // Empty when there is no such file. Throws Error for one that cannot be read.
-  explicit Baseline(std::string path);
+  explicit Baseline(std::string path = "");
 
   const std::string& path() const { return path_; }
   size_t size() const { return entries_.size(); }
@@ -22,6 +22,8 @@ class Baseline {
   using Covered = std::function<bool(const std::string& path, const std::string& code)>;
   // Keeps the entries that are still found, brought up to date, and with `add` accepts the new findings too.
   void update(const std::vector<Finding>& findings, const Project& project, const Covered& covered, bool add);
+  // Adds an entry for each of these findings that has none, and leaves the others as they are.
+  void accept(std::vector<Finding> findings, const Project& project);
   void save() const;
 
  private:

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <utility>
 
+#include "analyzer/source/language.h"
 #include "base/error.h"
 #include "base/line_diff.h"
 #include "base/process.h"
@@ -44,7 +46,7 @@ std::string unquoted(std::string_view name) {
 
 }  // namespace
 
-ChangedLines::ChangedLines(const std::string& folder, const std::string& revision) {
+ChangedLines::ChangedLines(const std::string& folder, const std::string& revision) : folder_(folder) {
   const std::optional<std::string> found = git(folder, {"rev-parse", "--show-toplevel"});
   if (!found) throw Error(fmt::format("--changed-since needs a git repository, and {} is in none", folder));
   const std::string top = found->substr(0, found->size() - 1);
@@ -52,10 +54,10 @@ ChangedLines::ChangedLines(const std::string& folder, const std::string& revisio
       git(top, {"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"});
   if (!commit) throw Error(fmt::format("git knows no revision `{}`; a shallow clone may have to fetch it", revision));
   // A shallow clone may hold both ends without the point where they parted.
-  const std::string base(trim(git(top, {"merge-base", std::string(trim(*commit)), "HEAD"}).value_or(*commit)));
+  base_ = trim(git(top, {"merge-base", std::string(trim(*commit)), "HEAD"}).value_or(*commit));
   const std::optional<std::string> diff =
       git(top, {"diff", "-U0", "--inter-hunk-context=0", "-M", "--no-color", "--no-ext-diff", "--no-textconv",
-                "--no-prefix", "--submodule=short", base, "--"});
+                "--no-prefix", "--submodule=short", base_, "--"});
   const std::optional<std::string> others = git(top, {"ls-files", "--others", "--exclude-standard", "-z"});
   if (!diff || !others) throw Error(fmt::format("git could not compare the working tree with `{}`", revision));
   read_diff(*diff, top);
@@ -78,31 +80,56 @@ void ChangedLines::read_diff(std::string_view diff, const std::string& top) {
   }
 }
 
-bool ChangedLines::touches(const Location& location) const {
-  const SourceFile& file = *location.file;
+std::vector<bool> ChangedLines::changed_rows(const SourceFile& file) const {
   std::error_code missing;
   const std::string path = fs::canonical(file.path(), missing);
-  if (missing || untracked_.contains(path)) return true;
-  const uint32_t first = file.stored_row(location.span.begin);
-  const uint32_t last = file.stored_row(location.span.end);
   const auto changed = rows_.find(path);
   // After a fix, or on standard input, the text is not the one that git saw.
-  const std::string on_disk = read_file(path);
+  const std::string on_disk = missing || untracked_.contains(path) ? "" : read_file(path);
   const std::string now = file.bytes();
+  std::vector<bool> rows{false};
   uint32_t row_on_disk = 0;
-  uint32_t row = 0;
   for (const DiffLine& line : align_lines(on_disk, now)) {
     row_on_disk += line.mark != '+' ? 1 : 0;
-    if (line.mark == '-' || ++row < first) continue;
-    if (row > last) break;
-    if (line.mark == '+' || (changed != rows_.end() && changed->second.contains(row_on_disk))) return true;
+    if (line.mark != '-')
+      rows.push_back(line.mark == '+' || (changed != rows_.end() && changed->second.contains(row_on_disk)));
   }
-  return false;
+  return rows;
 }
 
-bool ChangedLines::touches(const Finding& finding) const {
-  return touches(finding.location) ||
-         std::ranges::any_of(finding.related, [&](const Note& note) { return touches(note.location); });
+std::vector<Finding> ChangedLines::take_untouched(std::vector<Finding>& findings) const {
+  std::map<const SourceFile*, std::vector<bool>> files;
+  const auto touches = [&](const Location& place) {
+    std::vector<bool>& rows = files[place.file];
+    if (rows.empty()) rows = changed_rows(*place.file);
+    const size_t end = std::min<size_t>(place.file->stored_row(place.span.end) + 1, rows.size());
+    for (size_t row = place.file->stored_row(place.span.begin); row < end; ++row) {
+      if (rows[row]) return true;
+    }
+    return false;
+  };
+  std::vector<Finding> untouched;
+  for (Finding& finding : std::exchange(findings, {})) {
+    const bool touched = touches(finding.location) || std::ranges::any_of(finding.related, touches, &Note::location);
+    (touched ? findings : untouched).push_back(std::move(finding));
+  }
+  return untouched;
+}
+
+ChangedLines::Files ChangedLines::earlier_files() const {
+  const std::optional<std::string> changed =
+      git(folder_, {"diff", "--name-only", "--no-renames", "--relative", "-z", base_, "--"});
+  const std::optional<std::string> others = git(folder_, {"ls-files", "--others", "--exclude-standard", "-z"});
+  if (!changed || !others) throw Error(fmt::format("git could not list the files that changed since {}", base_));
+  Files files;
+  for (const std::string_view name : split(*others, '\0')) {
+    if (language_of(name) != Language::Other) files[fs::path(folder_) / name] = std::nullopt;
+  }
+  for (const std::string_view name : split(*changed, '\0')) {
+    if (language_of(name) != Language::Other)
+      files[fs::path(folder_) / name] = git(folder_, {"cat-file", "blob", fmt::format("{}:./{}", base_, name)});
+  }
+  return files;
 }
 
 }  // namespace castlint

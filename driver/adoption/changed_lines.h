@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -14,13 +15,21 @@ class ChangedLines {
   // Throws Error when git, the repository or the revision is missing.
   ChangedLines(const std::string& folder, const std::string& revision);
 
-  // Whether the finding, or a step of its derivation, lies on one.
-  bool touches(const Finding& finding) const;
+  // Takes out, and returns, the findings of which neither the place nor a step of the derivation lies on one.
+  std::vector<Finding> take_untouched(std::vector<Finding>& findings) const;
+
+  // The bytes that each changed file under the folder had, and nothing for a file that is new.
+  using Files = std::map<std::string, std::optional<std::string>>;
+  // Only source files and settings are listed.
+  Files earlier_files() const;
 
  private:
   void read_diff(std::string_view diff, const std::string& top);
-  bool touches(const Location& location) const;
+  // For each line of the file as it is in memory, from 1.
+  std::vector<bool> changed_rows(const SourceFile& file) const;
 
+  std::string folder_;
+  std::string base_;
   std::map<std::string, std::set<uint32_t>> rows_;
   std::set<std::string> untracked_;
 };

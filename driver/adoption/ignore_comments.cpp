@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analyzer/config/config_parser.h"
+#include "analyzer/config/shell_script.h"
 #include "analyzer/cpp/text_scan.h"
 #include "analyzer/python/lexer.h"
 #include "analyzer/source/language.h"
@@ -35,7 +36,7 @@ void add_scalars(const ConfigNode& node, std::vector<Span>& spans) {
 // The ends of the lines at which a comment changes nothing.
 std::set<uint32_t> free_line_ends(const SourceFile& file) {
   const Language language = language_of(file.path());
-  if (!one_of(language, {Language::Config, Language::Cpp})) return free_python_ends(file);
+  if (is_python(language)) return free_python_ends(file);
   std::vector<Span> literals = language == Language::Cpp ? inert_spans(file.text()) : std::vector<Span>();
   if (language == Language::Config) add_scalars(parse_config(file), literals);
   std::set<uint32_t> ends;
@@ -67,11 +68,16 @@ std::vector<Edit> ignore_comments(std::span<const Finding> findings) {
   const Language language = language_of(file.path());
   // Most readers of JSON refuse comments.
   if (language == Language::Config && contains(lowercase(last_component(file.path())), "json")) return {};
-  const bool python = !one_of(language, {Language::Config, Language::Cpp});
+  const bool python = is_python(language);
+  const ShellScript script = read_shell_script(language == Language::Shell ? file.text() : "");
   const std::set<uint32_t> free = free_line_ends(file);
   std::map<Span, std::set<std::string>> lines;
   for (const Finding& finding : findings) {
     Span line = file.line_around(finding.location.span.begin);
+    // A comment inside a heredoc would be part of what it writes.
+    const auto heredoc = std::ranges::upper_bound(script.heredocs, line.begin, {},
+                                                  [](const ShellScript::Heredoc& one) { return one.body.end; });
+    if (heredoc != script.heredocs.end()) line = file.line_around(heredoc->opened);
     if (python && !free.contains(line.end)) line = file.line_around(finding.location.span.end);
     if (free.contains(line.end)) lines[line].emplace(finding.rule->code);
   }

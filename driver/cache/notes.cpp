@@ -10,7 +10,8 @@ namespace {
 uint64_t hash_of_settings(const AnalysisSettings& settings) {
   std::string text = fmt::format("{} {} ", settings.line_length, settings.unsafe_fixes);
   for (const VersionRange& range :
-       {settings.versions.torch, settings.versions.deepspeed, settings.versions.accelerate, settings.versions.python}) {
+       {settings.versions.torch, settings.versions.deepspeed, settings.versions.accelerate, settings.versions.python,
+        settings.versions.lightning, settings.versions.pytorch_lightning}) {
     for (const std::optional<Version>& end : {range.lowest, range.below})
       text += end ? fmt::format("{}.{}.{} ", end->major, end->minor, end->patch) : "- ";
   }

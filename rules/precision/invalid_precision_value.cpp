@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analyzer/torch/libraries.h"
 #include "base/text.h"
 #include "fixers/config_edits.h"
 #include "rules/precision/launchers.h"
@@ -81,7 +82,30 @@ void check_config(const ConfigNode& map, Reporter& reporter) {
   }
 }
 
+void check_lightning(const Event& call, Context& context) {
+  ValueRef given = call.arguments.value("precision");
+  if (given == nullptr || !call.callee->is(Kind::External) ||
+      !one_of(library_row(call.callee->text).behaviour, {Behaviour::LightningTrainer, Behaviour::Fabric}) ||
+      call.callee->text.starts_with("lightning_fabric.") ||
+      (!given->is_constant(Kind::Str) && !given->is_constant(Kind::Int)))
+    return;
+  const std::string name = given->is(Kind::Str) ? std::string(given->text) : std::to_string(given->integer);
+  const Versions& versions = context.versions();
+  const VersionRange& pinned =
+      call.callee->text.starts_with("lightning.") ? versions.lightning : versions.pytorch_lightning;
+  const std::optional<Version> since = lightning_precision_since(name);
+  if (since ? !pinned.all_before(*since) : !pinned.all_have(kLightningNamesPrecisions)) return;
+  context
+      .report(call.site, since ? fmt::format("the pinned Lightning raises: the precision \"{}\" came in {}.{}", name,
+                                             since->major, since->minor)
+                               : fmt::format("Lightning raises: \"{}\" is none of its precisions", name))
+      .note(given->origin, "it is written here")
+      .help(since ? "upgrade Lightning, or use 16, \"bf16\", 32 or 64"
+                  : R"(use "16-mixed", "bf16-mixed", "16-true", "bf16-true", "32-true" or "64-true")");
+}
+
 void check(const Event& call, Context& context) {
+  check_lightning(call, context);
   const Argument* mode = accelerator_mode(call);
   if (mode != nullptr && !is_accelerate_mode(mode->value->text))
     unknown_mode(context, call.site.location(), mode->value->text).note(mode->value->origin, "it is written here");
@@ -98,11 +122,12 @@ extern const Rule kRule{
     .calls = Calls::WithKeywords,
     .check = check,
     .check_config = check_config,
-    .summary = "A precision setting that the pinned DeepSpeed or Accelerate misreads or refuses.",
+    .summary = "A precision setting that the pinned DeepSpeed, Accelerate or Lightning misreads or refuses.",
     .explanation =
         R"(Up to 0.17.0 DeepSpeed takes the string "false" for true. From 0.17.1 it raises for loss-scale keys and `auto_cast`
 under `bf16`. Accelerate raises for an unknown mode and, except from 0.19 to 0.33, for a bare `no`, which YAML reads
-as a boolean.)",
+as a boolean. Lightning raises for an unknown `precision`: "16-mixed" and its kin came in 2.0, and "16-true" and
+"bf16-true" in 2.1.)",
     .bad = R"(distributed_type: MULTI_GPU
 mixed_precision: no
 num_processes: 2

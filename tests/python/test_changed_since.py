@@ -28,6 +28,26 @@ class ChangedSince(unittest.TestCase):
             (root / "kinds.py").write_text("import torch\nMake = torch.LongTensor\n")
             self.assertEqual(places(root, "HEAD"), [("user.py", 2)])
 
+    def test_a_deletion_counts_for_the_fault_that_it_causes_and_for_no_older_one(self):
+        tools = "import torch\ndef project(x):\n    return torch.ones(2, 2) @ x\nold = isinstance(1, torch.int8)\n"
+        cast = "x = x.float()\n"
+        train = f"import torch\nimport tools\nx = torch.ones(2, 2).double()\n{cast}print(x)\ntools.project(x)\n"
+        with project({"tools.py": tools, "train.py": train, "a/b.py": OLD + "isinstance(1, torch.int8)\n"}) as root:
+            commit(root)
+            git(root, "mv", "a", "moved")
+            (root / "train.py").write_text(train.replace("print(x)\n", ""))
+            self.assertEqual(places(root, "HEAD"), [])
+            (root / "train.py").write_text(train.replace(cast, ""))
+            self.assertEqual(places(root, "HEAD"), [("tools.py", 3)])
+
+    def test_a_file_that_was_unreadable_before_the_change_stops_nothing(self):
+        with project({"a.py": OLD + "isinstance(1, torch.int8)\n", "b.json": "\0", "c.ipynb": "{"}) as root:
+            commit(root)
+            (root / "b.json").write_text("{}")
+            (root / "c.ipynb").unlink()
+            result = castlint(root, "check", "--changed-since", "HEAD")
+            self.assertEqual((result.returncode, result.stderr), (0, ""))
+
     def test_fix_leaves_old_lines_even_when_it_moves_them(self):
         old = "from torch import LongTensor\nold = LongTensor([1])\n"
         with project({"a.py": old}) as root:

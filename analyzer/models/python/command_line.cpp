@@ -1,5 +1,5 @@
 // The options of argparse.
-#include "analyzer/models/models.h"
+#include "analyzer/models/training/training.h"
 #include "analyzer/torch/backends.h"
 #include "base/text.h"
 
@@ -43,6 +43,7 @@ ValueRef default_of(Interpreter& ev, Arguments arguments) {
 ValueRef possible_values(Interpreter& ev, Arguments arguments) {
   ValueRef usual = default_of(ev, arguments);
   ev.machine().has_settings = true;
+  if (ValueRef given = ev.scenario().defaults ? launched_option(ev, arguments) : nullptr) return given;
   if (ev.scenario().defaults) return usual != nullptr ? ev.setting(usual) : ev.values().unknown();
   ValueRef listed = arguments.value("choices");
   const std::span<const ValueRef> choices =

@@ -49,10 +49,20 @@ ValueRef prepare(Interpreter& ev, const Call& call, ValueRef accelerator, ValueR
   });
 }
 
+// The mode that the script's launcher sets, and `otherwise` where it has none.
+ValueRef launched_mode(Interpreter& ev, ValueRef otherwise) {
+  if (ev.world().configs.launches().empty()) return otherwise;
+  ev.machine().has_settings = true;
+  if (!ev.scenario().defaults) return ev.values().unknown();
+  const Launch* launch = own_launch(ev);
+  if (launch == nullptr) return otherwise;
+  return launch->mode.empty() ? ev.values().unknown() : ev.setting(ev.values().string(launch->mode));
+}
+
 // The mode that `TrainingArguments` ask for.
 ValueRef mode_of(Interpreter& ev, ValueRef options) {
   Values& values = ev.values();
-  if (options == nullptr) return values.string("no");
+  if (options == nullptr) return launched_mode(ev, values.string("no"));
   if (row_of(*options).behaviour != Behaviour::Record || !options->known || kept(ev, options, "deepspeed") != nullptr ||
       kept(ev, options, "fsdp") != nullptr)
     return values.unknown();
@@ -61,7 +71,7 @@ ValueRef mode_of(Interpreter& ev, ValueRef options) {
     const std::optional<bool> on = flag != nullptr ? ev.truth(flag) : false;
     if (on != false) return on ? values.string(name) : values.unknown();
   }
-  return values.string("no");
+  return launched_mode(ev, values.string("no"));
 }
 
 }  // namespace
@@ -75,8 +85,9 @@ ValueRef make_accelerator(Interpreter& ev, const Call& call) {
   };
   ValueRef device = absent("cpu") ? best_device(ev, accelerator->origin) : values.make(Kind::Device);
   ValueRef asked = arguments.value("mixed_precision");
-  ValueRef mode = ev.each(asked != nullptr ? asked : values.none(),
-                          [&](ValueRef option) { return option->is(Kind::None) ? values.unknown() : option; });
+  if (asked == nullptr) asked = absent("mixed_precision") ? values.none() : values.unknown();
+  ValueRef mode = ev.each(
+      asked, [&](ValueRef option) { return option->is(Kind::None) ? launched_mode(ev, values.unknown()) : option; });
   ev.store().field(accelerator->id, "device", device);
   ev.store().field(accelerator->id, "<placement>", absent("device_placement") ? device : values.unknown());
   ev.store().field(accelerator->id, "mixed_precision",

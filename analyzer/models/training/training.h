@@ -81,6 +81,15 @@ void wrap_for_parallel(Interpreter& ev, const Call& call, ValueRef wrapper, std:
 ValueRef shard(Interpreter& ev, const Call& call, bool in_place);
 ValueRef start_engine(Interpreter& ev, const Call& call);
 
+// settings_files.cpp
+// What the project's JSON or YAML file of this name holds, in the scenario of the default settings; else null.
+ValueRef settings_file(Interpreter& ev, ValueRef name, const Origin* here);
+ValueRef load_settings(Interpreter& ev, const Call& call);
+// How a shell script starts the module whose roots are being evaluated; else null.
+const Launch* own_launch(Interpreter& ev);
+// What it gives the option that these arguments of `add_argument` declare; null when it leaves that out.
+ValueRef launched_option(Interpreter& ev, Arguments declaration);
+
 // accelerate.cpp
 ValueRef make_accelerator(Interpreter& ev, const Call& call);
 ValueRef accelerator_method(Interpreter& ev, const Call& call, ValueRef accelerator, std::string_view name);

@@ -39,13 +39,19 @@ void check_one_dtype(Interpreter& ev, const Call& call, ValueRef module) {
 // The dtype that a DeepSpeed config gives the weights: None for none, and unknown when the config is not seen whole.
 ValueRef engine_dtype(Interpreter& ev, ValueRef config, Site site) {
   Values& values = ev.values();
+  if (ValueRef loaded = settings_file(ev, config, values.origin(site))) config = loaded;
   if (config == nullptr || !config->is(Kind::Dict) || !ev.content(config)->known) return values.unknown();
+  for (const std::string_view section : {"amp", "torch_autocast"}) {
+    if (ev.truth(ev.compare(Op::In, {values.string(section)}, {config}, site)) != false) return values.unknown();
+  }
   for (const auto& [section, dtype] :
        {std::pair("fp16", Dtype::Float16), {"bf16", Dtype::BFloat16}, {"bfloat16", Dtype::BFloat16}}) {
     ValueRef key = values.string(section);
     if (ev.truth(ev.compare(Op::In, {key}, {config}, site)) == false) continue;
     ValueRef options = ev.subscript(config, key, site);
-    const std::optional<bool> enabled = ev.truth(ev.subscript(options, values.string("enabled"), site));
+    ValueRef flag = ev.subscript(options, values.string("enabled"), site);
+    // "auto" is for a trainer to fill in.
+    const std::optional<bool> enabled = flag->find(Kind::Str) != nullptr ? std::nullopt : ev.truth(flag);
     if (enabled == false) continue;
     const bool plain =
         enabled == true && ev.truth(ev.compare(Op::In, {values.string("auto_cast")}, {options}, site)) == false;
