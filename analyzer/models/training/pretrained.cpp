@@ -51,6 +51,7 @@ ValueRef from_pretrained(Interpreter& ev, const Call& call, ValueRef owner) {
       const Ambient outer = ev.ambient();
       ev.ambient().dtype = option->facts.dtype;
       ev.ambient().dtype_origin = here;
+      ev.ambient().device = DeviceKind::Unknown;  // Transformers 5 builds it on `meta`
       model = ev.construct_blindly(*owner->cls);
       ev.ambient() = outer;
     } else {
