@@ -2,6 +2,7 @@
 #include "analyzer/infer/limits.h"
 #include "analyzer/models/models.h"
 #include "base/text.h"
+#include "analyzer/python/scopes.h"
 
 namespace castlint {
 
@@ -11,6 +12,16 @@ namespace {
 
 bool is_accessor_mark(const Node& decorator) {
   return decorator.is(K::Attribute) && one_of(decorator.text(), {"setter", "deleter", "getter"});
+}
+
+// A function without parameters that binds a global and ends by returning it, as `get_accelerator()` does.
+bool is_lazy_global(const Node& code) {
+  if (!code.is(K::Function) || !code.parameters().empty() || code.body().size < 3) return false;
+  const Node& last = code.body().back();
+  if (!last.is(K::Return) || last.size == 0 || !last[0].is(K::Name) || last[0].index != Node::kNotLocal) return false;
+  bool binds = false;
+  for_each_binding(code.body(), [&](const Node& target) { binds = binds || target.text() == last[0].text(); });
+  return binds;
 }
 
 }  // namespace
@@ -166,6 +177,7 @@ ValueRef Evaluator::call_function(const Call& call) {
   if (!follows(call)) return declared();
   const bool recursive = std::ranges::count(calls_.running, &code) > 0;
   const bool sparable = !recursive && may_spare(function);
+  if (ValueRef global = sparable && call.arguments.empty() ? lazy_global(function) : nullptr) return global;
   const bool given_nothing = sparable && is_given_no_fact(call.arguments);
   if (given_nothing && suffices(summary_of(function), call)) return apply_summary(call, summary_of(function));
   const std::optional<uint64_t> signature = sparable ? signature_of(call) : std::nullopt;
@@ -199,6 +211,19 @@ ValueRef Evaluator::call_function(const Call& call) {
   }
   if (result->is(Kind::Unknown) && !holds_facts(result)) result = as_answer(call, result);
   return call.callee->assumed() ? values_.assume(result) : result;
+}
+
+// It is worked out once, as any other global is. Null for other functions.
+ValueRef Evaluator::lazy_global(const Closure& function) {
+  ValueRef value = derived(0, "lazy global", reinterpret_cast<uintptr_t>(function.site.node), [&]() -> ValueRef {
+    if (!is_lazy_global(*function.site.node)) return nullptr;
+    return detour([&] {
+      ValueRef made = invoke(function, {}, false);
+      share(made);
+      return made != nullptr ? values_.assume(made) : nullptr;
+    });
+  });
+  return value != nullptr ? store_.possible(value) : nullptr;
 }
 
 std::vector<ValueRef> Evaluator::bind_arguments(const Call& call) {

@@ -253,6 +253,7 @@ class Evaluator final : public Interpreter {
   // Whether the receiver's class replaces a method that the summary relies on.
   bool is_overridden(const Call& call, const Summary& summary);
   // False for a function that sees more than its arguments.
+  ValueRef lazy_global(const Closure& function);
   bool may_spare(const Closure& function);
   const Summary& summary_of(const Closure& function);
   bool is_given_no_fact(Arguments arguments);
