@@ -7,7 +7,7 @@
 namespace castlint::limits {
 
 // For each call that a root makes, with all that this calls. Past it, no further call is entered.
-inline constexpr int64_t kStepsPerCall = 30000;
+inline constexpr int64_t kStepsPerCall = 15000;
 // A function that takes no more is followed even where it has no fact to give, for the constants that it passes on.
 inline constexpr int64_t kStepsOfSummary = 40;
 inline constexpr int kPartsOfSignature = 200;  // a call that is given more is not remembered
@@ -15,9 +15,9 @@ inline constexpr int kPartsOfSignature = 200;  // a call that is given more is n
 inline constexpr int64_t kStepsOfRememberedCall = 30;
 inline constexpr int kFactDepth = 3;  // how far into objects and containers a fact is looked for
 // An emergency stop: past it a root follows no call, and each loop, `finally` and autocast gets one pass.
-inline constexpr int64_t kStepsPerRoot = 300000;
+inline constexpr int64_t kStepsPerRoot = 100000;
 // Likewise for what is run only to look something up, such as a global or the attributes of a class's instances.
-inline constexpr int64_t kStepsPerDetour = 20000;
+inline constexpr int64_t kStepsPerDetour = 15000;
 inline constexpr size_t kCallDepth = 40;
 inline constexpr int kRecursion = 4;     // calls of one function that run at once
 inline constexpr int kDetourDepth = 16;  // imported names that wait for one another

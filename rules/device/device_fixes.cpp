@@ -71,7 +71,8 @@ std::optional<Proposal> move_model(Site model, const Event& op) {
   return proposal;
 }
 
-// For `self.layers = [Layer(...), ...]`, when every element is built by the call at `layer` or by one of the same class.
+// For `self.layers = [Layer(...), ...]`, when every element is built by the call at `layer` or by one of the same
+// class.
 std::optional<Proposal> keep_in_module_list(Site layer) {
   const Node& list = *layer.node->parent();
   const auto alike = [&](const Node& element) {
@@ -107,10 +108,14 @@ std::optional<Proposal> bring_along(const Stranded& stranded, const Event& op) {
 std::optional<Proposal> bring_to_host(const Event& op) {
   if (!is_written_in(op, op.culprit)) return std::nullopt;
   const bool away = op.refusal == Refusal::NotOnHost;
-  const bool in_graph = !away || op.culprit.value->facts.requires_grad;
+  // A float on the GPU may be in the graph without that being known.
+  const Dtype dtype = op.culprit.value->facts.dtype;
+  const bool in_graph = !away || dtype == Dtype::Unknown || is_float(dtype);
   Proposal proposal{{op.culprit.node}};
   Rewrite& rewrite = proposal.rewrite;
-  rewrite.before = rewrite.hole(*op.culprit.node, {.kinds = {!in_graph ? "on-gpu" : away ? "in-gpu-graph" : "in-graph"}});
+  rewrite.before = rewrite.hole(*op.culprit.node, {.kinds = {!in_graph ? "on-gpu"
+                                                             : away    ? "in-gpu-graph"
+                                                                       : "in-graph"}});
   rewrite.after = fmt::format("{}{}{}", as_receiver(rewrite.before, op.site, *op.culprit.node),
                               in_graph ? ".detach()" : "", away ? ".cpu()" : "");
   rewrite.context = "torch.tensor($it.numpy())";

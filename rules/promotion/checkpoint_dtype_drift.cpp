@@ -17,6 +17,11 @@ bool means_float32(Site site) {
          contains(text, "upcast");
 }
 
+// One number that sums up a larger tensor, such as the best loss, is no weight.
+bool is_statistic(const Value& tensor) {
+  const Event* made = creation_of(tensor)->event;
+  return tensor.facts.rank.scalar() && made != nullptr && made->result != nullptr && !made->result->facts.rank.scalar();
+}
 
 // `loaded.float()`, on every path.
 bool widens_loaded(const Value& tensor) {
@@ -48,8 +53,8 @@ void check(const Event& save, Context& context) {
   const Origin* load = nullptr;
   bool adds_floats = false;
   const auto is_added_float = [](const Value& tensor) {
-    return is_float(tensor.facts.dtype) && tensor.facts.source == DtypeSource::Default &&
-           !tensor.facts.rank.scalar() && !means_float32(creation_of(tensor)->site);
+    return is_float(tensor.facts.dtype) && tensor.facts.source == DtypeSource::Default && !is_statistic(tensor) &&
+           !means_float32(creation_of(tensor)->site);
   };
   for (const Argument& leaf : save.operands) {
     if (leaf.value->facts.source == DtypeSource::Checkpoint) load = leaf.value->origin;
