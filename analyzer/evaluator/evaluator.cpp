@@ -77,8 +77,8 @@ ValueRef Evaluator::each_option(ValueRef value, FunctionRef<ValueRef(ValueRef)> 
   std::vector<Outcome> outcomes;
   outcomes.reserve(value->items.size());
   for (size_t i = 0; i < value->items.size(); ++i) {
+    flow_.certainty = is_entangled(value->guards[i]) ? Certainty::Lost : weakest(outer, value->guards[i].certainty());
     for (const Literal literal : value->guards[i].literals()) store_.suppose(literal);
-    flow_.certainty = weakest(outer, value->guards[i].certainty());
     ValueRef result = action(value->items[i]);
     if (flow_.live && result != nullptr) {
       Outcome& outcome = outcomes.emplace_back(store_.capture(mark));

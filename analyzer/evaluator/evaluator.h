@@ -207,6 +207,7 @@ class Evaluator final : public Interpreter {
   ValueRef unary(Op op, const Argument& operand, Site site);
   ValueRef binary_option(Op op, ValueRef left, ValueRef right);
   ValueRef compare_options(Op op, ValueRef left, ValueRef right);
+  bool is_entangled(const Guard& guard);
   ValueRef membership(ValueRef item, ValueRef collection);
 
   // names.cpp
@@ -305,6 +306,7 @@ class Evaluator final : public Interpreter {
   CapCounts& caps_;
 
   Summaries::Asker& asker_;
+  FlatMap<uint32_t, uint64_t> subjects_;  // what each flag compares with a number
   FlatMap<const Unit*, const Summary*> summaries_;
   FlatMap<const Closure*, int64_t> costs_;  // the steps that each last took
   std::unordered_map<uint64_t, RememberedCall> remembered_;

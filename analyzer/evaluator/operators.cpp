@@ -181,10 +181,25 @@ ValueRef Evaluator::compare_options(Op op, ValueRef left, ValueRef right) {
   }
   const uint64_t key = fingerprint(*left) * 1000003 + fingerprint(*right);
   const auto may_be_tensor = [](ValueRef value) { return value->opaque() || value->is_number(); };
-  if (op == Op::Is || !may_be_tensor(left) || !may_be_tensor(right) || (left->is_number() && right->is_number())) {
-    return flag(0, op == Op::Less ? "<" : "==", key);
-  }
-  return derived(0, op == Op::Less ? "<" : "==", key, [this] { return values_.make({.text = "operator"}); });
+  const bool plain =
+      op == Op::Is || !may_be_tensor(left) || !may_be_tensor(right) || (left->is_number() && right->is_number());
+  const std::string_view sign = op == Op::Less ? "<" : "==";
+  ValueRef result =
+      plain ? flag(0, sign, key) : derived(0, sign, key, [this] { return values_.make({.text = "operator"}); });
+  if (left->number().has_value() != right->number().has_value())
+    subjects_[result->id] = fingerprint(left->number() ? *right : *left);
+  return result;
+}
+
+// `n > 1` and `n == 1` are separate flags, but not every combination of them is possible.
+bool Evaluator::is_entangled(const Guard& guard) {
+  return std::ranges::any_of(guard.literals(), [&](Literal own) {
+    const uint64_t* subject = store_.supposed(own) == 0 ? subjects_.find(std::abs(own)) : nullptr;
+    return subject != nullptr && std::ranges::any_of(store_.path(), [&](Literal taken) {
+             const uint64_t* other = subjects_.find(std::abs(taken));
+             return other != nullptr && *other == *subject;
+           });
+  });
 }
 
 ValueRef Evaluator::membership(ValueRef item, ValueRef collection) {

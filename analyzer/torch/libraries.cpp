@@ -16,7 +16,8 @@ extern const std::string_view kLibraryTable;  // libraries.tsv, embedded by the 
 namespace {
 
 constexpr std::string_view kBehaviourNames =
-    "plain returns-argument iterates chains copies calls-argument spawns reads record record-type loads-settings "
+    "plain returns-argument iterates chains copies calls-argument spawns reads tracing record record-type "
+    "loads-settings "
     "neutral-context "
     "grad-mode autocast changes-context host-only table float-array image pixels loader collates tensor-dataset "
     "part-of-dataset image-dataset transform model pretrained tokenizer metric generator sets-generator-state "

@@ -13,9 +13,10 @@ enum class Behaviour : uint8_t {
   Chains,    // over those of each
   Copies,
   CallsArgument,
-  Spawns,  // calls its argument with a rank
-  Reads,   // leaves its arguments as they are
-  Record,  // has its keywords as attributes
+  Spawns,   // calls its argument with a rank
+  Reads,    // leaves its arguments as they are
+  Tracing,  // whether the code is being traced or scripted, which it is not when it trains
+  Record,   // has its keywords as attributes
   RecordType,
   LoadsSettings,  // from an open file
   NeutralContext,

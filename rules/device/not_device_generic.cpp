@@ -14,9 +14,14 @@ bool is_made_by_default(const Event* maker) {
 // A program that runs its model on the CPU has settled the question. A test has not.
 void withdraw(const Event& op, Context& context) {
   if (contains(context.world().module.path().substr(context.world().project.root().size()), "/test")) return;
-  for (const Argument& operand : op.operands) {
-    const Origin* placed = operand.value->facts.device_origin;
+  const auto clear = [&](ValueRef tensor) {
+    const Origin* placed = tensor->facts.device_origin;
     if (placed != nullptr && is_made_by_default(placed->event)) context.report(placed->site, "").withdraws = true;
+  };
+  for (const Argument& operand : op.operands) clear(operand.value);
+  for (const Argument& given : op.arguments) {
+    clear(given.value);
+    std::ranges::for_each(given.value->items, clear);
   }
 }
 

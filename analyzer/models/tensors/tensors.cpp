@@ -172,6 +172,7 @@ ValueRef tensor_attribute(Interpreter& ev, ValueRef tensor, std::string_view nam
   if (name == "ndim") return facts.rank.exact ? ev.values().integer(facts.rank.least) : ev.values().make(Kind::Int);
   if (name == "is_cuda")
     return answer(ev, *tensor, name, facts.device != DeviceKind::Unknown, facts.device == DeviceKind::Cuda);
+  if (name == "requires_grad" && facts.requires_grad) return ev.values().assume(ev.values().boolean(true));
   if (name == "data") facts.requires_grad = false;
   if (one_of(name, {"data", "T", "mT", "H", "mH"})) return view_of(ev, *tensor, facts);
   if (name == "real" || name == "imag") {
