@@ -2,8 +2,8 @@
 
 #include "analyzer/evaluator/evaluator.h"
 #include "analyzer/models/models.h"
-#include "base/text.h"
 #include "analyzer/torch/libraries.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {
@@ -13,7 +13,7 @@ std::string modelled_export(const Project& project, const Package& package, std:
   if (package.module == nullptr || !package.module->path().ends_with("/__init__.py")) return {};
   const std::string_view folder = std::string_view(package.module->path()).substr(0, package.module->path().rfind('/'));
   const std::string_view top = folder.substr(folder.rfind('/') + 1);
-  if (!has_library_rows(top) ||  project.resolve(user, top) != &package) return {};
+  if (!has_library_rows(top) || project.resolve(user, top) != &package) return {};
   const std::string path = std::string(top) + "." + std::string(name);
   return library_row(path).behaviour != Behaviour::Plain ? path : "";
 }
@@ -115,6 +115,12 @@ ValueRef Evaluator::bind_member(ValueRef member, ValueRef receiver, const Class&
 
 ValueRef Evaluator::instance_attribute(ValueRef instance, std::string_view name, Site site) {
   if (scenario_.summary && instance == root_receiver_) journal_.members.push_back(NameSet::hash(name));
+  // Any attribute may be written through it.
+  for (const Store::Field& field : name == "__dict__" ? store_.fields(instance->id) : std::vector<Store::Field>()) {
+    ValueRef held = store_.raw(field.cell);
+    if (held != nullptr && held->find(Kind::Tensor) != nullptr && is_name_char(field.name[0]))
+      store_.write(field.cell, values_.unknown());
+  }
   if (name == "__class__" && instance->cls != nullptr) return values_.assume(instance->cls->value);
   ValueRef member = instance->cls != nullptr ? class_member(*instance->cls, name) : nullptr;
   const bool property =
@@ -142,17 +148,7 @@ void Evaluator::set_attribute(ValueRef owner, std::string_view name, ValueRef va
     if (option->is(Kind::None)) return nullptr;
     values_.note(value, Use::Invoked);
     if (option->is(Kind::Instance) && !option->known) journal_.assigned.emplace(option->id, name);
-    if (option->is(Kind::Tensor) && name == "data") {
-      models::mark_written(*this, option);
-      values_.note(option, Use::Replaced);
-      if (option->inner != nullptr) models::forget_weights(*this, option->inner, models::Forget::All);
-    }
-    if (option->is(Kind::Tensor) && name == "requires_grad" && option->inner != nullptr)
-      models::change_weights(*this, option->inner, [](Value& weight) { weight.facts.requires_grad = false; });
-    // A part of a module that is not known may be given another layer or weight.
-    if (option->is(Kind::Instance) && option->inner != nullptr &&
-        value->find([](const Value& one) { return one.kind > Kind::Str || one.is(Kind::Unknown); }) != nullptr)
-      models::forget_weights(*this, option, models::Forget::All);
+    models::note_store(*this, option, name, value);
     const uint32_t id = option->is(Kind::Class) ? option->cls->value->id : option->id;
     // What the attribute held before is not known, unless the object was seen being made.
     const bool complete = option->is(Kind::Instance) && option->known;

@@ -79,6 +79,8 @@ ValueRef Evaluator::binary(Op op, const Argument& left, const Argument& right, S
     if (a->is_constant(Kind::Str) && op == Op::Modulo) return models::percent_format(*this, a, right.value, site);
     return each(right.value, [&](ValueRef b) {
       if (a->is(Kind::Str) && b->is(Kind::Str) && op == Op::Add) return models::concatenate(*this, {a, b}, site);
+      // An array that is changed in place keeps its dtype. A NumPy scalar is replaced.
+      if (in_place && a->is(Kind::Array) && !a->facts.rank.scalar()) return a;
       if (a->is(Kind::Array) || b->is(Kind::Array)) return models::array_operator(*this, op, a, b, site);
       return binary_option(op, a, b);
     });

@@ -159,6 +159,11 @@ void visit_weights(Interpreter& ev, ValueRef module, FunctionRef<void(ValueRef)>
 bool has_chosen_weights(Interpreter& ev, ValueRef module);
 // Whether the program built the module, and has not moved it from the CPU.
 bool stays_on_host(Interpreter& ev, ValueRef module);
+void freeze(Interpreter& ev, ValueRef module);
+// Forgets the plain tensors that the module and its parts hold under this name, or with an empty one under any.
+void forget_attributes(Interpreter& ev, ValueRef module, std::string_view name);
+// What setting an attribute does to the object that has it, or to the module of which that is a part.
+void note_store(Interpreter& ev, ValueRef owner, std::string_view name, ValueRef value);
 // A parameter of a module, and a witness only where all of them are alike.
 ValueRef any_parameter(Interpreter& ev, ValueRef module);
 // Casts and moves the weights, or those of one role, as far as `to` has an origin for either.

@@ -57,6 +57,16 @@ const Node* device_variable(const Value& tensor, Site site) {
   return always && bindings[0]->span.end <= site.node->span.begin ? given->node : nullptr;
 }
 
+bool also_runs_on_cpu(Site model, const Context& context) {
+  const auto on_gpu = [](const Argument& given) {
+    return given.value->find([](const Value& one) { return one.facts.device == DeviceKind::Cuda; }) != nullptr;
+  };
+  return std::ranges::any_of(context.events(), [&](const Event* call) {
+    return call->kind == EventKind::Call && call->callee->is(Kind::Instance) && call->callee->origin != nullptr &&
+           call->callee->origin->site.node == model.node && std::ranges::none_of(call->arguments, on_gpu);
+  });
+}
+
 std::optional<Proposal> move_model(Site model, const Event& op) {
   const Node* device = device_variable(*op.partner.value, model);
   if (device == nullptr || !model.node->is(K::Call) || !model.node->parent()->is(K::Assign)) return std::nullopt;
@@ -71,6 +81,22 @@ std::optional<Proposal> move_model(Site model, const Event& op) {
   return proposal;
 }
 
+// Whether the module only walks over the attribute that `target` sets, counts it or indexes it, as a `ModuleList`
+// allows.
+bool is_only_walked(const Module& module, const Node& target) {
+  const auto walks = [&](const Node& use) {
+    const Node& user = *use.parent();
+    if (user.is(K::Subscript)) return user.op != Op::Store && !user[1].is(K::Slice);
+    if (user.is(K::Call)) return one_of(user[0].text(), {"len", "enumerate", "zip", "reversed"});
+    return one_of(user.kind, {K::For, K::ForClause}) && &user[1] == &use;
+  };
+  return std::ranges::all_of(module.units(), [&](const Unit& unit) {
+    return !unit.mentions.has(target.text()) || std::ranges::all_of(module.tree(unit).nodes, [&](const Node& node) {
+      return !node.is(K::Attribute) || node.text() != target.text() || &node == &target || walks(node);
+    });
+  });
+}
+
 // For `self.layers = [Layer(...), ...]`, when every element is built by the call at `layer` or by one of the same
 // class.
 std::optional<Proposal> keep_in_module_list(Site layer) {
@@ -79,7 +105,8 @@ std::optional<Proposal> keep_in_module_list(Site layer) {
     return element.is(K::Call) && layer.at(element[0]).text() == layer.at((*layer.node)[0]).text();
   };
   if (!layer.node->is(K::Call) || imported_path(*layer.module, (*layer.node)[0]).ends_with("Parameter") ||
-      !list.parent()->is(K::Assign) || !(*list.parent())[0].is(K::Attribute))
+      !list.parent()->is(K::Assign) || !(*list.parent())[0].is(K::Attribute) ||
+      !is_only_walked(*layer.module, (*list.parent())[0]))
     return std::nullopt;
   if (list.is(K::List) ? !std::ranges::all_of(list.children(), alike)
                        : !list.is(K::Comprehension) || list.op != Op::ToList || &list[0] != layer.node)
@@ -96,10 +123,11 @@ std::optional<Proposal> keep_in_module_list(Site layer) {
 
 }  // namespace
 
-std::optional<Proposal> bring_along(const Stranded& stranded, const Event& op) {
+std::optional<Proposal> bring_along(const Stranded& stranded, const Event& op, const Context& context) {
   switch (stranded.cause) {
     case Stranded::Made: return move_operand(stranded, op);
-    case Stranded::Model: return move_model(stranded.site, op);
+    case Stranded::Model:
+      return also_runs_on_cpu(stranded.site, context) ? std::nullopt : move_model(stranded.site, op);
     case Stranded::PlainContainer: return keep_in_module_list(stranded.site);
     default: return std::nullopt;
   }

@@ -12,6 +12,9 @@ void check(const Event& call, Context& context) {
   if (load == nullptr || !load->calls("torch.load") || load->arguments.find(1, "map_location") != nullptr ||
       load->arguments.spread() || context.machine().gpus != 0 || !is_provided_for(context))
     return;
+  for (const Node* node = &load->node(); node->parent() != nullptr; node = node->parent()) {
+    if (node->parent()->is(NodeKind::Try) && node == &(*node->parent())[0]) return;  // a handler may load it again
+  }
   // What the same run has saved was saved on this machine.
   if (std::ranges::any_of(context.events(), [](const Event* other) { return other->calls("torch.save"); })) return;
   for (const HardwareGuard* guard : context.machine().guards) {

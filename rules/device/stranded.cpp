@@ -4,8 +4,8 @@
 
 #include "analyzer/infer/frame.h"
 #include "analyzer/torch/factories.h"
-#include "rules/promotion/history.h"
 #include "rules/device/device_fixes.h"
+#include "rules/promotion/history.h"
 
 namespace castlint {
 namespace {
@@ -29,6 +29,27 @@ bool is_placed_by_choice(const Event* maker) {
            return (given.keyword == "device" || maker->name == "to") && given.value->find(on_cpu) != nullptr &&
                   !given.value->all(on_cpu);
          });
+}
+
+// `w = model.weight` follows a later `model.to(device)`, which moves the parameter in place.
+bool has_moved_since(const Event& op, const Context& context) {
+  ValueRef owner = op.culprit.value->inner;
+  if (owner == nullptr || op.culprit.node == nullptr) return false;
+  for (const Event* earlier : context.events()) {
+    if (earlier == &op) break;
+    if (one_of(earlier->name, {"to", "cuda"}) && earlier->receiver.value != nullptr &&
+        earlier->receiver.value->id == owner->id)
+      return true;
+  }
+  return false;
+}
+
+// A tensor without elements, which a loop's first pass may well replace.
+bool is_empty(const Event* maker) {
+  if (maker == nullptr || maker->arguments.positional() == 0) return maker != nullptr;
+  const Node* first = maker->arguments[0].node;
+  return maker->arguments[0].value->number() == 0.0 ||
+         (first != nullptr && first->is(NodeKind::List) && first->size == 0);
 }
 
 bool gives_module(const Event* call) {
@@ -106,7 +127,8 @@ std::optional<Stranded> stranded_by(const Event& event, const Context& context) 
   // A tensor that a flag leaves on the CPU, beside one that is always on the GPU, only shows that the flag is needed.
   if (is_conditional(event, *event.culprit.value)) return std::nullopt;
   Stranded stranded = locate(event);
-  if (is_placed_by_choice(stranded.maker)) return std::nullopt;
+  if (is_placed_by_choice(stranded.maker) || has_moved_since(event, context)) return std::nullopt;
+  if (stranded.cause == Stranded::Made && event.in_branch_of_loop && is_empty(stranded.maker)) return std::nullopt;
   // Likewise for a flag that would move a tensor away from what was put on the CPU on purpose.
   if (stranded.cause == Stranded::Moved && event.culprit.value->facts.device == DeviceKind::Cpu &&
       event.culprit.value->facts.role != Role::Plain && is_conditional(event, *event.partner.value))
@@ -130,7 +152,7 @@ Report& report_stranded(const Stranded& stranded, const Event& event, Context& c
   if (stranded.cause == Stranded::Generator || stranded.cause == Stranded::OptimizerState)
     report.note(event.culprit.value->facts.device_origin, "it is placed here");
   report.note(event.partner.value->facts.device_origin, fmt::format("the other is placed on {} here", partner));
-  report.help(std::string(wording.help)).propose(bring_along(stranded, event));
+  report.help(std::string(wording.help)).propose(bring_along(stranded, event, context));
   return report;
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analyzer/python/references.h"
 #include "base/text.h"
 #include "rules/promotion/dtype_fixes.h"
 
@@ -89,6 +90,27 @@ void report_attention(const Event& load, Context& context) {
   report.help("load the model in bfloat16, or train it with `bf16=True`");
 }
 
+// Whether the cast is sure to give the values that were meant.
+bool keeps_meaning(const Event& op, Dtype wanted) {
+  const Value& tensor = *op.culprit.value;
+  if (wanted == Dtype::Int64) {
+    // A float index may be a mask, and random floats are no ids.
+    const Event* made = tensor.origin != nullptr ? creation_of(tensor)->event : nullptr;
+    const bool random = made != nullptr && made->name.starts_with("rand") && !made->name.starts_with("randint");
+    return tensor.facts.dtype != Dtype::Bool && !random && title_of(*op.op) != "indexing";
+  }
+  if (wanted != Dtype::Bool || op.culprit.node == nullptr) return true;
+  // `~` on integers leaves no zero, so the cast belongs before it.
+  const auto inverts = [](const Node& code) {
+    bool found = false;
+    walk(code, [&](const Node& node) { found = found || (node.is(NodeKind::Unary) && node.op == Op::Invert); });
+    return found;
+  };
+  const Node& mask = *op.culprit.node;
+  return !inverts(mask) && std::ranges::none_of(bindings_visible_at(*op.site.module, mask, mask.text()),
+                                                [&](const Node* binding) { return inverts(*binding->parent()); });
+}
+
 void advise(Report& report, const Event& op) {
   const Dtype given = op.culprit.value->facts.dtype;
   const Dtype wanted = wanted_dtype(op);
@@ -100,7 +122,7 @@ void advise(Report& report, const Event& op) {
     report.help("invert a mask with `~`, or cast it to a number first");
   } else if (wanted != Dtype::Unknown) {
     report.help(fmt::format("make it {}, as `.{}()` does", name_of(wanted), info(wanted).method));
-    if (given != Dtype::Bool || wanted != Dtype::Int64) report.propose(cast_operand(op, op.culprit, wanted));
+    if (keeps_meaning(op, wanted)) report.propose(cast_operand(op, op.culprit, wanted));
   } else {
     const bool in_place = op.op->returns == Returns::Self && op.slot == 0;
     report.help(in_place ? "an op in place cannot change a dtype: skip this tensor, or compute a new one"

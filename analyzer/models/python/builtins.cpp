@@ -105,12 +105,12 @@ ValueRef reflect(Interpreter& ev, const Call& call, std::string_view name) {
 
 ValueRef builtin(Interpreter& ev, std::string_view name, Site site) {
   const bool modelled = one_of(
-      name,
-      {"len",          "range",       "int",        "float",   "bool",  "str",       "list",      "tuple",  "set",
-       "dict",         "isinstance",  "issubclass", "type",    "super", "print",     "map",       "zip",    "enumerate",
-       "sorted",       "reversed",    "min",        "max",     "sum",   "abs",       "round",     "ord",    "any",
-       "all",          "getattr",     "setattr",    "hasattr", "iter",  "next",      "filter",    "object", "property",
-       "staticmethod", "classmethod", "callable",   "repr",    "id",    "bytearray", "frozenset", "open",   "exec"});
+      name, {"len",   "range",     "int",        "float",      "bool",         "str",         "list",     "tuple",
+             "set",   "dict",      "isinstance", "issubclass", "type",         "super",       "print",    "map",
+             "zip",   "enumerate", "sorted",     "reversed",   "min",          "max",         "sum",      "abs",
+             "round", "ord",       "any",        "all",        "getattr",      "setattr",     "hasattr",  "iter",
+             "next",  "filter",    "object",     "property",   "staticmethod", "classmethod", "callable", "repr",
+             "id",    "bytearray", "frozenset",  "open",       "exec",         "vars"});
   return modelled ? ev.external("builtins." + std::string(name), site) : nullptr;
 }
 
@@ -127,6 +127,7 @@ ValueRef call_builtin(Interpreter& ev, const Call& call, std::string_view name) 
   if (name == "repr") return values.make(Kind::Str);
   if (ValueRef collection = call_collection_builtin(ev, call, name)) return collection;
   if (first == nullptr) return nullptr;
+  if (name == "vars") return ev.attribute(first, "__dict__", call.site()), nullptr;
   if (name == "isinstance")
     return arguments.positional() == 2 ? check_instance(ev, first, arguments[1].value) : nullptr;
   if (name == "type") return arguments.size() == 1 ? values.make({.kind = Kind::TypeOf, .inner = first}) : nullptr;

@@ -213,6 +213,7 @@ ValueRef tensor_method(Interpreter& ev, const Call& call, ValueRef tensor, std::
   if (name == "__setitem__" && arguments.positional() == 2)
     return assign_index(ev, tensor, arguments[0], arguments[1], call.site()), values.none();
   if (name == "backward") return values.none();
+  if (one_of(name, {"requires_grad_", "detach_"}) && tensor->inner != nullptr) freeze(ev, tensor->inner);
   if (name == "dim" || name == "ndimension") return tensor_attribute(ev, tensor, "ndim");
   if (one_of(name, {"numel", "nelement", "element_size"})) return values.make(Kind::Int);
   if (one_of(name, {"stride", "is_contiguous"})) return values.unknown();

@@ -6,7 +6,6 @@
 namespace castlint::models {
 namespace {
 
-constexpr std::string_view kSource = "<source>";  // of a dataset: a sample, or the dataset that it is a part of
 constexpr std::string_view kMovedTo = "<moved to>";
 
 ValueRef sample_of(Interpreter& ev, ValueRef dataset, Site site, int depth = 0) {

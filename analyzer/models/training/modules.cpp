@@ -105,6 +105,15 @@ ValueRef cast_module(Interpreter& ev, const Call& call, ValueRef module, std::st
   });
 }
 
+// A hook replaces a module's input or output with what it returns.
+bool may_replace_values(ValueRef hook) {
+  if (hook == nullptr || !hook->is(Kind::Function) || !hook->closure->site.node->is(NodeKind::Function)) return true;
+  bool returns = false;
+  walk(*hook->closure->site.node,
+       [&](const Node& node) { returns = returns || (node.is(NodeKind::Return) && node.size > 0 && node[0]); });
+  return returns;
+}
+
 ValueRef register_member(Interpreter& ev, const Call& call, ValueRef module, std::string_view name) {
   ValueRef key = call.arguments.value(0, "name");
   ValueRef value = call.arguments.value(1, name == "register_buffer" ? "tensor"
@@ -193,11 +202,27 @@ ValueRef module_attribute(Interpreter& ev, ValueRef module, std::string_view nam
       if (held->items[index]->text == name) return held->items[index + 1];
     }
   }
-  const bool inherited =
-      is_cast(name) ||
-      one_of(name, {"forward", "eval", "train", "requires_grad_", "parameters", "named_parameters", "register_buffer",
-                    "register_parameter", "add_module", "apply", "modules", "named_modules", "children",
-                    "named_children", "buffers", "named_buffers", "load_state_dict", "state_dict", "zero_grad"});
+  const bool inherited = is_cast(name) || one_of(name, {"forward",
+                                                        "eval",
+                                                        "train",
+                                                        "requires_grad_",
+                                                        "parameters",
+                                                        "named_parameters",
+                                                        "register_buffer",
+                                                        "register_parameter",
+                                                        "add_module",
+                                                        "apply",
+                                                        "modules",
+                                                        "named_modules",
+                                                        "children",
+                                                        "named_children",
+                                                        "buffers",
+                                                        "named_buffers",
+                                                        "load_state_dict",
+                                                        "state_dict",
+                                                        "zero_grad",
+                                                        "register_forward_hook",
+                                                        "register_forward_pre_hook"});
   return inherited || ev.content(module) != module ? bound_method(ev, module, name) : nullptr;
 }
 
@@ -207,9 +232,13 @@ ValueRef module_method(Interpreter& ev, const Call& call, ValueRef module, std::
   if (!is_module(*module)) return nullptr;
   if (name == "forward") return run_library_layer(ev, call, module);
   if (is_cast(name)) return cast_module(ev, call, module, name);
-  if (name == "requires_grad_") change_weights(ev, module, [](Value& weight) { weight.facts.requires_grad = false; });
+  if (name == "requires_grad_") freeze(ev, module);
   if (one_of(name, {"eval", "train", "requires_grad_"})) return module;
   if (name == "zero_grad") return values.none();
+  if (name.starts_with("register_forward")) {
+    if (may_replace_values(call.arguments.value(0, "hook"))) ev.set_attribute(module, "forward", values.unknown());
+    return values.unknown();
+  }
   if (one_of(name, {"register_buffer", "register_parameter", "add_module"}))
     return register_member(ev, call, module, name);
   if (name == "load_state_dict") {

@@ -40,6 +40,24 @@ ValueRef state_dict(Interpreter& ev, const Call& call, ValueRef module) {
 
 }  // namespace
 
+void note_store(Interpreter& ev, ValueRef owner, std::string_view name, ValueRef value) {
+  if (owner->is(Kind::Tensor) && name == "data") {
+    mark_written(ev, owner);
+    ev.values().note(owner, Use::Replaced);
+    if (owner->inner != nullptr) forget_weights(ev, owner->inner, Forget::All);
+  }
+  if (owner->is(Kind::Tensor) && name == "requires_grad" && owner->inner != nullptr) freeze(ev, owner->inner);
+  if (!owner->is(Kind::Instance)) return;
+  if (const Cell samples = name == "tensors" ? ev.store().find(owner->id, kSource) : kNoCell)
+    ev.store().write(samples, value);
+  // A part of a module that is not known may be given another layer or weight.
+  if (owner->inner != nullptr &&
+      value->find([](const Value& one) { return one.kind > Kind::Str || one.is(Kind::Unknown); }) != nullptr) {
+    forget_weights(ev, owner, Forget::All);
+    forget_attributes(ev, owner, name);
+  }
+}
+
 ValueRef walking_method(Interpreter& ev, const Call& call, ValueRef module, std::string_view name) {
   Values& values = ev.values();
   if (name == "state_dict") return state_dict(ev, call, module);

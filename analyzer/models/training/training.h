@@ -51,6 +51,8 @@ ValueRef make_generator(Interpreter& ev, const Call& call, bool is_default);
 ValueRef make_distribution(Interpreter& ev, const Call& call);
 ValueRef distribution_method(Interpreter& ev, const Call& call, ValueRef distribution, std::string_view name);
 
+inline constexpr std::string_view kSource = "<source>";  // of a dataset: a sample, or the dataset that it is a part of
+
 // optimizers.cpp
 ValueRef make_optimizer(Interpreter& ev, const Call& call, std::string_view detail);
 ValueRef optimizer_method(Interpreter& ev, const Call& call, ValueRef optimizer, std::string_view name);

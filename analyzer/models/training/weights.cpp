@@ -15,6 +15,7 @@ class Walk {
 
   void collect_attributes(std::vector<Cell>& cells) { passed_over_ = &cells; }
   void settle_parts() { settles_ = true; }
+  void on_each_part(FunctionRef<void(ValueRef)> action) { on_part_.emplace(action); }
   bool has_seen(ValueRef value) const { return seen_.find(value->id) != nullptr; }
 
   void module(ValueRef value) {
@@ -22,6 +23,7 @@ class Walk {
     Store& store = ev_.store();
     if (value->inner != nullptr) return module(value->inner);
     if (settles_ && seen_count_++ < kMostSettled && value->cls != nullptr) ev_.settle(value, value->cls->site);
+    if (on_part_) (*on_part_)(value);
     if (store.find(value->id, kWeights) == kNoCell)
       store.field(value->id, kWeights, ev_.values().tensor({.rank = Rank::at_least(1), .role = Role::Parameter}));
     for (const Store::Field& field : store.fields(value->id)) {
@@ -62,6 +64,7 @@ class Walk {
   Interpreter& ev_;
   FunctionRef<void(Value&)> change_;
   FunctionRef<void(ValueRef)> visit_;
+  std::optional<FunctionRef<void(ValueRef)>> on_part_;
   FlatMap<uint32_t, bool> seen_;
   std::vector<Cell>* passed_over_ = nullptr;
   bool settles_ = false;
@@ -109,6 +112,28 @@ void visit_weights(Interpreter& ev, ValueRef module, FunctionRef<void(ValueRef)>
   Walk(ev, [](Value&) {}, visit).module(module);
 }
 
+void freeze(Interpreter& ev, ValueRef module) {
+  change_weights(ev, module, [](Value& weight) { weight.facts.requires_grad = false; });
+}
+
+void forget_attributes(Interpreter& ev, ValueRef module, std::string_view name) {
+  const auto keep = [](Value&) {};
+  const auto ignore = [](ValueRef) {};
+  const auto forget = [&](ValueRef part) {
+    for (const Store::Field& field : ev.store().fields(part->id)) {
+      ValueRef held = ev.store().raw(field.cell);
+      if (held == nullptr || (!name.empty() && field.name != name) || !is_name_char(field.name[0])) continue;
+      const auto plain = [](const Value& one) { return one.is(Kind::Tensor) && one.facts.role == Role::Plain; };
+      const bool holds = held->find(plain) != nullptr || (held->is(Kind::List) && ev.element(held) != nullptr &&
+                                                          ev.element(held)->find(plain) != nullptr);
+      if (holds) ev.store().write(field.cell, ev.values().unknown());
+    }
+  };
+  Walk walk(ev, keep, ignore);
+  walk.on_each_part(forget);
+  walk.module(module);
+}
+
 ValueRef any_parameter(Interpreter& ev, ValueRef module) {
   Values& values = ev.values();
   if (module->inner != nullptr) module = module->inner;
@@ -140,8 +165,10 @@ ValueRef any_parameter(Interpreter& ev, ValueRef module) {
 }
 
 void place_weights(Interpreter& ev, ValueRef module, const Placement& to, std::optional<Role> role, bool integers_too) {
+  std::vector<uint32_t> moved;
   const auto place = [&](Value& weight) {
     Facts& facts = weight.facts;
+    if (facts.role == Role::Parameter) moved.push_back(weight.id);
     if (role && facts.role != role) return;
     const Category kind = category(facts.dtype);
     const bool floating = kind == Category::Float || (kind == Category::Unknown && facts.role == Role::Parameter);
@@ -158,7 +185,14 @@ void place_weights(Interpreter& ev, ValueRef module, const Placement& to, std::o
   walk.settle_parts();
   std::vector<Cell> attributes;
   if (to.facts.device == DeviceKind::Cuda) walk.collect_attributes(attributes);
+  // A class that overrides `_apply` converts its other tensors itself.
+  std::vector<ValueRef> converting;
+  const auto note = [&](ValueRef part) {
+    if (part->cls != nullptr && ev.method(part, "_apply") != nullptr) converting.push_back(part);
+  };
+  walk.on_each_part(note);
   walk.module(module);
+  for (ValueRef part : converting) forget_attributes(ev, part, "");
   // What the move passes over remembers that, for the advice.
   const auto mark = [](Value& tensor) {
     tensor.facts.left_behind = tensor.is(Kind::Tensor) && tensor.facts.device == DeviceKind::Cpu;
@@ -173,6 +207,8 @@ void place_weights(Interpreter& ev, ValueRef module, const Placement& to, std::o
     if (content->inner != nullptr)
       members.insert(members.end(), content->inner->options().begin(), content->inner->options().end());
     for (ValueRef member : members) {
+      // A parameter is moved in place, so it has also moved under its other names.
+      if (std::ranges::count(moved, member->id) > 0) ev.store().write(cell, ev.values().unknown());
       if (is_module(*member) && !walk.has_seen(member)) change_weights(ev, member, mark);
     }
   }

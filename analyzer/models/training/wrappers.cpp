@@ -155,7 +155,7 @@ ValueRef shard(Interpreter& ev, const Call& call, bool in_place) {
                  [&](Placement to) { return place_weights(ev, module, to, Role::Parameter), module; });
   with_placement(ev, policy_part(ev, policy, "buffer_dtype"), gpu, {}, here,
                  [&](Placement to) { return place_weights(ev, module, to, Role::Buffer), module; });
-  change_weights(ev, module, [](Value& weight) { weight.facts.requires_grad = false; });
+  freeze(ev, module);
   ValueRef casts = policy_part(ev, policy, in_place ? "cast_forward_inputs" : "cast_root_forward_inputs");
   const std::optional<bool> cast = casts == nullptr || casts->is(Kind::None) ? true : ev.truth(casts);
   wrap_forward(ev, module,
@@ -175,7 +175,7 @@ ValueRef start_engine(Interpreter& ev, const Call& call) {
   ValueRef dtype = engine_dtype(
       ev, call.arguments.value(call.arguments.named("config") != nullptr ? "config" : "config_params"), call.site());
   convert_module(ev, module, best_device(ev, here), dtype, here);
-  change_weights(ev, module, [](Value& weight) { weight.facts.requires_grad = false; });
+  freeze(ev, module);
   ValueRef engine = values.make({.kind = Kind::Instance, .known = true, .text = kEngine, .origin = here});
   ev.set_attribute(engine, "module", module);
   if (dtype->is(Kind::Unknown)) wrap_forward(ev, engine, {.input_dtype = dtype, .context = dtype});
