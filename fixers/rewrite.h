@@ -42,8 +42,8 @@ struct Rewrite {
   std::string context{};
   bool statement = false;  // the sides are statements, and what counts is the first hole afterwards
   bool unwritten = false;  // the result is uninitialised memory, so its elements are not compared
-  // What an unsafe rewrite takes to be at its default, so the validator does not vary it: "dtype" or "device",
-  // or "gpu" when its operands lie on the current one.
+  // What an unsafe rewrite takes to be at its default, so the validator does not vary it: "dtype", "device" or
+  // "autocast", or "gpu" when its operands lie on the current one.
   std::vector<std::string> assumes{};
   // For a rewrite of C++, which has no node: where it stands. Its templates use the tensor `x`, and have no holes.
   std::optional<Span> cpp{};

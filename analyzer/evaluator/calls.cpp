@@ -1,8 +1,8 @@
 #include "analyzer/evaluator/evaluator.h"
 #include "analyzer/infer/limits.h"
 #include "analyzer/models/models.h"
-#include "base/text.h"
 #include "analyzer/python/scopes.h"
+#include "base/text.h"
 
 namespace castlint {
 

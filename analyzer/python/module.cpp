@@ -50,7 +50,6 @@ const Unit& Module::read(const Unit& unit) const {
   return all[index];
 }
 
-
 const Unit* Module::unit_at(uint32_t offset) const {
   const std::vector<Unit>& all = units();
   const auto after = std::ranges::upper_bound(all, offset, {}, [](const Unit& unit) { return unit.span.begin; });

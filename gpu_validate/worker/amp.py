@@ -9,8 +9,9 @@ import torch
 
 
 def autocast_state() -> tuple[Any, ...]:
-    cuda, cpu = torch.is_autocast_enabled(), torch.is_autocast_cpu_enabled()
-    return cuda and torch.get_autocast_gpu_dtype(), cpu and torch.get_autocast_cpu_dtype()
+    # An autocast inside inherits the dtype even of one that is off.
+    dtypes = torch.get_autocast_gpu_dtype(), torch.get_autocast_cpu_dtype()
+    return torch.is_autocast_enabled(), torch.is_autocast_cpu_enabled(), *dtypes
 
 
 def describe_decorator(decorator: Any) -> list[Any]:

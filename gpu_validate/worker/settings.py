@@ -40,7 +40,7 @@ def settings(assumes: list[str], gpus: int, amp: bool) -> list[Setting]:
     if gpus > 1:
         # Operands stay on the first GPU while the second is current, unless the rewrite takes them to be one.
         found.append(Setting(around_all=(SECOND_GPU,)) if "gpu" in assumes else Setting(around_code=(SECOND_GPU,)))
-    if amp:
+    if amp and "autocast" not in assumes:
         found += [Setting(around_code=(text,)) for text in ENCLOSING]
     return [dataclasses.replace(one, around_all=PRETEND_CUDA) for one in found] if amp and gpus == 0 else found
 

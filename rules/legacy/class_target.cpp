@@ -199,7 +199,9 @@ std::optional<ClassTarget> class_target(Site expression, ValueRef value, const C
     // Text that is run may bind an imported name anew.
     if (expression.node->is(K::Name) && has_name(*expression.module, "exec")) proposal.safe = false;
     // So may a star import.
-    const auto differs = [&](const Value& option) { return option.is(Kind::LegacyType) && !(option.legacy() == *legacy); };
+    const auto differs = [&](const Value& option) {
+      return option.is(Kind::LegacyType) && !(option.legacy() == *legacy);
+    };
     if (value->find(differs) != nullptr) return std::nullopt;
     if (value->is(Kind::Union)) proposal.safe = false;
     return fixed_target(*legacy, context, proposal);

@@ -39,6 +39,7 @@ std::optional<Proposal> rewrite_amp(const Event& call, const LegacyAmp& legacy, 
     // Only an autocast inside it would notice the dtype of one that is off.
     if (off && context.world().settings.unsafe_fixes) {
       proposal.safe = false;
+      rewrite.assumes.emplace_back("autocast");
     } else if (call.arguments.find(1, "dtype") == nullptr) {
       after.push_back(fmt::format("dtype=torch.{}", legacy.default_dtype));
     }

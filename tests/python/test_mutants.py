@@ -49,7 +49,9 @@ def is_equivalent(job, found, mutant):
     own_slot = re.search(r'autocast\("\w+", torch\.\w+\)$', mutant) or (found == "non_blocking=" and ".to(" in mutant)
     # The device that was dropped is the default one, which the rewrite assumes.
     operands = job["holes"].get(found.removeprefix(", device=$"), {}).get("kinds")
-    return own_slot or (operands == ["cpu"] and "device" in job["assumes"])
+    # Where the old code gave NumPy nothing, no program counts on shared memory.
+    unshared = ".numpy()" in job.get("context", "") and ".clone()" in mutant
+    return own_slot or unshared or (operands == ["cpu"] and "device" in job["assumes"])
 
 
 def shipped_jobs():

@@ -8,7 +8,7 @@ BEFORE_AND_AFTER = {
     "a b é.py": (
         "import torch\nif 1:\n    x = torch.LongTensor([1])  # é\n",
         "torch.LongTensor([1])",
-        'torch.tensor([1], dtype=torch.long)',
+        "torch.tensor([1], dtype=torch.long)",
     ),
     "ds.json": (
         '{\n    "name": "é",\n    "train_batch_size": 1,\n    "communication_data_type": "float16"\n}\n',
