@@ -43,7 +43,7 @@ def run(castlint: str, case: Case, *arguments: str) -> tuple[str, Path, dict[str
 
 
 def marked(line: str, comment: str, findings: list[Any], claims: list[Any]) -> str:
-    old = {kind: text for kind, text in re.findall(r"  (?:#|//) (reveal|message): (.*?)(?=  # message: |$)", line)}
+    old = dict(re.findall(r"  (?:#|//) (reveal|message): (.*?)(?=  # message: |$)", line))
     line = MARKS.sub("", line)
     if findings:
         line += f"  {comment} expect: {' '.join(sorted(finding['code'] for finding in findings))}"

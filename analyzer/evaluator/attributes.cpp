@@ -130,6 +130,10 @@ ValueRef Evaluator::instance_attribute(ValueRef instance, std::string_view name,
   if (held == nullptr && !instance->known && instance->cls != nullptr &&
       (member == nullptr || !member->is(Kind::Function))) {
     held = initial_attribute(instance, name);
+    // Which layer another object holds was decided by its constructor's arguments, and those are not known.
+    if (held != nullptr && held->is(Kind::Union) && instance != root_receiver_ &&
+        held->find(models::is_module) != nullptr)
+      held = values_.unite({{held->items[0], Guard::lost()}, {held, Guard::lost()}});
     if (held != nullptr) store_.initialise(store_.field(instance->id, name), held);
   }
   if (held != nullptr) return held->is(Kind::Unknown) ? held : values_.assume(held);

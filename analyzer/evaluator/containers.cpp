@@ -130,6 +130,9 @@ ValueRef Evaluator::subscript(ValueRef owner, ValueRef index, Site site) {
         return each(index, [&](ValueRef key) {
           ValueRef any = held->inner;
           const Guard doubt = Guard::lost();
+          // Of several things under keys that are not known, any may be meant.
+          if (any != nullptr && any->is(Kind::Union) && models::common_tensor(*this, *any) == nullptr)
+            any = values_.unite({{any->items[0], doubt}, {any, doubt}});
           for (size_t i = 0; i < held->items.size(); i += 2) {
             const std::optional<bool> same = equal_constants(*key, *held->items[i]);
             if (same == true) return held->known ? qualified(held->items[i + 1]) : values_.assume(held->items[i + 1]);

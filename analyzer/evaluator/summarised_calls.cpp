@@ -232,7 +232,8 @@ Summary Evaluator::summarise(const Unit& unit) {
 
   summary.gives_facts = calls_.steps <= limits::kStepsOfSummary || is_given(result) ||
                         result->find(Kind::Function) != nullptr || result->find(Kind::Class) != nullptr ||
-                        chosen_by_machine || (receiver != nullptr && was_given(receiver));
+                        chosen_by_machine || (result->is(Kind::Union) && result->all(Kind::Str)) ||
+                        (receiver != nullptr && was_given(receiver));
   if (summary.gives_facts) return summary;
   summary.result = sketch_of(result);
   const auto same = std::ranges::find(parameters, result->id, &Value::id);

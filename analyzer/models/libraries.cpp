@@ -74,7 +74,7 @@ ValueRef call_library(Interpreter& ev, const Call& call) {
     case Behaviour::Copies: return first != nullptr ? copy_of(ev, first, row.detail == "deep") : nullptr;
     case Behaviour::CallsArgument: return first != nullptr ? call_argument(ev, call) : nullptr;
     case Behaviour::Spawns: return spawn(ev, call);
-    case Behaviour::Tracing: return ev.machine().concrete() ? ev.values().boolean(false) : nullptr;
+    case Behaviour::Tracing: return ev.values().assume(ev.values().boolean(false));
     case Behaviour::Reads: return ev.values().unknown();
     case Behaviour::Record:
     case Behaviour::ImageDataset: return make_record(ev, call);

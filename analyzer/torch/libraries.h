@@ -15,7 +15,7 @@ enum class Behaviour : uint8_t {
   CallsArgument,
   Spawns,   // calls its argument with a rank
   Reads,    // leaves its arguments as they are
-  Tracing,  // whether the code is being traced or scripted, which it is not when it trains
+  Tracing,  // whether the code is being traced or compiled, which is taken not to be so
   Record,   // has its keywords as attributes
   RecordType,
   LoadsSettings,  // from an open file

@@ -32,6 +32,9 @@ bool is_placeholder(const Origin& creation) {
   if (maker != nullptr && maker->kind == EventKind::Call && creation.site.node->parent()->is(NodeKind::Parameter) &&
       std::ranges::any_of(maker->arguments, is_zero))
     return true;
+  if (maker != nullptr && maker->kind == EventKind::Call && maker->callee->is(Kind::LegacyType) &&
+      maker->arguments.empty() && creation.site.node->parent()->is(NodeKind::Return))
+    return true;
   ValueRef size = maker != nullptr && maker->calls("torch.empty") ? maker->arguments.value(0) : nullptr;
   return size != nullptr && (size->number() == 0.0 || (size->number() == 1.0 && maker->arguments.positional() == 1));
 }

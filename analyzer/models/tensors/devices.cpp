@@ -1,6 +1,7 @@
 // Which device an op's result lies on, and which operands it refuses for theirs.
 
 #include "analyzer/models/tensors/promotion.h"
+#include "base/text.h"
 
 namespace castlint::models {
 namespace {
@@ -77,6 +78,11 @@ void place_result(Event& event, std::span<const Given> given, Facts& result) {
       event.refusal = Refusal::NotOnHost;
       event.culprit = operand;
     }
+    // Beside a number, the other bound of `clamp` is read as a number too.
+    const auto is_number = [](const Argument& one) { return one.value->is_number(); };
+    if (slot > 0 && !facts.rank.dimensioned() && one_of(event.op->base_name, {"clamp", "clip"}) &&
+        std::ranges::any_of(event.arguments, is_number))
+      continue;
     if (!counts || !pins(facts, lies)) continue;
     if (chosen != nullptr && event.refusal == Refusal::None && are_apart(chosen->value->facts, facts)) {
       event.refusal = Refusal::Devices;

@@ -101,7 +101,7 @@ ValueRef call_torch(Interpreter& ev, const Call& call, std::string_view path) {
   if (path == "torch.get_default_dtype")
     return values.make({.kind = Kind::Dtype, .facts = default_dtype(ev, here).facts, .origin = here});
   if (path == "torch.set_default_dtype" || path == "torch.set_default_tensor_type") return set_default_dtype(ev, call);
-  if (path == "torch.is_floating_point" && arguments.positional() == 1) {
+  if (one_of(path, {"torch.is_floating_point", "torch.is_complex"}) && arguments.positional() == 1) {
     return ev.call(call.event, ev.attribute(arguments[0].value, name, call.site()), Arguments());
   }
   if (path == "torch.is_tensor" && arguments.positional() == 1) {
