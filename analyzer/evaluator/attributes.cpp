@@ -133,7 +133,7 @@ ValueRef Evaluator::instance_attribute(ValueRef instance, std::string_view name,
     // Which layer another object holds was decided by its constructor's arguments, and those are not known.
     if (held != nullptr && held->is(Kind::Union) && instance != root_receiver_ &&
         held->find(models::is_module) != nullptr)
-      held = values_.unite({{held->items[0], Guard::lost()}, {held, Guard::lost()}});
+      held = values_.edit(held, [](Value& option) { option.certainty = Certainty::Lost; });
     if (held != nullptr) store_.initialise(store_.field(instance->id, name), held);
   }
   if (held != nullptr) return held->is(Kind::Unknown) ? held : values_.assume(held);

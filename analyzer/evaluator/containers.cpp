@@ -132,7 +132,7 @@ ValueRef Evaluator::subscript(ValueRef owner, ValueRef index, Site site) {
           const Guard doubt = Guard::lost();
           // Of several things under keys that are not known, any may be meant.
           if (any != nullptr && any->is(Kind::Union) && models::common_tensor(*this, *any) == nullptr)
-            any = values_.unite({{any->items[0], doubt}, {any, doubt}});
+            any = values_.doubt(any);
           for (size_t i = 0; i < held->items.size(); i += 2) {
             const std::optional<bool> same = equal_constants(*key, *held->items[i]);
             if (same == true) return held->known ? qualified(held->items[i + 1]) : values_.assume(held->items[i + 1]);
@@ -147,12 +147,10 @@ ValueRef Evaluator::subscript(ValueRef owner, ValueRef index, Site site) {
           return at < size ? qualified(held->items[at]) : values_.unknown();
         }
         if (!index->is(Kind::Slice)) {
-          // One element is meant, and which is not known.
-          const Guard doubt = Guard::lost();
           ValueRef any = or_unknown(element(option));
           if (!any->is(Kind::Union)) return any;
           if (ValueRef common = models::common_tensor(*this, *any)) return common;
-          return values_.unite({{any->items[0], doubt}, {any, doubt}});
+          return values_.doubt(any);
         }
         const bool plain = held->known && index->items.size() == 3 && index->items[2]->is(Kind::None);
         const std::optional<size_t> from = plain ? position(*index->items[0], size, 0) : std::nullopt;

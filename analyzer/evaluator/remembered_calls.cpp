@@ -194,8 +194,7 @@ ValueRef Evaluator::repeat_call(const Call& call, const RememberedCall& entry) {
           return option.kind < Kind::Tuple || one_of(option.kind, {Kind::Dtype, Kind::Device});
         }))
       return store_.possible(value);
-    value = models::copy_of(*this, value, true);
-    return value->is(Kind::Union) ? values_.unite({{value->items[0], Guard::lost()}, {value, Guard::lost()}}) : value;
+    return values_.doubt(models::copy_of(*this, value, true));
   };
   for (const Argument& given : call.arguments) {
     if (!holds_facts(given.value)) escape(given.value);

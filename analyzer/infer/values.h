@@ -94,6 +94,10 @@ class Values {
   ValueRef assume(ValueRef value);
   // `value`, or something else; what is known of it is then no witness of a conflict.
   ValueRef open(ValueRef value);
+  // One option of a union is meant, and which is not known, so none is a witness.
+  ValueRef doubt(ValueRef value) {
+    return value->is(Kind::Union) ? unite({{value->items[0], Guard::lost()}, {value, Guard::lost()}}) : value;
+  }
 
   // Null options are passed over, and none at all give null. `widen` forgets constants and lengths that differ.
   ValueRef unite(std::span<const Option> options, bool widen = false);

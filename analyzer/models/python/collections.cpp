@@ -54,7 +54,15 @@ ValueRef view_of_dict(Interpreter& ev, ValueRef dict, std::string_view name) {
   if (held->known)
     return iterator_over(ev, values.edit(values.tuple(entries), [&](Value& all) { all.certainty = dict->certainty; }));
   if (held->inner != nullptr) entries.push_back(entry(values.unknown(), held->inner));
-  return values.sequence(Kind::Iterator, values.any_item(*values.tuple(entries)));
+  ValueRef any = values.any_item(*values.tuple(entries));
+  if (name == "items" && entries.size() > 1) {
+    // Which value goes with which key is forgotten.
+    ValueRef value = held->inner;
+    for (size_t i = 1; i < held->items.size(); i += 2) value = values.join(value, held->items[i]);
+    if (value->is(Kind::Union) && common_tensor(ev, *value) == nullptr)
+      any = entry(values.unknown(), values.doubt(value));
+  }
+  return values.sequence(Kind::Iterator, any);
 }
 
 // `zip` and `enumerate` of sequences whose items are all known; else null.

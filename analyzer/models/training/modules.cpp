@@ -171,6 +171,7 @@ ValueRef like_container(Interpreter& ev, ValueRef original, ValueRef content) {
 ValueRef call_module(Interpreter& ev, const Call& call, ValueRef module) {
   // Hooks replace `forward` on the instance, to move or cast around it.
   if (!is_module(*module) || ev.store().read(module->id, "forward") != nullptr) return nullptr;
+  if (module->certainty == Certainty::Lost) return nullptr;
   ValueRef forward = ev.method(module, "forward");
   const bool outer = std::exchange(ev.ambient().host_model, ev.ambient().host_model || stays_on_host(ev, module));
   ValueRef result = call_wrapped(ev, call, wrapping_of(ev, module), [&](Arguments arguments) {
