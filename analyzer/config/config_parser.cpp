@@ -156,14 +156,12 @@ class Parser {
       child.in_braces = braces;
       child.previous_end = previous_end;
       previous_end = alias ? offset_of(event_.end_mark) : child.at.span.end;
-      if (is_expanded(key)) {
+      if (is_expanded(key) || (child.key == "<<" && child.type != Type::Map)) {
         made.complete = false;
       } else if (child.key != "<<") {
         made.children.push_back(std::move(child));
-      } else if (child.type == Type::Map) {
-        made.children.insert(made.children.begin(), child.children.begin(), child.children.end());
       } else {
-        made.complete = false;
+        made.children.insert(made.children.begin(), child.children.begin(), child.children.end());
       }
     }
     made.at.span.end = braces ? offset_of(event_.end_mark) : previous_end;

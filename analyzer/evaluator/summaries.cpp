@@ -27,7 +27,7 @@ const Summary* Summaries::find(const Unit* unit) const {
   return found != known_.end() ? &found->second : nullptr;
 }
 
-void Summaries::add(const Unit* unit, Summary summary) {
+void Summaries::add(const Unit* unit, Summary&& summary) {
   const std::unique_lock lock(mutex_);
   known_.try_emplace(unit, std::move(summary));
 }

@@ -67,7 +67,7 @@ class Summaries {
 
  private:
   const Summary* find(const Unit* unit) const;
-  void add(const Unit* unit, Summary summary);
+  void add(const Unit* unit, Summary&& summary);
 
   const Project& project_;
   const ConfigFiles& configs_;

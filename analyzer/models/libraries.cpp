@@ -45,6 +45,9 @@ ValueRef chain(Interpreter& ev, const Call& call, size_t count) {
   ValueRef any = nullptr;
   for (size_t index = 0; index < count; ++index)
     any = ev.values().join(any, ev.element(iterated(ev, call.arguments[index].value, call.site())));
+  // Chains that are zipped go through their parts in step.
+  if (count > 1 && any != nullptr && any->is(Kind::Union) && common_tensor(ev, *any) == nullptr)
+    any = ev.values().doubt(any);
   return ev.values().sequence(Kind::Iterator, any);
 }
 

@@ -14,8 +14,8 @@ constexpr std::string_view kParts[kPatchableParts] = {
     "cuda",
     "to",
     "Tensor __new__ __init__",
-    "FloatTensor DoubleTensor HalfTensor BFloat16Tensor LongTensor IntTensor ShortTensor CharTensor ByteTensor "
-    "BoolTensor",
+    ("FloatTensor DoubleTensor HalfTensor BFloat16Tensor LongTensor IntTensor ShortTensor CharTensor ByteTensor "
+     "BoolTensor"),
     "tensor as_tensor",
     "empty zeros ones full rand randn",
     "type new new_empty new_zeros new_ones new_full new_tensor fill_ zero_ uniform_ normal_ view_as",

@@ -30,7 +30,7 @@ void check(const Event& event, Context& context) {
   const std::optional<Stranded> stranded = stranded_by(event, context);
   // Only a tensor that is on the CPU by default: one that was put there is the author's choice.
   if (!stranded || !stranded->by_stand_in || !one_of(stranded->cause, {Stranded::Made, Stranded::PlainAttribute}) ||
-      !is_made_by_default(stranded->maker))
+      !is_made_by_default(stranded->maker) || stranded->site.unit()->name.starts_with("test"))
     return;
   report_stranded(*stranded, event, context).rests_on(Certainty::StandIn);
 }

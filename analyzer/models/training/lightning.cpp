@@ -86,7 +86,7 @@ constexpr Stage kStages[] = {
 
 // Gives a hook as many of these arguments as it takes.
 ValueRef call_hook(Interpreter& ev, Site site, ValueRef owner, std::string_view name,
-                   std::vector<ValueRef> arguments = {}) {
+                   const std::vector<ValueRef>& arguments = {}) {
   ValueRef hook = owner != nullptr && owner->is(Kind::Instance) ? ev.method(owner, name) : nullptr;
   return hook != nullptr ? ev.call_indirectly(site, hook, arguments) : nullptr;
 }
