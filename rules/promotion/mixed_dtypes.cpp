@@ -41,6 +41,20 @@ bool is_cast_from_float8(const Value& tensor, const Event& op, const Context& co
   });
 }
 
+// An input that is float16 or bfloat16 by choice, for a model that is always one, only shows which choice is needed.
+bool is_either_half(const Event& op) {
+  const auto either = [](const Argument& given) {
+    const auto may_be = [&](Dtype dtype) {
+      return given.value->find([&](const Value& option) { return option.facts.dtype == dtype; }) != nullptr;
+    };
+    return may_be(Dtype::Float16) && may_be(Dtype::BFloat16);
+  };
+  bool found = std::ranges::any_of(op.arguments, either);
+  for (const CallStack* caller = op.stack; caller != nullptr && !found; caller = caller->outer)
+    found = caller->event != nullptr && std::ranges::any_of(caller->event->arguments, either);
+  return found;
+}
+
 void report_unit(const Event& unit, Context& context) {
   const Value& wide = *unit.culprit.value;
   const Value& narrow = *unit.partner.value;
@@ -86,6 +100,7 @@ void check(const Event& op, Context& context) {
   const Argument* narrow = &op.partner;
   const Facts& facts = wide->value->facts;
   const Dtype other = narrow->value->facts.dtype;
+  if (is_half(facts.dtype) && is_half(other) && is_either_half(op)) return;
   const bool unchosen = facts.source == DtypeSource::Default || facts.source == DtypeSource::Numpy;
   // The narrow side may have been widened by something unknown, which an author who upcasts has allowed for.
   const bool assumed = is_assumed_half(*narrow->value);
