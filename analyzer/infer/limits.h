@@ -23,7 +23,7 @@ inline constexpr int kRecursion = 4;     // calls of one function that run at on
 inline constexpr int kDetourDepth = 16;  // imported names that wait for one another
 
 // An evaluator that has made this many values is replaced between two roots, which bounds a module's memory.
-inline constexpr uint32_t kValuesPerEvaluator = 300000;
+inline constexpr uint32_t kValuesPerEvaluator = 150000;
 
 inline constexpr int kRepeatedLoopDepth = 3;  // deeper loops get one pass, with what they bind unknown
 inline constexpr size_t kUnrolled = 8;        // a loop over this many known items, or fewer, takes each in turn
