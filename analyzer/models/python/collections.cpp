@@ -56,11 +56,23 @@ ValueRef view_of_dict(Interpreter& ev, ValueRef dict, std::string_view name) {
   if (held->inner != nullptr) entries.push_back(entry(values.unknown(), held->inner));
   ValueRef any = values.any_item(*values.tuple(entries));
   if (name == "items" && entries.size() > 1) {
-    // Which value goes with which key is forgotten.
-    ValueRef value = held->inner;
-    for (size_t i = 1; i < held->items.size(); i += 2) value = values.join(value, held->items[i]);
-    if (value->is(Kind::Union) && common_tensor(ev, *value) == nullptr)
-      any = entry(values.unknown(), values.doubt(value));
+    // A key and its value share a guard, so that a test of the key chooses the value.
+    std::vector<Option> keys;
+    std::vector<Option> parts;
+    Guard not_earlier;
+    for (size_t i = 0; i < held->items.size(); i += 2) {
+      const auto chosen = static_cast<Literal>(values.new_id());
+      Guard guard = not_earlier;
+      guard.add(chosen);
+      not_earlier.add(-chosen);
+      keys.push_back({held->items[i], guard});
+      parts.push_back({held->items[i + 1], guard});
+    }
+    if (held->inner != nullptr) {
+      keys.push_back({values.unknown(), not_earlier});
+      parts.push_back({held->inner, not_earlier});
+    }
+    any = entry(values.unite(keys), values.unite(parts));
   }
   return values.sequence(Kind::Iterator, any);
 }
