@@ -55,7 +55,7 @@ ValueRef view_of_dict(Interpreter& ev, ValueRef dict, std::string_view name) {
     return iterator_over(ev, values.edit(values.tuple(entries), [&](Value& all) { all.certainty = dict->certainty; }));
   if (held->inner != nullptr) entries.push_back(entry(values.unknown(), held->inner));
   ValueRef any = values.any_item(*values.tuple(entries));
-  if (name == "items" && entries.size() > 1) {
+  if (name == "items" && !entries.empty()) {
     // A key and its value share a guard, so that a test of the key chooses the value.
     std::vector<Option> keys;
     std::vector<Option> parts;
@@ -70,9 +70,13 @@ ValueRef view_of_dict(Interpreter& ev, ValueRef dict, std::string_view name) {
     }
     if (held->inner != nullptr) {
       keys.push_back({values.unknown(), not_earlier});
-      parts.push_back({held->inner, not_earlier});
+      const bool mixed = held->inner->is(Kind::Union) && common_tensor(ev, *held->inner) == nullptr;
+      parts.push_back({mixed ? values.doubt(held->inner) : held->inner, not_earlier});
     }
-    any = entry(values.unite(keys), values.unite(parts));
+    // Several constant keys may be blended into one, which unties them from their values.
+    ValueRef part = values.unite(parts);
+    const bool untied = held->items.size() > 2 && part->is(Kind::Union) && common_tensor(ev, *part) == nullptr;
+    any = entry(values.unite(keys), untied ? values.doubt(part) : part);
   }
   return values.sequence(Kind::Iterator, any);
 }
