@@ -144,7 +144,11 @@ void Evaluator::unpack(const Node& target, ValueRef value) {
   for (size_t index = 0; index < targets.size(); ++index) {
     ValueRef part = each(value, [&](ValueRef whole) -> ValueRef {
       const auto known = items(whole);
-      if (!known || index == star) return whole->is(Kind::None) ? nullptr : or_unknown(element(whole));
+      if (whole->is(Kind::None)) return nullptr;
+      if (!known || index == star) {
+        ValueRef any = or_unknown(element(whole));
+        return any->is(Kind::Union) && models::common_tensor(*this, *any) == nullptr ? values_.doubt(any) : any;
+      }
       if (star == targets.size() ? known->size() != targets.size() : known->size() + 1 < targets.size()) return nullptr;
       ValueRef item = (*known)[index < star ? index : known->size() - (targets.size() - index)];
       return whole->assumed() ? values_.assume(item) : item;
