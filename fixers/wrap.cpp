@@ -115,7 +115,7 @@ class LineWrapper {
   }
 
   bool has_trailing_comma(const Breakable& one) const {
-    return source_.text()[next_token(source_.text(), one.items_end)] == ',';
+    return source_.text().substr(next_token(source_.text(), one.items_end)).starts_with(',');
   }
 
   // Gives each item a line. The first is on its own already.
