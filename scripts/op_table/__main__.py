@@ -6,6 +6,7 @@ With --cuda or --recorded, write analyzer/torch/cuda_ops.tsv as well.
 import argparse
 import difflib
 import logging
+import re
 import sys
 import warnings
 from collections.abc import Mapping
@@ -64,6 +65,11 @@ def row(op: catalogue.Op, outcomes: Mapping[str, str]) -> list[str]:
     ]
 
 
+def portable(rows: list[str]) -> list[str]:
+    """Leave out the ops for which oneDNN has half-precision kernels only on some processors."""
+    return [line for line in rows if not re.search("conv|LSTM", line.split("\t")[0], re.IGNORECASE)]
+
+
 def release() -> str:
     return torch.__version__.partition("+")[0]
 
@@ -104,8 +110,8 @@ def main() -> int:
             seen = list(gpu.measure(op)) if options.cuda else recorded[op.name]
             on_cuda.append(cuda_rows.row(op, cells, outcomes, seen))
     if options.check:
-        stored = TABLE.read_text().splitlines()
-        changes = list(difflib.unified_diff(stored[2:], rows, "ops.tsv", f"PyTorch {release()}", lineterm="", n=0))
+        stored, rows = portable(TABLE.read_text().splitlines()[2:]), portable(rows)
+        changes = list(difflib.unified_diff(stored, rows, "ops.tsv", f"PyTorch {release()}", lineterm="", n=0))
         print("\n".join(changes) or f"{len(rows)} ops agree with PyTorch {release()}")
         return 1 if changes else 0
     write(TABLE, measured_on(), COLUMNS, rows)

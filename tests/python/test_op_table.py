@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 
 from op_table import catalogue, cuda_rows, gpu
-from op_table.__main__ import CUDA_TABLE, TABLE, listed, measured_on, outcomes_on_cpu, row
+from op_table.__main__ import CUDA_TABLE, TABLE, listed, measured_on, outcomes_on_cpu, portable, row
 
 RECORD = """autocast\texpression\toutcome
 \ttorch.mm(T(float32, "cuda", 4, 4), T(float32, "cuda", 4, 4))\tfloat32 cuda
@@ -27,7 +27,8 @@ class OpTableTest(unittest.TestCase):
         logging.disable(logging.ERROR)
         ops = listed()
         self.assertEqual([op.name for op in ops], [line.split("\t")[0] for line in stored])
-        self.assertEqual(["\t".join(row(op, outcomes_on_cpu(op))).rstrip("\t") for op in ops[::24]], stored[::24])
+        measured = ["\t".join(row(op, outcomes_on_cpu(op))).rstrip("\t") for op in ops[::24]]
+        self.assertEqual(portable(measured), portable(stored[::24]))
 
     def test_cuda_rows_have_the_slots_of_the_catalogue(self):
         slots = {op.name: len(op.slots) for op in listed()}
