@@ -64,7 +64,7 @@ class Batch {
 
   // Rewrites compose only when one lies wholly in a hole of the other.
   bool is_entangled(const Rewrite& rewrite) const {
-    if (rewrite.node == nullptr) return false;  // of C++, whose edits alone say what it touches
+    if (rewrite.node == nullptr) return false;  // its edits alone say what it touches
     for (const Node* node = rewrite.node; node != nullptr; node = node->parent()) {
       const auto outer = rewrites_.find(node);
       if (outer != rewrites_.end() && !inside_a_hole(*outer->second, rewrite)) return true;
@@ -120,6 +120,7 @@ std::shared_ptr<const SourceFile> edit_python(const Project& project, const Modu
 
 bool sound(const Module& module, const Fix& fix) {
   return std::all_of(fix.rewrites.begin(), fix.rewrites.end(), [&](const Rewrite& rewrite) {
+    if (rewrite.training) return true;
     const std::optional<Rendering> rendering = render(module, rewrite);
     return rendering && keeps_structure(module, rewrite, rendering->edits);
   });

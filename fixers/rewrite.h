@@ -47,10 +47,13 @@ struct Rewrite {
   std::vector<std::string> assumes{};
   // For a rewrite of C++, which has no node: where it stands. Its templates use the tensor `x`, and have no holes.
   std::optional<Span> cpp{};
+  // Likewise for a repair of a training loop. Its templates are whole programs, which show that kind of fault.
+  std::optional<Span> training{};
 
   // A hole includes its parentheses, and so does an expression that is its own hole.
   Span span() const {
     if (cpp) return *cpp;
+    if (training) return *training;
     return std::ranges::find(holes, node, &Hole::node) != holes.end() ? node->outer : node->span;
   }
 

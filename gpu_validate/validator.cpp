@@ -44,6 +44,7 @@ std::string job_of(const Rewrite& rewrite, bool exhaustive) {
                   {"context", rewrite.context},
                   {"statement", rewrite.statement},
                   {"cpp", rewrite.cpp.has_value()},
+                  {"training", rewrite.training.has_value()},
                   {"exhaustive", exhaustive}});
 }
 

@@ -30,7 +30,7 @@ const Subscribers& subscribers(const Machine& machine) {
     Subscribers lists;
     for (const Rule* rule : all_rules()) {
       // What an op is given can depend on the machine and the settings, whatever the rule.
-      const uint16_t everywhere = rule->per_machine ? 0 : on({EventKind::Op, EventKind::Library});
+      const uint16_t everywhere = rule->per_machine ? 0 : on({EventKind::Op, EventKind::Library, EventKind::Training});
       const uint16_t events = rule->events & ((rule->per_machine ? per_machine : others) ? ~0 : everywhere);
       for (size_t bit = 0; bit < kKinds; ++bit) {
         if ((events >> bit & 1) != 0 && bit != static_cast<size_t>(EventKind::Call)) lists[bit].push_back(rule);

@@ -38,6 +38,7 @@ struct Report {
   std::optional<bool> reads_size{};         // of a constructor: visits that disagree on it rule a fix out
   Certainty certainty = Certainty::Proved;  // of the facts that it rests on, beside its event
   bool withdraws = false;                   // this visit shows that what others suspect of the place does no harm
+  bool witnessed = false;                   // it is no suspicion, so nothing withdraws it
   bool veto = false;                        // this visit shows that no one rewrite suits every caller
 
   Report& note(Location place, std::string message);
@@ -81,6 +82,7 @@ class Context : public Reporter {
   const Machine& machine() const { return trace_.machine; }
   const Scenario& scenario() const { return trace_.scenario; }
   std::span<const Event* const> events() const { return trace_.events; }
+  std::span<const Step> steps() const { return trace_.steps; }
   // Whether the root does this with any option of `value`.
   bool used(ValueRef value, Use use) const;
   bool used(uint32_t id, Use use) const { return id != 0 && trace_.values.used(id, use); }

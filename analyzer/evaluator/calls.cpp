@@ -49,7 +49,9 @@ ValueRef Evaluator::call_expression(const Node& node) {
   }
   if (event.receiver.producer != nullptr) const_cast<Event*>(event.receiver.producer)->consumer = &event;
   event.arguments = Arguments(seen);
+  const size_t first_step = journal_.steps.size();
   event.result = call(event, event.callee, spread(live));
+  record_call(event, first_step);
   models::construct_with_flags(*this, event);
   emit(event);
   if (machine_.concrete() && ends_the_run(event)) flow_.live = false;
@@ -159,7 +161,8 @@ bool Evaluator::follows(const Call& call) {
   if (depth > 0 && (call.arguments.empty() || std::ranges::any_of(call.arguments, vague))) return false;
   if (calls_.stack == nullptr) calls_.start = calls_.steps;
   const bool deep = depth >= limits::kRecursion || calls_.running.size() >= limits::kCallDepth;
-  if (!deep && !is_hurried()) return true;
+  if (!deep && (!is_hurried() || (calls_.steps < limits::kStepsPerRoot * 2 && trains(*call.callee->closure))))
+    return true;
   ++(deep ? caps_.depth : caps_.steps);
   return false;
 }
@@ -174,7 +177,10 @@ ValueRef Evaluator::call_function(const Call& call) {
     ValueRef result = annotated(code[3]);
     return result != nullptr ? result : unknown;
   };
-  if (!follows(call)) return declared();
+  if (!follows(call)) {
+    if (journal_.trained > 0 && flow_.reachable && (!may_spare(function) || trains(function))) record({StepKind::Escape});
+    return declared();
+  }
   const bool recursive = std::ranges::count(calls_.running, &code) > 0;
   const bool sparable = !recursive && may_spare(function);
   if (ValueRef global = sparable && call.arguments.empty() ? lazy_global(function) : nullptr) return global;
@@ -301,11 +307,10 @@ ValueRef Evaluator::invoke(const Closure& function, const std::vector<ValueRef>&
 
   calls_.running.push_back(&code);
   ValueRef result = values_.none();
-  if (code.is(K::Lambda)) {
-    result = evaluate(code.body());
-  } else {
-    block(code.body());
-  }
+  const size_t first_step = journal_.steps.size();
+  const auto body = [&] { code.is(K::Lambda) ? void(result = evaluate(code.body())) : block(code.body()); };
+  function.contexts.empty() ? body() : in_block(function.site, models::casting_context(function.contexts), body);
+  enclose(first_step, {StepKind::Call});
   calls_.running.pop_back();
   if (!returns.outcomes.empty() || !flow_.live || flow_.reachable != was_reachable) {
     leave_by(returns, result);

@@ -104,6 +104,7 @@ ValueRef Evaluator::element(ValueRef iterable) {
     }
     if (any != nullptr && !any->known && any->kind < Kind::Tuple)
       any = values_.edit(any, [](Value& one) { one.id = 0; });
+    if (any != nullptr && any->find(Kind::Instance) != nullptr) values_.note(any, Use::Several);
     if (any != nullptr && option->assumed() && !one_of(held->kind, {Kind::Size, Kind::Shape}))
       any = values_.assume(any);
     options.push_back({any, iterable->guard(i)});
@@ -138,6 +139,7 @@ ValueRef Evaluator::subscript(ValueRef owner, ValueRef index, Site site) {
             if (same == true) return held->known ? qualified(held->items[i + 1]) : values_.assume(held->items[i + 1]);
             if (!same) any = values_.unite({{any}, {held->items[i + 1], doubt}});
           }
+          if (any != nullptr && journal_.trained > 0) values_.note(any, Use::Several);
           return qualified(or_unknown(any));
         });
       case Kind::Tuple: {

@@ -20,7 +20,8 @@ void Evaluator::with_statement(const Node& node, size_t item) {
   ValueRef entered = models::enter_context(*this, context, here(node[item][0]));
   if (node[item][1]) assign(node[item][1], {entered});
   const bool swallows = models::swallows_errors(*context.value) || (ambient_.expects_error && !outer.expects_error);
-  const auto body = [&] { return with_statement(node, item + 1), nullptr; };
+  const auto rest = [&] { with_statement(node, item + 1); };
+  const auto body = [&] { return in_block(here(node[item][0]), context.value, rest), nullptr; };
   const auto interrupted = [&] {
     for_each_binding(node.back(), [this](const Node& target) { bind(target, values_.unknown()); });
     return nullptr;
@@ -56,7 +57,9 @@ void Evaluator::for_events_only(FunctionRef<void()> action) {
   Exits* returns = std::exchange(frame_->returns, &discarded);
   Loop* loop = std::exchange(frame_->loop, frame_->loop != nullptr ? &no_loop : nullptr);
   const Flow before = flow_;
+  const size_t steps = journal_.steps.size();
   action();
+  journal_.steps.resize(steps);
   store_.rewind(discarded.mark);
   flow_ = before;
   frame_->returns = returns;

@@ -4,6 +4,17 @@
 #include "analyzer/models/models.h"
 
 namespace castlint {
+namespace {
+
+bool is_ambiguous(const Value& whole, size_t option) {
+  for (size_t other = 0; other < whole.items.size(); ++other) {
+    if (other != option && !whole.items[other]->is(Kind::None) && !whole.guards[other].contradicts(whole.guards[option]))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 Evaluator::Evaluator(const World& world, Scenario scenario, Summaries::Asker& asker, Observer& observer,
                      CapCounts& caps)
@@ -73,11 +84,13 @@ ValueRef Evaluator::each_option(ValueRef value, FunctionRef<ValueRef(ValueRef)> 
   if (!value->is(Kind::Union)) return or_unknown(action(value));
   const Certainty outer = flow_.certainty;
   const bool was_reachable = flow_.reachable;
+  const bool was_ambiguous = flow_.ambiguous;
   const Mark mark = store_.mark();
   std::vector<Outcome> outcomes;
   outcomes.reserve(value->items.size());
   for (size_t i = 0; i < value->items.size(); ++i) {
     flow_.certainty = is_entangled(value->guards[i]) ? Certainty::Lost : weakest(outer, value->guards[i].certainty());
+    flow_.ambiguous = was_ambiguous || (journal_.trained > 0 && is_ambiguous(*value, i));
     for (const Literal literal : value->guards[i].literals()) store_.suppose(literal);
     ValueRef result = action(value->items[i]);
     if (flow_.live && result != nullptr) {
@@ -90,6 +103,7 @@ ValueRef Evaluator::each_option(ValueRef value, FunctionRef<ValueRef(ValueRef)> 
     flow_.reachable = was_reachable;
   }
   flow_.certainty = outer;
+  flow_.ambiguous = was_ambiguous;
   if (outcomes.size() == 1) outcomes[0].literals.clear();  // the other options may only have been misread
   return outcomes.empty() ? values_.unknown() : store_.merge(outcomes);
 }

@@ -28,6 +28,7 @@ class Evaluator final : public Interpreter {
 
   Event& make_event(EventKind kind, Site site) override;
   void emit(Event& event) override;
+  void record(Step step) override;
   ValueRef derived(uint32_t subject, std::string_view question, uint64_t detail, FunctionRef<ValueRef()> make) override;
   void need_cuda() override;
   ValueRef computed_from(ValueRef result, std::initializer_list<ValueRef> operands) override;
@@ -159,6 +160,15 @@ class Evaluator final : public Interpreter {
   void for_events_only(FunctionRef<void()> action);
   ValueRef yield(const Node& node);
 
+  // steps.cpp
+  // Makes the steps from `first` on the body of `scope`, where that tells anything.
+  void enclose(size_t first, Step scope);
+  void in_block(Site site, ValueRef context, FunctionRef<void()> body);
+  // `first` is the number of steps before the call.
+  void record_call(const Event& call, size_t first);
+  // Whether a call must be followed for its steps, even past the limit.
+  bool trains(const Closure& function);
+
   // loops.cpp
   void loop_statement(const Node& node);
   void repeat(const Node& node, ValueRef iterable);
@@ -204,6 +214,7 @@ class Evaluator final : public Interpreter {
 
   // operators.cpp
   ValueRef binary(Op op, const Argument& left, const Argument& right, Site site, bool in_place = false);
+  ValueRef combine(Op op, const Argument& left, const Argument& right, Site site, bool in_place);
   ValueRef unary(Op op, const Argument& operand, Site site);
   ValueRef binary_option(Op op, ValueRef left, ValueRef right);
   ValueRef compare_options(Op op, ValueRef left, ValueRef right);

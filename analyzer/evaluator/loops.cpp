@@ -28,6 +28,17 @@ ValueRef one_at_a_time(Values& values, ValueRef element) {
   return values.unite(options);
 }
 
+// Each pass of a loop over pairs has parts of its own.
+ValueRef renewed(Values& values, ValueRef item) {
+  if (item->is(Kind::Instance)) values.note(item, Use::Several);
+  if (!item->is_constant(Kind::Tuple)) return item;
+  return values.edit(item, [&](Value& tuple) {
+    tuple.items = values.arena().map(tuple.items, [&](ValueRef part) {
+      return !part->known && part->kind < Kind::Tuple ? values.edit(part, [](Value& one) { one.id = 0; }) : renewed(values, part);
+    });
+  });
+}
+
 // Whether `next` may be of a kind, dtype or device that `previous` is not.
 bool brings_facts(const Value& previous, const Value& next) {
   return !next.all([&](const Value& after) {
@@ -67,7 +78,11 @@ std::vector<Outcome> Evaluator::iterate(const Node& code, bool runs_once, Functi
   if (hurried) open_bindings();
   const Guard earlier = Guard::lost();  // the first pass has already tried the values from before the loop
   ++flow_.loop_depth;
+  const size_t first_step = journal_.steps.size();
   for (int round = 0;; ++round) {
+    journal_.steps.resize(first_step);
+    const size_t trained = journal_.trained;
+    const uint32_t first_id = values_.count();
     const Mark mark = store_.mark();
     const Cell first_new = store_.cell_count();
     const auto first_filled = std::ssize(containers_.filled);
@@ -90,7 +105,9 @@ std::vector<Outcome> Evaluator::iterate(const Node& code, bool runs_once, Functi
                  containers_.inspected.end();
     };
     std::vector<Write> grown;
-    bool repeats = false;
+    // Only a second pass shows which conditions of the steps stay the same.
+    const bool trains = journal_.trained > trained && !scenario_.summary;
+    bool repeats = trains && round == 0;
     for (const Outcome& end : ends) {
       for (const auto& [cell, value] : end.writes) {
         ValueRef before = store_.raw(cell);
@@ -115,7 +132,8 @@ std::vector<Outcome> Evaluator::iterate(const Node& code, bool runs_once, Functi
       continue;
     }
     frame_->relies_on_assumption = frame_->relies_on_assumption || unsettled;
-    if (grown.empty() || hurried || round >= kLastPass) {
+    if ((grown.empty() && !(trains && round == 0)) || hurried || round >= kLastPass) {
+      enclose(first_step, {.kind = StepKind::Loop, .first_id = first_id});
       // What one pass took for granted says nothing of the others.
       for (Outcome& end : ends) end.literals.clear();
       if (!runs_once || ends.empty()) ends.push_back({.reachable = was_reachable, .certainty = lost_if(!ends.empty())});
@@ -148,7 +166,7 @@ std::optional<std::span<const ValueRef>> Evaluator::unrollable(ValueRef iterable
 void Evaluator::unroll(const Node& node, std::span<const ValueRef> each_item) {
   const Sample sample(*this);
   const bool was_reachable = flow_.reachable;
-  Loop loop{{store_.mark()}, {}, flow_.branch_depth};
+  Loop loop{{store_.mark()}, {}, flow_.branch_depth, true};
   Loop* outer = std::exchange(frame_->loop, &loop);
   for (ValueRef item : each_item) {
     if (!flow_.live) break;
@@ -191,7 +209,8 @@ void Evaluator::repeat(const Node& node, ValueRef iterable) {
     const auto known = items(iterable);
     iterable = models::iterated(*this, iterable, here(node[1]));
     exits = iterate(node, known && !known->empty() && !iterable->assumed(), [&] {
-      assign(node[0], {one_at_a_time(values_, or_unknown(element(iterable)))});
+      ValueRef item = one_at_a_time(values_, or_unknown(element(iterable)));
+      assign(node[0], {journal_.trained > 0 ? renewed(values_, item) : item});
       block(body);
     });
   } else {

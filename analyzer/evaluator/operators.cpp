@@ -62,6 +62,17 @@ ValueRef Evaluator::unary(Op op, const Argument& operand, Site site) {
 }
 
 ValueRef Evaluator::binary(Op op, const Argument& left, const Argument& right, Site site, bool in_place) {
+  ValueRef result = combine(op, left, right, site, in_place);
+  const auto cast = [&](ValueRef own, ValueRef other) {
+    // A large or unknown factor may be a loss scale of the program's own.
+    return values_.used(own->id, Use::Cast) && (op != Op::Multiply || other->number().value_or(128) < 128);
+  };
+  if (journal_.casts && (cast(left.value, right.value) || cast(right.value, left.value)) && !result->known)
+    values_.note(result, Use::Cast);
+  return result;
+}
+
+ValueRef Evaluator::combine(Op op, const Argument& left, const Argument& right, Site site, bool in_place) {
   if (is_operand(left.value) || is_operand(right.value)) {
     return models::tensor_operator(*this, op, {left, right}, site, in_place);
   }

@@ -135,6 +135,7 @@ ValueRef Evaluator::call_and_remember(const Call& call, uint64_t signature, Func
   Inquiries outer = std::exchange<Inquiries>(machine_, {});
   std::vector<Literal> decided;
   std::vector<Literal>* outer_decided = std::exchange(store_.decided, &decided);
+  const size_t trained = journal_.trained;
   ValueRef result = follow();
   store_.decided = outer_decided;
   std::erase_if(decided, [&](Literal literal) {
@@ -143,7 +144,7 @@ ValueRef Evaluator::call_and_remember(const Call& call, uint64_t signature, Func
   std::ranges::sort(decided);
   decided.erase(std::ranges::unique(decided).begin(), decided.end());
   RememberedCall entry{.asked = machine_, .decided = std::move(decided)};
-  bool repeatable = result != nullptr && caps_.steps == caps.steps && ambient_ == ambient;
+  bool repeatable = result != nullptr && caps_.steps == caps.steps && ambient_ == ambient && journal_.trained == trained;
   // A choice among names must stay tied to what chose it.
   if (repeatable && result->is(Kind::Union) && result->all(Kind::Str) && !call.arguments.empty()) repeatable = false;
   outer.add(machine_);

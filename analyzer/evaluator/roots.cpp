@@ -34,6 +34,9 @@ void Evaluator::run_root(FunctionRef<void()> body) {
   ambient_ = {};
   body();
   run_nested_definitions(0);
+  const bool complete = journal_.steps.size() < limits::kRecordedSteps;
+  if (journal_.trained > 0 && complete && machine_.gpus != 0)
+    journal_.events.push_back(values_.arena().make(Event{.kind = EventKind::Training}));
 
   // A later pass of a loop covers the earlier ones, so only the last visit of a site speaks for every caller.
   FlatMap<const Node*, bool> seen;
@@ -42,7 +45,7 @@ void Evaluator::run_root(FunctionRef<void()> body) {
 
   {
     const Footprint::ByUnit for_rules(false);
-    observer_.observe({journal_.events, values_, machine_, scenario_});
+    observer_.observe({journal_.events, journal_.steps, values_, machine_, scenario_});
   }
   journal_ = {};
   containers_ = {};
@@ -204,7 +207,9 @@ void Evaluator::run_function(const Closure& function, ValueRef receiver, bool ge
   if (receiver == nullptr) receiver = receiver_for(function);
   if (receiver != nullptr && receiver->is(Kind::Instance)) root_receiver_ = receiver;
   const size_t first = nested_.size();
+  const size_t first_step = journal_.steps.size();
   invoke(function, unknown_parameters(function, receiver), general);
+  enclose(first_step, {StepKind::Root});
   run_nested_definitions(first);
 }
 

@@ -18,6 +18,7 @@ struct Flow {
   bool live = true;       // it can complete
   bool reachable = true;  // false in a branch that is run only to report what is written there
   bool sampled = false;
+  bool ambiguous = false;  // it runs for an option that no condition tells from the others
   Certainty certainty = Certainty::Proved;
   GpuSide side = GpuSide::Outside;
   int loop_depth = 0;
@@ -30,6 +31,7 @@ struct CallState {
   int64_t steps = 0;  // since the root began
   bool blind = false;
   int64_t start = 0;  // of the root's present call
+  int blocks = 0;     // that are running, and may be autocasts
 };
 
 // What a call came to, as copies that nothing else refers to.
@@ -54,11 +56,13 @@ struct Journal {
   std::vector<Event*> general_visits;  // the calls and comparisons in the root itself
   // The attributes that were set on instances of unknown history, by id and name.
   std::set<std::pair<uint32_t, std::string_view>> assigned;
+  Event* last = nullptr;  // of those two kinds
+  std::vector<Step> steps;
+  size_t trained = 0;  // how many steps that train have been recorded, including those taken back
+  bool casts = false;  // a block that may be an autocast has been entered
   // For a summary.
-
   std::vector<uint32_t> members;
   bool heeds_constants = false;
-  Event* last = nullptr;  // of those two kinds
 };
 
 // The cells of the containers that loops have changed, and of those that they have looked into.

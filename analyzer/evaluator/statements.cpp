@@ -52,6 +52,7 @@ void Evaluator::statement(const Node& node) {
         event.result = snapshot(value);
         emit(event);
       }
+      if (journal_.trained > 0) record({StepKind::Return});
       if (frame_->returns != nullptr) leave_by(*frame_->returns, value);
       flow_.live = false;
       return;
@@ -79,6 +80,9 @@ void Evaluator::statement(const Node& node) {
       return;
     case K::Break:
     case K::Continue:
+      // The passes of an unrolled loop are recorded one after the other.
+      if (journal_.trained > 0 && frame_->loop != nullptr)
+        record({frame_->loop->unrolled ? StepKind::Escape : node.is(K::Break) ? StepKind::Break : StepKind::Continue});
       if (frame_->loop != nullptr) leave_by(node.is(K::Break) ? frame_->loop->breaks : frame_->loop->continues);
       return;
     case K::Import:
@@ -103,6 +107,7 @@ void Evaluator::assign(const Node& target, const Argument& value) {
   if (held->find([](const Value& option) { return option.facts.fresh; }) != nullptr) {
     held = values_.edit(held, [](Value& option) { option.facts.fresh = false; });
   }
+  if (calls_.blocks > 0 && ambient_.grad != false && !held->known) values_.note(held, Use::Cast);
   Argument owner;
   switch (target.kind) {
     case K::Name: bind(target, held); break;
@@ -189,6 +194,7 @@ void Evaluator::try_statement(const Node& node) {
   std::vector<Write> written;
   std::vector<Write>* outer_log = std::exchange(store_.log, &written);
   const auto raised = static_cast<Literal>(values_.new_id());
+  values_.note(raised, Use::Unchosen);
   store_.suppose(-raised);
   const bool expected = ambient_.expects_error;
   for (const Node& handler : node.children().subspan(1, node.size - 3)) {
@@ -240,7 +246,9 @@ void Evaluator::try_statement(const Node& node) {
   leave_by(normal);
   interrupt(written.size());
   const Certainty outer = std::exchange(flow_.certainty, Certainty::Lost);
+  const size_t steps = journal_.steps.size();
   block(finally);
+  if (!hurried) journal_.steps.resize(steps);
   flow_.certainty = outer;
   resume();
 }
@@ -250,7 +258,9 @@ void Evaluator::match_statement(const Node& node) {
   Exits arms{store_.mark()};
   const bool was_reachable = flow_.reachable;
   for (const Node& arm : node.children().subspan(1)) {
-    store_.suppose(static_cast<Literal>(values_.new_id()));
+    const uint32_t matched = values_.new_id();
+    values_.note(matched, Use::Unchosen);
+    store_.suppose(static_cast<Literal>(matched));
     for (const Node& name : arm[0].children()) bind(name, values_.unknown());
     if (arm[1]) evaluate(arm[1]);
     block(arm[2]);

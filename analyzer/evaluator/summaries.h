@@ -25,6 +25,7 @@ struct Summary {
   bool gives_facts = true;       // it tells its caller of a tensor, a device, the machine or the like
   bool heeds_constants = false;  // it places tensors, so that a plain number or string may decide a finding
   bool uses_functions = false;   // it calls or keeps what it is given
+  bool trains = false;           // it may call a scaler, an optimizer or `backward`
   uint8_t consulted = 0;         // what it asks of the machine
   bool needs_cuda = false;
   Sketch result{};

@@ -133,11 +133,6 @@ bool Evaluator::suffices(const Summary& summary, const Call& call) {
            holds_facts(store_.raw(field.cell), 1);
   });
 }
-const auto tells = [](const Argument& given) {
-  return given.value->find([](const Value& option) {
-    return !one_of(option.kind, {Kind::Unknown, Kind::Instance, Kind::Dict});
-  }) != nullptr;
-};
 
 ValueRef Evaluator::from_sketch(const Sketch& sketch) {
   if (sketch.kind == Kind::None) return values_.none();
@@ -213,7 +208,7 @@ Summary Evaluator::summarise(const Unit& unit) {
   const CallStack caller{function.site};
   calls_.stack = &caller;
   ValueRef result = invoke(function, parameters, false);
-  Summary summary{.heeds_constants = journal_.heeds_constants, .members = std::move(journal_.members)};
+  Summary summary{.heeds_constants = journal_.heeds_constants, .trains = journal_.trained > 0, .members = std::move(journal_.members)};
   const auto gives = [&](const Store::Field& field) { return field.name != "[]" && is_given(store_.raw(field.cell)); };
   const auto was_given = [&](ValueRef parameter) { return store_.any_field(parameter->id, gives); };
   const auto is_set = [](const Store::Field& field) { return field.name != models::kDeviceType; };
@@ -223,7 +218,7 @@ Summary Evaluator::summarise(const Unit& unit) {
   std::tie(summary.consulted, summary.needs_cuda) = std::tie(machine_.consulted, machine_.needs_cuda);
   std::ranges::sort(summary.members);
   summary.members.erase(std::ranges::unique(summary.members).begin(), summary.members.end());
-  if (result == nullptr || changes_process) return summary;
+  if (result == nullptr || changes_process || summary.trains) return summary;
   const auto others = std::span(parameters).subspan(receiver != nullptr && !parameters.empty() ? 1 : 0);
   if (std::ranges::any_of(others, was_given)) return summary;
 

@@ -6,6 +6,7 @@
 #include "analyzer/config/config_files.h"
 #include "analyzer/infer/event.h"
 #include "analyzer/infer/machine.h"
+#include "analyzer/infer/step.h"
 #include "analyzer/infer/values.h"
 #include "analyzer/project/defaults.h"
 #include "analyzer/torch/version.h"
@@ -59,6 +60,7 @@ struct CapCounts {
 // What the evaluation of one root gave. It lives only as long as the call that hands it over.
 struct Trace {
   std::span<const Event* const> events;
+  std::span<const Step> steps;
   const Values& values;
   const Machine& machine;
   const Scenario& scenario;

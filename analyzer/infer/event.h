@@ -79,6 +79,7 @@ struct Autocast {
   DeviceKind device = DeviceKind::Unknown;
   Dtype dtype = Dtype::Unknown;
   const Origin* origin = nullptr;
+  std::optional<bool> caches = true;  // its casts of the weights
 
   bool operator==(const Autocast&) const = default;
 };
@@ -119,6 +120,7 @@ enum class EventKind : uint8_t {
   Test,        // the function in `result` is tested for truth
   Library,     // a library is given `operands`, and `name` says for what
   Flags,       // the operands are the `fp16` and `bf16` of the object in `receiver`, one of which has just been set
+  Training,    // the root has ended, and its steps are in the trace
 };
 
 struct Event {

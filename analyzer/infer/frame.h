@@ -17,6 +17,7 @@ struct Loop {
   Exits breaks;
   Exits continues;
   size_t branch_depth = 0;
+  bool unrolled = false;
 };
 
 // One running piece of code: a call, a statement of a module, or a statement of a class.

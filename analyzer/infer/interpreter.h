@@ -37,6 +37,8 @@ class Interpreter {
 
   virtual Event& make_event(EventKind kind, Site site) = 0;
   virtual void emit(Event& event) = 0;
+  // Adds a step of training, under the conditions of the present path.
+  virtual void record(Step step) = 0;
   // Runs `action` for each option of `value` as a branch of its own, and joins what it returns; null rules one out.
   template <typename Each>
   ValueRef each(ValueRef value, const Each& action) {

@@ -26,8 +26,11 @@ enum class Use : uint16_t {
   Replaced = 1 << 8,    // its `data` is assigned, so it may have moved
   // Of an origin: the value was cast, reduced to a number, refused, or handed to code that is not followed.
   Settled = 1 << 9,
-  Invoked = 1 << 11,   // it is called, or put where something may call it
   Narrowed = 1 << 10,  // of an origin: on some path the value was cast to half precision
+  Invoked = 1 << 11,   // it is called, or put where something may call it
+  Cast = 1 << 12,      // it is computed in an autocast block, or from something that was
+  Several = 1 << 13,   // it stands for any element of a container
+  Unchosen = 1 << 14,  // as a condition: an exception or a pattern, which no test decides
 };
 
 // Makes and owns values.

@@ -221,12 +221,24 @@ ValueRef parser_method(Interpreter& ev, const Call& call, std::string_view name)
 void construct_with_flags(Interpreter& ev, const Event& call);
 void report_flags(Interpreter& ev, const Argument& owner, Site site);
 
+// steps.cpp
+// Records a call that is a step of training, and says whether it is one.
+bool record_training(Interpreter& ev, const Event& call);
+// Records what a call hands to code that is not followed.
+void record_escapes(Interpreter& ev, const Event& call);
+// Notes whether the call's result comes of a block that may be an autocast.
+void trace_autocast(Interpreter& ev, const Event& call, bool inside);
+
 // contexts.cpp
 inline constexpr std::string_view kGradSwitched = "<grad switched>";  // a field of the process
 // Whether autograd is known to record.
 bool records_grad(Interpreter& ev);
 // Whether it switches autocast on.
 bool is_autocast(const Value& context);
+// Whether it may be an autocast, even a disabled one.
+bool may_be_autocast(const Value& context);
+// The decorator that may be one, or else the first.
+ValueRef casting_context(std::span<const ValueRef> decorators);
 // What a generator under `contextmanager` gives, once it has been run up to its `yield`.
 ValueRef own_context(Interpreter& ev, ValueRef yielded, const Ambient& ambient);
 bool is_own_context(const Value& context);

@@ -48,6 +48,7 @@ def start(options: dict[str, Any]) -> tuple[dict[str, Any], Callable[[dict[str, 
     from . import kernels
     from .judge import judge
     from .judge_cpp import judge_cpp, sides_of
+    from .judge_training import judge_training
     from .libtorch import Libtorch
 
     torch.set_num_threads(1)
@@ -60,7 +61,7 @@ def start(options: dict[str, Any]) -> tuple[dict[str, Any], Callable[[dict[str, 
             jobs = request.get("compile", [] if libtorch.failure else [request])
             libtorch.prepare([side for job in jobs for side in sides_of(job, gpus > 0)])
             return {} if "compile" in request else judge_cpp(request, libtorch)
-        return judge(request, gpus)
+        return (judge_training if request.get("training") else judge)(request, gpus)
 
     return {"torch": str(torch.__version__), "cuda": gpus > 0, "gpu_problem": gpu_problem}, serve
 

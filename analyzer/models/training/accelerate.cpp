@@ -30,10 +30,6 @@ void prepare_model(Interpreter& ev, ValueRef module, ValueRef device, ValueRef m
   wrap_forward(ev, module, {.context = context, .output_dtype = widened});
 }
 
-ValueRef is_fp16(Interpreter& ev, ValueRef mode, Site site) {
-  return ev.compare(Op::Equal, {mode}, {ev.values().string("fp16")}, site);
-}
-
 ValueRef prepare(Interpreter& ev, const Call& call, ValueRef accelerator, ValueRef given) {
   ValueRef device = kept(ev, accelerator, "<placement>");
   ValueRef mode = kept(ev, accelerator, "mixed_precision");
@@ -41,9 +37,10 @@ ValueRef prepare(Interpreter& ev, const Call& call, ValueRef accelerator, ValueR
   return ev.each(given, [&](ValueRef option) {
     const Behaviour behaviour = row_of(*option).behaviour;
     if (behaviour == Behaviour::Loader) return moving_loader(ev, option, device);
-    if (behaviour == Behaviour::Optimizer)
-      return scale_optimizer(ev, option, is_fp16(ev, mode, call.site()), accelerator->origin), option;
-    if (!is_module(*option)) return ev.values().unknown();
+    if (!is_module(*option)) {
+      ValueRef prepared = behaviour == Behaviour::Optimizer ? option : ev.values().unknown();
+      return share_scaler(ev, accelerator, prepared), prepared;
+    }
     prepare_model(ev, option, device, mode, ev.values().origin(call.site(), &call.event, accelerator->origin));
     return option;
   });
@@ -92,6 +89,9 @@ ValueRef make_accelerator(Interpreter& ev, const Call& call) {
   ev.store().field(accelerator->id, "<placement>", absent("device_placement") ? device : values.unknown());
   ev.store().field(accelerator->id, "mixed_precision",
                    absent("deepspeed_plugin") && absent("fsdp_plugin") ? mode : values.unknown());
+  // A mode that the program does not name may be anything, but that is no sign of float16.
+  if (absent("deepspeed_plugin") && absent("fsdp_plugin") && (!absent("mixed_precision") || mode->known))
+    add_scaler(ev, accelerator, ev.compare(Op::Equal, {mode}, {values.string("fp16")}, call.site()), accelerator->origin);
   return accelerator;
 }
 

@@ -77,6 +77,7 @@ ValueRef make_autocast(Interpreter& ev, const Call& call) {
     ValueRef value = arguments.value(position, name);
     return value != nullptr ? value : arguments.spread() ? values.unknown() : otherwise;
   };
+  ValueRef caches = given(3, "cache_enabled", legacy != nullptr ? values.boolean(true) : values.none());
   return ev.each(legacy != nullptr ? values.none() : given(0, "device_type", values.none()), [&](ValueRef device) {
     return ev.each(given(1, "dtype", values.none()), [&](ValueRef dtype) {
       return ev.each(ev.decided(given(legacy != nullptr ? 0 : 2, "enabled", values.boolean(true))),
@@ -84,6 +85,7 @@ ValueRef make_autocast(Interpreter& ev, const Call& call) {
                        return values.edit(library_object(ev, call), [&](Value& context) {
                          Ambient set{read_autocast(ev, legacy, *device, *dtype, ev.truth(enabled))};
                          set.autocast.origin = context.origin;
+                         set.autocast.caches = caches->is(Kind::None) ? ev.ambient().autocast.caches : ev.truth(caches);
                          context.ambient = values.arena().make(set);
                        });
                      });
@@ -105,6 +107,17 @@ ValueRef make_grad_mode(Interpreter& ev, const Call& call, std::string_view deta
 }
 
 bool is_autocast(const Value& context) { return context.ambient != nullptr && context.ambient->autocast.on == true; }
+
+bool may_be_autocast(const Value& context) {
+  return context.find([](const Value& option) {
+    return option.ambient != nullptr && option.ambient->autocast.origin != nullptr;
+  }) != nullptr;
+}
+
+ValueRef casting_context(std::span<const ValueRef> decorators) {
+  const auto found = std::ranges::find_if(decorators, [](ValueRef one) { return may_be_autocast(*one); });
+  return found != decorators.end() ? *found : decorators[0];
+}
 
 bool is_own_context(const Value& context) {
   return context.find([](const Value& option) { return option.text == kOwnContext && option.ambient != nullptr; }) !=

@@ -57,10 +57,9 @@ ValueRef set_up(Interpreter& ev, const Call& call, ValueRef fabric, ValueRef giv
   return ev.each(given, [&](ValueRef option) {
     const Behaviour behaviour = row_of(*option).behaviour;
     if (behaviour == Behaviour::Loader) return moving_loader(ev, option, device);
-    if (behaviour != Behaviour::Optimizer && !is_module(*option)) return ev.values().unknown();
+    if (behaviour == Behaviour::Optimizer) return share_scaler(ev, fabric, option), option;
+    if (!is_module(*option)) return ev.values().unknown();
     return each_precision(ev, fabric, [&](const Effects& effects) {
-      if (behaviour == Behaviour::Optimizer)
-        return scale_optimizer(ev, option, ev.values().boolean(effects.scales), fabric->origin), option;
       convert_module(ev, option, device, effects.weights, here);
       ValueRef outputs = effects.inputs->is(Kind::Dtype) ? dtype_value(ev, Dtype::Float32, here) : effects.inputs;
       wrap_forward(ev, option, {nullptr, effects.inputs, effects.context, outputs});
@@ -153,6 +152,8 @@ ValueRef make_lightning(Interpreter& ev, const Call& call) {
                    replaced || (shards && precision != nullptr) ? values.unknown()
                    : precision != nullptr                       ? precision
                                                                 : values.none());
+  add_scaler(ev, owner, each_precision(ev, owner, [&](const Effects& effects) { return values.boolean(effects.scales); }),
+             owner->origin);
   return owner;
 }
 
@@ -198,6 +199,7 @@ ValueRef lightning_trainer_method(Interpreter& ev, const Call& call, ValueRef tr
   for (ValueRef owner : {call.arguments.value(1, "datamodule"), model})
     call_hook(ev, site, owner, "setup", {ev.values().string(name)});
   call_hook(ev, site, model, "configure_model");
+  share_scaler(ev, trainer, model);
   ev.each(kept(ev, trainer, "device"), [&](ValueRef device) {
     return each_precision(ev, trainer, [&](const Effects& effects) {
       convert_module(ev, model, device, effects.weights, here);

@@ -6,10 +6,7 @@
 namespace castlint::models {
 namespace {
 
-constexpr std::string_view kTrained = "<trained>";  // a module whose parameters it has
-constexpr std::string_view kState = "<state>";      // a tensor that lies where its state does
-constexpr std::string_view kEnabled = "<enabled>";
-constexpr std::string_view kScaler = "<scaler>";
+constexpr std::string_view kState = "<state>";  // a tensor that lies where its state does
 
 void start_state(Interpreter& ev, ValueRef optimizer, const Call& call) {
   ValueRef module = kept(ev, optimizer, kTrained);
@@ -74,7 +71,7 @@ ValueRef optimizer_method(Interpreter& ev, const Call& call, ValueRef optimizer,
 ValueRef make_scaler(Interpreter& ev, const Call& call) {
   ValueRef scaler = library_object(ev, call);
   ValueRef enabled = call.arguments.value("enabled");
-  const bool unseen = call.arguments.spread() || call.arguments.positional() > 1;
+  const bool unseen = call.arguments.spread() || call.arguments.positional() > 4;
   ev.store().field(scaler->id, kEnabled,
                    enabled != nullptr ? enabled
                    : unseen           ? ev.values().unknown()
@@ -83,7 +80,8 @@ ValueRef make_scaler(Interpreter& ev, const Call& call) {
 }
 
 ValueRef scaler_method(Interpreter& ev, const Call& call, ValueRef scaler, std::string_view name) {
-  if (name == "scale") return call.arguments.value(0, "outputs");
+  if (ValueRef loss = name == "scale" ? call.arguments.value(0, "outputs") : nullptr)
+    return ev.values().edit(loss, [](Value& scaled) { if (one_of(scaled.kind, {Kind::Unknown, Kind::Tensor, Kind::Union})) scaled.id = 0; });
   ValueRef optimizer = one_of(name, {"step", "unscale_"}) ? call.arguments.value(0, "optimizer") : nullptr;
   if (optimizer == nullptr) return nullptr;
   unscale_if_enabled(ev, scaler, optimizer, call.site());
@@ -91,11 +89,13 @@ ValueRef scaler_method(Interpreter& ev, const Call& call, ValueRef scaler, std::
   return ev.values().unknown();
 }
 
-void scale_optimizer(Interpreter& ev, ValueRef optimizer, ValueRef enabled, const Origin* cause) {
+void add_scaler(Interpreter& ev, ValueRef owner, ValueRef enabled, const Origin* cause) {
   ValueRef scaler = ev.values().make({.kind = Kind::Instance, .origin = cause});
   ev.store().field(scaler->id, kEnabled, enabled);
-  keep(ev, optimizer, kScaler, scaler);
+  ev.store().write(ev.store().field(owner->id, kScaler), scaler);
 }
+
+void share_scaler(Interpreter& ev, ValueRef framework, ValueRef user) { keep(ev, user, kScaler, kept(ev, framework, kScaler)); }
 
 void unscale(Interpreter& ev, ValueRef owner, Site site, const Origin* cause) {
   ValueRef module = is_module(*owner) ? owner : kept(ev, owner, kTrained);

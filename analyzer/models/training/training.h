@@ -54,12 +54,17 @@ ValueRef distribution_method(Interpreter& ev, const Call& call, ValueRef distrib
 inline constexpr std::string_view kSource = "<source>";  // of a dataset: a sample, or the dataset that it is a part of
 
 // optimizers.cpp
+inline constexpr std::string_view kTrained = "<trained>";  // of an optimizer: a module whose parameters it has
+inline constexpr std::string_view kEnabled = "<enabled>";  // of a scaler
+inline constexpr std::string_view kScaler = "<scaler>";    // of a framework's object, and of what it has prepared
 ValueRef make_optimizer(Interpreter& ev, const Call& call, std::string_view detail);
 ValueRef optimizer_method(Interpreter& ev, const Call& call, ValueRef optimizer, std::string_view name);
 ValueRef make_scaler(Interpreter& ev, const Call& call);
 ValueRef scaler_method(Interpreter& ev, const Call& call, ValueRef scaler, std::string_view name);
-// A framework scales this optimizer's gradients whenever `enabled` is true.
-void scale_optimizer(Interpreter& ev, ValueRef optimizer, ValueRef enabled, const Origin* cause);
+// Gives a framework's object the scaler that it uses whenever `enabled` is true.
+void add_scaler(Interpreter& ev, ValueRef owner, ValueRef enabled, const Origin* cause);
+// The framework uses that scaler for this optimizer or module.
+void share_scaler(Interpreter& ev, ValueRef framework, ValueRef user);
 // Reports the weights of a module or an optimizer whose gradients a scaler cannot unscale.
 void unscale(Interpreter& ev, ValueRef owner, Site site, const Origin* cause);
 
