@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "rules/training/players.h"
 
 namespace castlint::rules::float16_without_scaler {
@@ -5,6 +6,12 @@ namespace {
 
 bool casts_to_float16(const Value& context) {
   return context.ambient != nullptr && context.ambient->autocast.on == true && context.ambient->autocast.dtype == Dtype::Float16;
+}
+
+// Nobody keeps what a test or a benchmark has learnt.
+bool only_measures(Site site) {
+  const std::string_view path = site.module->source().path();
+  return site.unit()->name.starts_with("test") || contains(path.substr(path.rfind('/') + 1), "bench");
 }
 
 // Whether the backward pass is reached whenever the block casts, and not just in a branch for another precision.
@@ -29,7 +36,7 @@ void check_run(Steps steps, Context& context) {
     } else if (step.kind == StepKind::Backward && block != nullptr && !step.framework && step.sure) {
       if (context.used(step.subject, Use::Cast) && goes_with(step, *block, varying)) backward = &step;
     } else if (backward != nullptr && step.kind == StepKind::OptimizerStep && players.is_optimizer(step.subject)) {
-      if (block->call->site.unit()->name.starts_with("test")) return;
+      if (only_measures(block->call->site)) return;
       context.report(block->call->site, "training in float16 with no GradScaler flushes gradients below 3e-8 to zero")
           .note(std::exchange(backward, nullptr)->call->site, "this loss is not scaled")
           .help("scale the loss with a `torch.amp.GradScaler`, or use bfloat16");
@@ -53,7 +60,7 @@ extern const Rule kRule{
     .explanation =
         R"(The backward pass of a float16 op is in float16 too, where small gradients lose their digits or become zero. CUDA autocast
 uses float16 unless it is told otherwise. bfloat16 has the range of float32, and needs no scaler. A loss that is multiplied
-by a large or unknown factor is taken to be scaled by the program, and tests are left alone.)",
+by a large or unknown factor is taken to be scaled by the program, and tests and benchmarks are left alone.)",
     .bad = R"(import torch
 
 
