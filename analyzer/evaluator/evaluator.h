@@ -31,6 +31,7 @@ class Evaluator final : public Interpreter {
   void record(Step step) override;
   ValueRef derived(uint32_t subject, std::string_view question, uint64_t detail, FunctionRef<ValueRef()> make) override;
   void need_cuda() override;
+  void spend(int64_t steps) override { calls_.steps += steps; }
   ValueRef computed_from(ValueRef result, std::initializer_list<ValueRef> operands) override;
   ValueRef default_backend() override;
   ValueRef own_setting(std::string_view name) override;

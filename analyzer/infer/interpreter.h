@@ -56,6 +56,8 @@ class Interpreter {
   ValueRef setting(ValueRef usual, std::span<const ValueRef> choices = {});
 
   virtual void need_cuda() = 0;
+  // Counts a model's own work towards the limits.
+  virtual void spend(int64_t steps) = 0;
   // `result`, which remembers it if an operand is the number of GPUs.
   virtual ValueRef computed_from(ValueRef result, std::initializer_list<ValueRef> operands) = 0;
   // The backend of the default process group, which a constructor or `setUp` may have started.

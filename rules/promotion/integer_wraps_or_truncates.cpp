@@ -15,6 +15,7 @@ bool holds_levels(const Value& tensor) {
   if (made == nullptr || made->kind != EventKind::Call) return made == nullptr;
   const auto is_mask = [](const Value& source) { return source.facts.dtype == Dtype::Bool; };
   const std::string_view name = made->name.empty() ? last_component(made->callee->text) : made->name;
+  if (made->receiver.node != nullptr && made->receiver.node->is(NodeKind::Compare)) return false;
   return !contains(name, "ones") && !contains(name, "zeros") && !one_of(name, {"eye", "byte"}) &&
          (made->receiver.value == nullptr || made->receiver.value->find(is_mask) == nullptr);
 }

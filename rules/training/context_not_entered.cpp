@@ -14,6 +14,15 @@ bool acts_when_entered(const Event& call) {
   });
 }
 
+// A `partial` of autocast, or a function that makes one only to return it.
+bool hands_on_autocast(const Event& call) {
+  return witness(call.result, [&](const Value& made) {
+    if (made.ambient == nullptr || made.ambient->autocast.origin == nullptr || made.origin != made.ambient->autocast.origin) return false;
+    const Node& node = *made.origin->site.node;
+    return &node == call.site.node ? call.callee->find(Kind::Partial) != nullptr : one_of(node.parent()->kind, {NodeKind::Return, NodeKind::Lambda}) && made.origin->event->stack != nullptr && made.origin->event->stack->call.node == call.site.node;
+  }) != nullptr;
+}
+
 std::shared_ptr<Fix> enter_all(Site whole) {
   std::vector<Edit> edits;
   for (const Node* node = whole.node; node->is(NodeKind::Logical); node = &(*node)[0]) {
@@ -30,8 +39,8 @@ std::shared_ptr<Fix> enter_all(Site whole) {
 }
 
 void check(const Event& call, Context& context) {
-  if (call.indirect || !acts_when_entered(call)) return;
   const Node* parent = call.node().parent();
+  if (call.indirect || !one_of(parent->kind, {NodeKind::Expression, NodeKind::Logical}) || (!acts_when_entered(call) && !hands_on_autocast(call))) return;
   if (parent->is(NodeKind::Expression)) {
     // A test may make one to see whether that warns or raises.
     if (call.site.unit()->name.starts_with("test") && &parent->parent()->back() == parent) return;
@@ -60,7 +69,6 @@ extern const Rule kRule{
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
     .events = on({EventKind::Call}),
-    .calls = Calls::OfLibraries,
     .check = check,
     .summary = "`autocast`, `no_grad` or `inference_mode` as a bare statement, or joined to another context with `and` or `or`.",
     .explanation =

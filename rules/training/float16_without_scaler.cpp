@@ -5,7 +5,13 @@ namespace castlint::rules::float16_without_scaler {
 namespace {
 
 bool casts_to_float16(const Value& context) {
-  return context.ambient != nullptr && context.ambient->autocast.on == true && context.ambient->autocast.dtype == Dtype::Float16;
+  if (context.ambient == nullptr || context.ambient->autocast.on != true) return false;
+  const Autocast& autocast = context.ambient->autocast;
+  // That is the default on every device but the CPU.
+  const Event* made = autocast.origin != nullptr ? autocast.origin->event : nullptr;
+  const bool by_default = made != nullptr && made->callee->is(Kind::External) && made->name == "autocast" && !made->arguments.spread() &&
+                          made->arguments.find(1, "dtype") == nullptr && autocast.device == DeviceKind::Unknown;
+  return autocast.dtype == Dtype::Float16 || (autocast.dtype == Dtype::Unknown && by_default);
 }
 
 // Nobody keeps what a test or a benchmark has learnt.

@@ -21,6 +21,9 @@ Wording wording_of(const ScalerFault& fault) {
     case Misstep::StepsScaled:
       return {"this steps on gradients that are still scaled, and thousands of times too large", "the loss is scaled here",
               "step with the scaler's `step(optimizer)`, and then call its `update()`"};
+    case Misstep::StepsUnchecked:
+      return {"this steps even when the gradients have overflowed, which a scaler lets happen to find its scale", "they are unscaled here",
+              "step with the scaler's `step(optimizer)`, which skips those batches"};
     case Misstep::NeverScaled:
       return {"this loss is not scaled, but a scaler unscales its gradients, which raises or makes them far too small",
               "they are unscaled here", "call `backward` on the scaler's `scale(loss)`"};
@@ -34,6 +37,8 @@ Wording wording_of(const ScalerFault& fault) {
     case Misstep::UpdatesNoStep:
       return {"this raises: the scaler has had no `step` or `unscale_` to learn from", "none comes after this",
               "call `update()` only after the scaler's `step(optimizer)`"};
+    case Misstep::UpdatesEarly:
+      return {"this makes the scaler forget that it has unscaled the gradients, so it divides them again", "it does so here", kUpdate};
     case Misstep::MadeForEachStep: break;
   }
   return {"this makes a new scaler for each step, so its scale never adapts, and every step that overflows at first is skipped",
@@ -43,7 +48,7 @@ Wording wording_of(const ScalerFault& fault) {
 void report(const ScalerFault& fault, Steps steps, Context& context) {
   const Event& call = *fault.culprit->call;
   // A framework makes its scaler, and the project may never switch that on.
-  bool doubtful = fault.cause->framework && !fault.cause->enabled.empty();
+  bool doubtful = (fault.cause->framework && !fault.cause->enabled.empty()) || fault.misstep == Misstep::StepsUnchecked;
   if (fault.misstep == Misstep::MadeForEachStep) doubtful = call.arguments.named("init_scale") != nullptr;
   if (fault.misstep == Misstep::NeverScaled) {
     if (call.receiver.node != nullptr && contains(lowercase(call.site.at(*call.receiver.node).text()), "scale")) return;
@@ -54,7 +59,7 @@ void report(const ScalerFault& fault, Steps steps, Context& context) {
   const Wording wording = wording_of(fault);
   Report& made = context.report(call.site, std::string(wording.message));
   made.note(fault.cause->call->site, std::string(wording.cause)).help(std::string(wording.help)).fix(scaler_fix(fault, steps));
-  made.witnessed = is_known_scaler(*fault.scaling->scaler) && !doubtful;
+  made.witnessed = is_known_scaler(*fault.scaling->scaler) && !(doubtful && fault.misstep == Misstep::NeverScaled);
   if (doubtful) made.as_warning();
 }
 

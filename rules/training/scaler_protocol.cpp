@@ -82,6 +82,10 @@ class Protocol {
     } else if (step.kind == StepKind::OptimizerStep && players_.is_optimizer(step.subject)) {
       // An optimizer that a framework has prepared looks like any other.
       if (scaled && !state.gradients.since->framework) fault(Misstep::StepsScaled, &step, state.gradients.since);
+      // A test of the program's own may stand in for the scaler's.
+      if (const Step* unscaling = state.gradients.since; state.gradients.within(kUnscaled) && unscaling->kind == StepKind::Unscale && unscaling->subject != nullptr &&
+          unscaling->subject->id == step.subject->id && std::ranges::all_of(step.when, [&](Literal one) { return std::ranges::count(unscaling->when, one) > 0; }))
+        fault(Misstep::StepsUnchecked, &step, unscaling);
       state.gradients = {kReady, &step};
     } else if (step.kind == StepKind::ZeroGrad || players_.updates_weights(step)) {
       state.gradients = {kReady, &step};
@@ -116,6 +120,8 @@ class Protocol {
     // It may be another optimizer in each pass.
     if (step.subject == nullptr || step.subject->id >= first_varying_ || context_.used(step.subject->id, Use::Several)) return;
     const Tracked stage = std::exchange(state.stages[{step.scaler->id, step.subject->id}], next);
+    if (stage.within(kReady) && gradients.within(kUnscaled) && gradients.since->kind == StepKind::Unscale && gradients.since->subject != nullptr && gradients.since->subject->id == step.subject->id)
+      fault(Misstep::UpdatesEarly, stage.since, &step);
     if (stage.within(steps ? kStepped : kUnscaled | kStepped))
       fault(steps ? Misstep::StepsTwice : Misstep::UnscalesTwice, &step, stage.since);
   }
@@ -139,16 +145,19 @@ void collect_pass(Steps body, std::vector<const Step*>& pass) {
 void find_remade(const Step& loop, std::vector<ScalerFault>& faults) {
   std::vector<const Step*> pass;
   collect_pass(loop.body, pass);
-  const auto is_new = [&](Literal literal) { return static_cast<uint32_t>(std::abs(literal)) >= loop.first_id; };
-  for (const Step* made : pass) {
-    if (made->kind != StepKind::MakeScaler || !made->sure || std::ranges::any_of(made->when, is_new)) continue;
+  walk(loop.body, [&](const Step& made) {
+    if (made.kind != StepKind::MakeScaler || !made.sure) return;
     const auto first_use = std::ranges::find_if(pass, [&](const Step* step) {
-      return one_of(step->kind, {StepKind::ScalerStep, StepKind::ReadScale}) && step->scaler->id == made->scaler->id;
+      return one_of(step->kind, {StepKind::ScalerStep, StepKind::ReadScale}) && step->scaler->id == made.scaler->id;
     });
+    // It may be made in the first pass alone.
+    const auto is_own_test = [&](Literal literal) {
+      return std::ranges::count((*first_use)->when, literal) == 0;
+    };
     // A loop that also makes the optimizer is one of experiments.
-    if (first_use != pass.end() && (*first_use)->subject != nullptr && (*first_use)->subject->id < loop.first_id)
-      faults.push_back({Misstep::MadeForEachStep, made, *first_use, *first_use});
-  }
+    if (first_use != pass.end() && (*first_use)->subject != nullptr && (*first_use)->subject->id < loop.first_id && std::ranges::none_of(made.when, is_own_test))
+      faults.push_back({Misstep::MadeForEachStep, &made, *first_use, *first_use});
+  });
 }
 
 }  // namespace

@@ -8,10 +8,12 @@ namespace castlint {
 enum class Misstep : uint8_t {
   ClipsScaled,      // `cause` is the scaled backward pass
   StepsScaled,      // likewise
+  StepsUnchecked,   // `cause` is the unscaling, whose search for infinities nothing heeds
   NeverScaled,      // `culprit` is the backward pass, and `cause` the step that unscales its gradients
   UnscalesTwice,    // `cause` is the earlier unscaling or step
   StepsTwice,       // `cause` is the earlier step
   UpdatesNoStep,    // `cause` is the earlier update, or the making of the scaler
+  UpdatesEarly,     // `cause` is the step that unscales once more
   MadeForEachStep,  // `cause` is its step
 };
 

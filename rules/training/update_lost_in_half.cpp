@@ -72,7 +72,14 @@ double count_terms(Site statement, std::string_view total, const Context& contex
 std::shared_ptr<Fix> widen_term(const Event& op) {
   // Only a sum that starts as a Python number takes its dtype from the terms.
   const Node* term = op.operands[1].node;
-  if (!op.operands[0].value->is_number() || term == nullptr) return nullptr;
+  const Node& total = *op.operands[0].node;
+  const auto is_start_or_sum = [&](const Node* binding) {
+    const Node& statement = *binding->parent();
+    return statement.span.contains(op.node().span) || (statement.is(NodeKind::Assign) && one_of(statement.back().kind, {NodeKind::Integer, NodeKind::Float}));
+  };
+  if (term == nullptr || !total.is(NodeKind::Name) || op.operands[1].value->is_number() ||
+      !std::ranges::all_of(bindings_visible_at(*op.site.module, total, total.text()), is_start_or_sum))
+    return nullptr;
   std::vector<Edit> edits{{{term->outer.end, term->outer.end}, is_primary(*term) ? ".float()" : ").float()"}};
   if (!is_primary(*term)) edits.insert(edits.begin(), {{term->outer.begin, term->outer.begin}, "("});
   const auto sum = [&](std::string_view cast) {

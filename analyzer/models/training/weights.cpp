@@ -10,9 +10,9 @@ constexpr int kMostSettled = 200;  // a class may hold instances of itself
 
 class Walk {
  public:
-  Walk(Interpreter& ev, FunctionRef<void(Value&)> change, FunctionRef<void(ValueRef)> visit)
-      : ev_(ev), change_(change), visit_(visit) {}
+  Walk(Interpreter& ev, FunctionRef<void(Value&)> change) : ev_(ev), change_(change) {}
 
+  void on_each_weight(FunctionRef<void(ValueRef)> action) { visit_.emplace(action); }
   void collect_attributes(std::vector<Cell>& cells) { passed_over_ = &cells; }
   void settle_parts() { settles_ = true; }
   void on_each_part(FunctionRef<void(ValueRef)> action) { on_part_.emplace(action); }
@@ -24,12 +24,13 @@ class Walk {
     if (value->inner != nullptr) return module(value->inner);
     if (settles_ && seen_count_++ < kMostSettled && value->cls != nullptr) ev_.settle(value, value->cls->site);
     if (on_part_) (*on_part_)(value);
+    ev_.spend(1);
     if (store.find(value->id, kWeights) == kNoCell)
       store.field(value->id, kWeights, ev_.values().tensor({.rank = Rank::at_least(1), .role = Role::Parameter}));
     for (const Store::Field& field : store.fields(value->id)) {
       ValueRef held = store.raw(field.cell);
       if (held == nullptr || field.name == kFirstGpu) continue;
-      store.write(field.cell, member(held, field.name == "[]"));
+      if (ValueRef changed = member(held, field.name == "[]"); changed != held) store.write(field.cell, changed);
       if (passed_over_ != nullptr && field.name != "[]") passed_over_->push_back(field.cell);
     }
   }
@@ -43,27 +44,34 @@ class Walk {
     };
     if (value == nullptr || value->find(matters) == nullptr) return value;
     if (value->is(Kind::Instance)) return module(value), value;
-    visit_(ev_.store().possible(value));
-    bool changed = false;
-    ValueRef edited = ev_.values().edit(value, [&](Value& option) {
-      if (!matters(option)) return;
-      if (option.is(Kind::Instance)) return module(option.self);
-      const Value& before = *option.self;
-      if (option.is(Kind::Tensor)) {
-        change_(option);
-      } else {
-        option.items = ev_.values().arena().map(option.items, [&](ValueRef item) { return member(item, false); });
-        option.inner = member(option.inner, false);
-      }
-      changed = changed || option.facts != before.facts || option.origin != before.origin ||
-                option.inner != before.inner || !std::ranges::equal(option.items, before.items);
+    if (visit_) (*visit_)(ev_.store().possible(value));
+    // Most walks change nothing, and must then leave nothing in the arena.
+    std::vector<std::pair<ValueRef, Value>> changes;
+    for (ValueRef option : value->options()) {
+      if (option->is(Kind::Instance)) module(option);
+      if (option->is(Kind::Instance) || !matters(*option)) continue;
+      Value after = *option;
+      option->is(Kind::Tensor) ? change_(after) : change_content(after);
+      if (after.facts != option->facts || after.origin != option->origin || after.inner != option->inner ||
+          after.items.data() != option->items.data())
+        changes.emplace_back(option, after);
+    }
+    return changes.empty() ? value : ev_.values().edit(value, [&](Value& option) {
+      const auto found = std::ranges::find(changes, option.self, &std::pair<ValueRef, Value>::first);
+      if (found != changes.end()) option = found->second;
     });
-    return changed ? edited : value;
+  }
+
+  void change_content(Value& content) {
+    std::vector<ValueRef> items;
+    for (ValueRef item : content.items) items.push_back(member(item, false));
+    if (!std::ranges::equal(items, content.items)) content.items = ev_.values().arena().copy(items);
+    content.inner = member(content.inner, false);
   }
 
   Interpreter& ev_;
   FunctionRef<void(Value&)> change_;
-  FunctionRef<void(ValueRef)> visit_;
+  std::optional<FunctionRef<void(ValueRef)>> visit_;
   std::optional<FunctionRef<void(ValueRef)>> on_part_;
   FlatMap<uint32_t, bool> seen_;
   std::vector<Cell>* passed_over_ = nullptr;
@@ -105,11 +113,14 @@ void set_weights(Interpreter& ev, ValueRef module, const Placement& placement) {
 }
 
 void change_weights(Interpreter& ev, ValueRef module, FunctionRef<void(Value&)> change) {
-  Walk(ev, change, [](ValueRef) {}).module(module);
+  Walk(ev, change).module(module);
 }
 
 void visit_weights(Interpreter& ev, ValueRef module, FunctionRef<void(ValueRef)> visit) {
-  Walk(ev, [](Value&) {}, visit).module(module);
+  const auto keep = [](Value&) {};
+  Walk walk(ev, keep);
+  walk.on_each_weight(visit);
+  walk.module(module);
 }
 
 void freeze(Interpreter& ev, ValueRef module) {
@@ -118,7 +129,6 @@ void freeze(Interpreter& ev, ValueRef module) {
 
 void forget_attributes(Interpreter& ev, ValueRef module, std::string_view name) {
   const auto keep = [](Value&) {};
-  const auto ignore = [](ValueRef) {};
   const auto forget = [&](ValueRef part) {
     for (const Store::Field& field : ev.store().fields(part->id)) {
       ValueRef held = ev.store().raw(field.cell);
@@ -129,7 +139,7 @@ void forget_attributes(Interpreter& ev, ValueRef module, std::string_view name) 
       if (holds) ev.store().write(field.cell, ev.values().unknown());
     }
   };
-  Walk walk(ev, keep, ignore);
+  Walk walk(ev, keep);
   walk.on_each_part(forget);
   walk.module(module);
 }
@@ -180,8 +190,7 @@ void place_weights(Interpreter& ev, ValueRef module, const Placement& to, std::o
     if (to.origin != nullptr && kind == Category::Complex && !integers_too) facts.dtype = Dtype::Unknown;
     if (to.facts.device_origin != nullptr) copy_device(facts, to.facts), facts.left_behind = false;
   };
-  const auto ignore = [](ValueRef) {};
-  Walk walk(ev, place, ignore);
+  Walk walk(ev, place);
   walk.settle_parts();
   std::vector<Cell> attributes;
   if (to.facts.device == DeviceKind::Cuda) walk.collect_attributes(attributes);
