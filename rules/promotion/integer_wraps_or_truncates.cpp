@@ -29,9 +29,16 @@ void check_wrap(const Event& op, Context& context) {
   // The square of a difference is mended with the difference.
   const bool of_difference = first.node != nullptr && first.node->is(NodeKind::Binary) && first.node->op == Op::Subtract;
   if ((!subtracts && (!squares || of_difference)) || !holds_levels(*first.value)) return;
+  // The larger of two is chosen, before or afterwards, or only equality matters.
+  const Node& user = *op.node().parent();
+  const std::string_view use = user.is(NodeKind::Call) ? user[0].text() : user.is(NodeKind::Attribute) ? user.text() : "";
+  if (one_of(use, {"where", "any", "bool", "nonzero", "count_nonzero"}) || (first.producer != nullptr && one_of(first.producer->name, {"max", "maximum", "clamp", "clamp_min"})))
+    return;
+  // Elsewhere the result may have to stay an image.
+  const bool measures = one_of(use, {"float", "double", "mean", "sum", "pow", "square"}) || (user.is(NodeKind::Binary) && one_of(user.op, {Op::Power, Op::Divide}));
   Report& report = context.report(op.site, subtracts ? "a negative difference wraps around in uint8: 3 - 5 is 254" : "a square above 255 wraps around in uint8: 16 ** 2 is 0");
   note_dtype(report, *first.value);
-  std::optional<Proposal> proposal = op.op->returns != Returns::Self ? cast_operand(op, first, Dtype::Float32) : std::nullopt;
+  std::optional<Proposal> proposal = measures && op.op->returns != Returns::Self ? cast_operand(op, first, Dtype::Float32) : std::nullopt;
   if (proposal) {
     Rewrite& rewrite = proposal->rewrite;
     rewrite.context = subtracts ? "$it - torch.full((), 200, dtype=torch.uint8)" : "($it + 16) ** 2";

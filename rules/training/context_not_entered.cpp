@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analyzer/python/references.h"
 #include "base/text.h"
 #include "rules/training/training_fixes.h"
 
@@ -24,6 +25,8 @@ bool hands_on_autocast(const Event& call) {
 }
 
 std::shared_ptr<Fix> enter_all(Site whole) {
+  // The block may have come to rely on the gradients that it was never meant to have.
+  if (contains(whole.at(statement_of(*whole.node).back()).text(), "backward") || contains(whole.at(statement_of(*whole.node).back()).text(), "grad(")) return nullptr;
   std::vector<Edit> edits;
   for (const Node* node = whole.node; node->is(NodeKind::Logical); node = &(*node)[0]) {
     const Span between{(*node)[0].outer.end, (*node)[1].outer.begin};

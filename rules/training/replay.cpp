@@ -17,6 +17,7 @@ class Paths {
     walk(steps, [&](const Step& step) {
       const bool plain = !uses_scaler(step) && one_of(step.kind, {StepKind::Backward, StepKind::OptimizerStep});
       if (uses_scaler(step)) of_scaler_.insert(step.when.begin(), step.when.end());
+      if (step.kind == StepKind::ScalerStep) of_step_.insert(step.when.begin(), step.when.end());
       if (plain) of_plain_.insert(step.when.begin(), step.when.end());
       updates_ = updates_ || step.kind == StepKind::Update;
     });
@@ -36,7 +37,7 @@ class Paths {
     for (const Step* step : {&a, &b}) both.insert(step->enabled.begin(), step->enabled.end());
     keep(both, !updates_);
     if (varying(both) > 0) return;
-    for (const Literal test : of_scaler_) {
+    for (const Literal test : of_step_) {
       if (!varies(test) || of_plain_.contains(-test)) continue;
       for (const Literal side : {test, -test}) both.insert(side), keep(both, false), both.erase(side);
     }
@@ -61,6 +62,7 @@ class Paths {
   uint32_t first_varying_;
   Literals of_scaler_;  // the conditions of the steps that use a scaler
   Literals of_plain_;   // and of those that train without one
+  Literals of_step_;    // and of the scaler's own step, which gradient accumulation skips
   bool updates_ = false;
   std::set<Path> found_;
 };

@@ -25,6 +25,14 @@ bool caches(const Value& context) {
   return context.ambient != nullptr && context.ambient->autocast.on == true && context.ambient->autocast.caches == true;
 }
 
+// Half weights need no cast, and single tensors, such as an input that is optimised, may reach no op that casts them.
+bool updates_cast_weights(const Step& step) {
+  if (step.weights != nullptr) return step.weights->find([](const Value& one) { return is_half(one.facts.dtype); }) == nullptr;
+  const Origin* made = step.subject != nullptr ? step.subject->origin : nullptr;
+  const Argument* given = made != nullptr && made->event != nullptr ? made->event->arguments.find(0, "params") : nullptr;
+  return given == nullptr || given->node == nullptr || contains(made->site.at(*given->node).text(), "param");
+}
+
 std::shared_ptr<Fix> switch_cache_off(const Step& block, const Value& context) {
   const Event* call = context.origin != nullptr ? context.origin->event : nullptr;
   const Site site = block.call->site;
@@ -62,7 +70,7 @@ void check_block(const Step& block, const Players& players, Context& context) {
     replay.play(steps, [&](const Step& step, Cache& cache, bool sure) {
       if (step.kind == StepKind::ClearCache || (step.kind == StepKind::Escape && step.subject == nullptr)) cache = {};
       if (step.kind == StepKind::Backward) cache.differentiated = cache.cached;
-      if (players.updates_weights(step) && (step.weights == nullptr || step.weights->find([](const Value& one) { return is_half(one.facts.dtype); }) == nullptr)) {
+      if (players.updates_weights(step) && updates_cast_weights(step)) {
         ValueRef trained = step.weights != nullptr ? step.weights->options()[0]->inner : nullptr;
         for (const Cache::Key& key : cache.differentiated) {
           cache.stale.try_emplace(key, &step);

@@ -69,6 +69,14 @@ bool is_one_call(const std::vector<const Step*>& steps) {
   return !steps.empty() && std::ranges::all_of(steps, [&](const Step* step) { return step->call->site.node == steps[0]->call->site.node; });
 }
 
+// Whether a loop that `other` is not in repeats `node`, as one over several optimizers does.
+bool is_in_own_loop(const Node& node, const Node& other) {
+  for (const Node* outer = &node; outer != nullptr && !outer->span.contains(other.span); outer = outer->parent()) {
+    if (one_of(outer->kind, {NodeKind::For, NodeKind::While})) return true;
+  }
+  return false;
+}
+
 // Unscaling is safe once between steps, so the clip must be the only one, and run only where the step follows.
 std::shared_ptr<Fix> unscale_first(const Step& clip, Steps steps) {
   const std::vector<const Step*> takers = steps_of(steps, StepKind::ScalerStep);
@@ -79,12 +87,9 @@ std::shared_ptr<Fix> unscale_first(const Step& clip, Steps steps) {
   const Event& step = *takers[0]->call;
   const Node* block = statement_of(step.node()).parent();
   const bool follows = block->span.contains(statement->span) && statement->span.end <= step.node().span.begin;
-  for (const Node* outer = statement; follows && outer != nullptr && outer != block; outer = outer->parent()) {
-    if (one_of(outer->kind, {NodeKind::For, NodeKind::While})) return nullptr;
-  }
   const std::string_view scaler = spelled_at(clip, *takers[0], step.receiver.node);
   const std::string_view optimizer = spelled_at(clip, *takers[0], step.arguments[0].node);
-  if (!follows || scaler.empty() || optimizer.empty()) return nullptr;
+  if (!follows || is_in_own_loop(*statement, step.node()) || scaler.empty() || optimizer.empty()) return nullptr;
   const Site site = clip.call->site;
   return training_fix(site, {line_before(site.module->source(), *statement, fmt::format("{}.unscale_({})", scaler, optimizer))},
                       scaler_trial(kScaledBackward, fmt::format("{}\n{}", kClip, kStepAndUpdate), true));
@@ -96,6 +101,11 @@ std::shared_ptr<Fix> step_by_scaler(const ScalerFault& fault, Steps steps) {
   const std::string_view scaler = spelled_at(*fault.culprit, *fault.scaling, fault.scaling->call->receiver.node);
   const std::string_view optimizer = spelled_at(*fault.culprit, *fault.culprit, call.receiver.node);
   if (statement == nullptr || scaler.empty() || optimizer.empty() || has_step(steps, StepKind::ScalerStep)) return nullptr;
+  // Every other optimizer would need the same, and the update would have to follow the last.
+  const Players players(steps);
+  std::vector<const Step*> direct = steps_of(steps, StepKind::OptimizerStep);
+  std::erase_if(direct, [&](const Step* step) { return step->subject != nullptr && contains(lowercase(step->call->site.text()), "sched") && !players.is_optimizer(step->subject); });
+  if (!is_one_call(direct) || std::ranges::any_of(direct, [&](const Step* step) { return step->subject->id != direct[0]->subject->id; }) || is_in_own_loop(call.node(), fault.scaling->call->node())) return nullptr;
   std::vector<Edit> edits{{call.node().span, fmt::format("{}.step({})", scaler, optimizer)}};
   if (!has_step(steps, StepKind::Update))
     edits.push_back(line_after(call.site.module->source(), *statement, fmt::format("{}.update()", scaler)));
@@ -119,7 +129,8 @@ std::shared_ptr<Fix> add_update(const Step& culprit, Steps steps) {
   const Event& call = *takers[0]->call;
   const Node* statement = own_statement(call);
   const std::string_view scaler = spelled_at(culprit, *takers[0], call.receiver.node);
-  if (statement == nullptr || scaler.empty()) return nullptr;
+  const auto is_other = [&](const Step* step) { return step->subject == nullptr || step->subject->id != takers[0]->subject->id; };
+  if (statement == nullptr || scaler.empty() || takers[0]->subject == nullptr || std::ranges::any_of(takers, is_other)) return nullptr;
   return training_fix(call.site, {line_after(call.site.module->source(), *statement, fmt::format("{}.update()", scaler))},
                       scaler_trial(kScaledBackward, "scaler.step(optimizer)"));
 }

@@ -82,6 +82,7 @@ ValueRef make_scaler(Interpreter& ev, const Call& call) {
 ValueRef scaler_method(Interpreter& ev, const Call& call, ValueRef scaler, std::string_view name) {
   if (ValueRef loss = name == "scale" ? call.arguments.value(0, "outputs") : nullptr)
     return ev.values().edit(loss, [](Value& scaled) { if (one_of(scaled.kind, {Kind::Unknown, Kind::Tensor, Kind::Union})) scaled.id = 0; });
+  if (name == "is_enabled") return kept(ev, scaler, kEnabled);
   ValueRef optimizer = one_of(name, {"step", "unscale_"}) ? call.arguments.value(0, "optimizer") : nullptr;
   if (optimizer == nullptr) return nullptr;
   unscale_if_enabled(ev, scaler, optimizer, call.site());
