@@ -63,22 +63,23 @@ void Collector::observe(const Trace& trace) {
     Context context(world_, trace, *event, fresh);
     for (const Rule* rule : lists[list_for(*event)]) {
       if (!event->reachable && !rule->reads_dead_code) continue;
+      if (rule->stand_ins == (trace.scenario.stand_ins ? StandIns::Never : StandIns::Only)) continue;
       context.speak_for(*rule);
       rule->check(*event, context);
     }
-    for (const ConfigNode& dict : machine.concrete() ? std::vector<ConfigNode>() : dicts_handed_on(*event)) {
+    for (const ConfigNode& dict : machine.concrete() || trace.scenario.stand_ins ? std::vector<ConfigNode>() : dicts_handed_on(*event)) {
       if (event->site.module->mentions("deepspeed_config_file")) Footprint::lose_track();
       for (const Rule* rule : all_rules()) check_maps(*rule, dict, context);
     }
     if (fresh.empty()) continue;
     ++reported[event->site.node];
-    for (Report& report : fresh) keep(std::move(report), *event);
+    for (Report& report : fresh) keep(std::move(report), *event, trace);
     fresh.clear();
   }
 }
 
-void Collector::keep(Report report, const Event& event) {
-  if (!judge(report, event)) return;
+void Collector::keep(Report report, const Event& event, const Trace& trace) {
+  if (!judge(report, event, trace)) return;
   apply_project_terms(report, world_);
   // The root's own call shows which caller it is; the calls in between would only add length.
   if (const CallStack* first = outermost(event.stack)) report.note(first->call, "reached from this call");

@@ -13,7 +13,7 @@ class Collector : public Observer {
   std::vector<Report> take() { return std::move(reports_); }
 
  private:
-  void keep(Report report, const Event& event);
+  void keep(Report report, const Event& event, const Trace& trace);
 
   const World& world_;
   std::vector<Report> reports_;

@@ -73,8 +73,8 @@ std::vector<Finding> merge_reports(std::vector<Report> reports, const std::funct
   for (auto first = reports.begin(); first != reports.end();) {
     const auto last =
         std::find_if(first, reports.end(), [&](const Report& report) { return place_of(report) != place_of(*first); });
-    if (std::any_of(first, last, std::mem_fn(&Report::withdraws)))
-      first = std::stable_partition(first, last, std::not_fn(&Report::witnessed));
+    if (const std::optional<Standing> most = std::ranges::max_element(first, last, {}, &Report::withdraws)->withdraws)
+      first = std::stable_partition(first, last, [&](const Report& visit) { return visit.standing <= most; });
     if (first == last) continue;
     // The visit that gives the fix also shows the evidence for it.
     Report* fixer = decide_fix({first, last});

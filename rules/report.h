@@ -29,6 +29,9 @@ struct Proposal {
   std::vector<Membership> memberships{};
 };
 
+// What a report has seen of the callers of its place.
+enum class Standing : uint8_t { Alone, Called, Witnessed };
+
 // What one rule says about one event.
 struct Report {
   Finding finding;
@@ -37,8 +40,9 @@ struct Report {
   std::optional<Proposal> proposal{};
   std::optional<bool> reads_size{};         // of a constructor: visits that disagree on it rule a fix out
   Certainty certainty = Certainty::Proved;  // of the facts that it rests on, beside its event
-  bool withdraws = false;                   // this visit shows that what others suspect of the place does no harm
-  bool witnessed = false;                   // it is no suspicion, so nothing withdraws it
+  std::vector<uint32_t> assumed_half{};     // the origins of the parameters whose half precision it rests on
+  Standing standing = Standing::Alone;
+  std::optional<Standing> withdraws{};  // it is no finding: it shows that those of this standing or less do no harm
   bool veto = false;                        // this visit shows that no one rewrite suits every caller
 
   Report& note(Location place, std::string message);

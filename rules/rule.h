@@ -14,6 +14,8 @@ struct CppFact;
 
 enum class Severity : uint8_t { Warning, Error };
 enum class Fixes : uint8_t { None, Unsafe, SafeWhereProved };
+// Whether a rule sees the runs on stand-ins, and the others.
+enum class StandIns : uint8_t { Never, Also, Only };
 // The calls that a rule sees. Most calls go to no modelled library and have no keyword argument.
 // Each value is a bit that the call must have.
 enum class Calls : uint8_t { All = 0, OfLibraries = 1, WithKeywords = 2 };
@@ -37,6 +39,7 @@ struct Rule {
   std::string_view supersedes{};
   uint16_t events = 0;
   Calls calls = Calls::All;
+  StandIns stand_ins = StandIns::Never;
   // Where code asks about the hardware, it sees each machine in turn instead of all of them joined.
   bool per_machine = false;
   void (*check)(const Event& event, Context& context) = nullptr;

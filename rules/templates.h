@@ -22,6 +22,9 @@ std::string as_condition(std::string test, const Node& replaced);
 
 std::string call_source(std::string_view callee, const std::vector<std::string>& arguments);
 
+// Makes `rewrite` add a keyword argument to the call of a factory of constants. False for any other call.
+bool add_keyword(Rewrite& rewrite, const Event& call, std::string_view keyword);
+
 // Whether a value is a tensor, and how sure that is.
 enum class Proof : uint8_t { None, Evidence, Proved };
 Proof tensor_proof(ValueRef value, const Context& context);

@@ -2,8 +2,13 @@
 
 namespace castlint {
 
-bool judge(Report& report, const Event& event) {
+bool judge(Report& report, const Event& event, const Trace& trace) {
   Finding& finding = report.finding;
+  if (trace.scenario.stand_ins) report.rests_on(Certainty::StandIn);
+  // A mask or a position is no float just because it is a tensor.
+  for (const uint32_t parameter : report.assumed_half) {
+    if (!trace.values.used(parameter, Use::AsActivation) || trace.values.used(parameter, Use::AsIndex)) return false;
+  }
   // What is written stays written on a path that may be impossible. Anything else needs a witness.
   const Certainty certainty =
       finding.rule->reads_dead_code ? report.certainty : weakest(report.certainty, event.certainty);

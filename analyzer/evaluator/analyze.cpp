@@ -56,19 +56,19 @@ CapCounts analyze_module(const World& world, Summaries& summaries, Observer& obs
   const Footprint::ByUnit by_unit;
   const Module& module = world.module;
   Evaluators evaluators(world, summaries, observer);
-  const auto on_each_machine = [&](const Unit* root) {
+  const auto in_each_scenario = [&](const Unit* root) {
     const Inquiries asked = evaluators.in({}).run(root);
     const std::set<int> machines = machines_to_try(asked);
     for (const int gpus : machines)
       evaluators.in({.gpus = gpus, .largest = gpus > 0 && gpus == *machines.rbegin()}).run(root);
     if (asked.has_settings) evaluators.in({.gpus = 1, .defaults = true}).run(root);
+    if (root == nullptr || root->kind != UnitKind::Function) return;
+    if (asked.mixes_unknown) evaluators.in({.stand_ins = true}).run_with_stand_ins(*root);
+    for (const Dtype half : world.settings.assume_half) evaluators.in({.stand_ins = true, .half = half}).run_with_stand_ins(*root);
   };
-  const bool in_half = !world.settings.assume_half.empty() && !models::keeps_layers_in_float32(module);
-  on_each_machine(nullptr);
+  in_each_scenario(nullptr);
   for (const Unit& unit : module.units()) {
-    if (is_root(module, unit)) on_each_machine(&unit);
-    if (!unit.has_members || unit.parent >= 0 || !in_half) continue;
-    for (const Dtype half : world.settings.assume_half) evaluators.in({half}).run_in_half(module, unit);
+    if (is_root(module, unit)) in_each_scenario(&unit);
   }
   return evaluators.caps;
 }

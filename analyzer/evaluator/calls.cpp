@@ -145,7 +145,15 @@ ValueRef Evaluator::call_option(const Call& call) {
     default: break;
   }
   ValueRef result = models::call(*this, call);
-  return result != nullptr ? result : give_up(call);
+  if (result != nullptr || !scenario_.stand_ins) return result != nullptr ? result : give_up(call);
+  // A registry may answer with the default that it is given.
+  if (ValueRef fallback = callee.text == "get" ? call.arguments.value(1, "default") : nullptr; fallback != nullptr && fallback->is(Kind::Function))
+    return values_.join(fallback, give_up(call));
+  std::vector<ValueRef> sources{call.callee, callee.inner != nullptr ? callee.inner : call.callee};
+  for (const Argument& given : call.arguments) sources.push_back(given.value);
+  // Other libraries mostly compute on the CPU.
+  const bool stays = !callee.is(Kind::External) || callee.text.starts_with("torch.");
+  return stays ? models::made_from(*this, give_up(call), sources) : give_up(call);
 }
 
 bool Evaluator::follows(const Call& call) {
@@ -191,7 +199,8 @@ ValueRef Evaluator::call_function(const Call& call) {
     if (ValueRef repeated = repeat_call(call, known->second)) return repeated;
   }
   const auto follow = [&] {
-    const std::vector<ValueRef> parameters = bind_arguments(call);
+    std::vector<ValueRef> parameters = bind_arguments(call);
+    for (ValueRef& given : assumes_half() ? std::span(parameters) : std::span<ValueRef>()) given = models::passed_through(*this, given, call.site());
     const CallStack* outer =
         std::exchange(calls_.stack, values_.arena().make(CallStack{call.site(), &call.event, calls_.stack}));
     const int64_t start = calls_.steps;

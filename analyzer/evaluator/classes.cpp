@@ -256,7 +256,7 @@ ValueRef Evaluator::constructed(const Class& cls) {
       share(instance);
       for (const Store::Field& field : store_.fields(instance->id)) share(store_.raw(field.cell));
       models::assume_device(*this, instance, cls.site.at((*cls.site.node)[0]));
-      if (assumes_half()) models::assume_weights(*this, instance, scenario_.half, cls.site.at((*cls.site.node)[0]));
+      if (assumes_half()) models::assume_half(*this, instance, cls.site.at((*cls.site.node)[0]));
       return instance;
     });
   }));

@@ -68,6 +68,7 @@ ValueRef Evaluator::part_of(ValueRef whole, ValueRef index) {
   Facts facts{.source = whole->facts.source};
   if (whole->is(Kind::Unknown) && store_.find(whole->id, models::kChanged) == kNoCell) {
     models::copy_device(facts, whole->facts);
+    facts.maybe_module = models::is_on_stand_in(*whole) && !models::is_placed_tensor(*this, *whole);
     const bool keeps_rank = index != nullptr && one_of(index->kind, {Kind::Str, Kind::Slice});
     facts.rank = whole->facts.rank.plus(keeps_rank ? 0 : -1);
     facts.rank_certainty = whole->facts.rank_certainty;

@@ -40,7 +40,8 @@ Event& Evaluator::make_event(EventKind kind, Site site) {
   event.site = site;
   event.general = frame_->general && !flow_.sampled;
   event.reachable = flow_.reachable && (flow_.live || !machine_.concrete());
-  event.certainty = flow_.certainty;
+  // A fault with stand-ins is in the code that meets them, by whichever path it is reached.
+  event.certainty = scenario_.stand_ins ? Certainty::Proved : flow_.certainty;
   event.in_branch_of_loop = frame_->loop != nullptr && flow_.branch_depth > frame_->loop->branch_depth;
   event.condition = store_.path().empty() ? 0 : store_.path().back();
   event.stack = calls_.stack;

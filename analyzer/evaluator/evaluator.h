@@ -23,8 +23,8 @@ class Evaluator final : public Interpreter {
   // Runs a root, or for null the statements of the module. Returns what that asked about the machine.
   Inquiries run(const Unit* root);
   Summary summarise(const Unit& unit);
-  // Runs the entry points of a class on activations of the scenario's dtype.
-  void run_in_half(const Module& module, const Unit& unit);
+  // Runs a function or a method on stand-ins, unless it is none that a library's users would give them.
+  void run_with_stand_ins(const Unit& unit);
 
   Event& make_event(EventKind kind, Site site) override;
   void emit(Event& event) override;
@@ -160,6 +160,9 @@ class Evaluator final : public Interpreter {
   // Runs `action`, and takes back all that it did.
   void for_events_only(FunctionRef<void()> action);
   ValueRef yield(const Node& node);
+
+  // stand_ins.cpp
+  bool is_given_half(const Unit& unit, ValueRef receiver);
 
   // steps.cpp
   // Makes the steps from `first` on the body of `scope`, where that tells anything.

@@ -23,6 +23,16 @@ bool names_gpu(const Event& event) {
           (event.name == "cuda" || std::ranges::any_of(event.arguments, is_of_gpu, &Argument::value)));
 }
 
+bool mixes_unknown(const Event& op) {
+  const auto on_cpu = [](const Argument& given) {
+    return given.value->find([](const Value& one) { return one.facts.device == DeviceKind::Cpu && !one.facts.rank.scalar(); }) != nullptr;
+  };
+  const auto anywhere = [](const Argument& given) {
+    return given.value->find([](const Value& one) { return one_of(one.kind, {Kind::Unknown, Kind::Tensor}) && one.facts.device == DeviceKind::Unknown; }) != nullptr;
+  };
+  return (std::ranges::any_of(op.operands, on_cpu) || std::ranges::any_of(op.arguments, on_cpu)) && (std::ranges::any_of(op.operands, anywhere) || std::ranges::any_of(op.arguments, anywhere));
+}
+
 bool is_count(const Value& value) { return (value.hardware & kGpuCount) != 0; }
 
 // It is not known on any machine either.
@@ -40,7 +50,7 @@ void Evaluator::note_risks(const Event& event) {
   const bool call = event.kind == EventKind::Call;
   if (event.refusal == Refusal::Devices && event.partner.value->facts.device == DeviceKind::Cuda)
     machine_.meetings = true;
-
+  if (event.kind == EventKind::Op && !machine_.mixes_unknown) machine_.mixes_unknown = mixes_unknown(event);
   if (event.ambient.autocast.device == DeviceKind::Cuda) machine_.names_gpu = true;
   const bool query = call && event.callee->is(Kind::External) && is_cuda_query(event.callee->text);
   const bool uncalled = call ? std::ranges::any_of(event.arguments, is_uncalled_question, &Argument::value)

@@ -39,9 +39,9 @@ ValueRef arithmetic(Values& values, Op op, const Value& left, const Value& right
 }
 
 // A tensor, or a part of a batch.
-bool is_operand(ValueRef value) {
-  return value->find([](const Value& option) {
-    return option.is(Kind::Tensor) || (option.is(Kind::Unknown) && option.facts.device != DeviceKind::Unknown);
+bool is_operand(Interpreter& ev, ValueRef value) {
+  return value->find([&](const Value& option) {
+    return option.is(Kind::Tensor) || models::is_placed_tensor(ev, option);
   }) != nullptr;
 }
 
@@ -73,7 +73,7 @@ ValueRef Evaluator::binary(Op op, const Argument& left, const Argument& right, S
 }
 
 ValueRef Evaluator::combine(Op op, const Argument& left, const Argument& right, Site site, bool in_place) {
-  if (is_operand(left.value) || is_operand(right.value)) {
+  if (is_operand(*this, left.value) || is_operand(*this, right.value)) {
     return models::tensor_operator(*this, op, {left, right}, site, in_place);
   }
   return each(left.value, [&](ValueRef a) {
@@ -140,7 +140,7 @@ ValueRef Evaluator::binary_option(Op op, ValueRef left, ValueRef right) {
   ValueRef result = values_.make({.loaded = left->loaded || right->loaded, .text = "operator"});
   const bool counted = (left->is(Kind::Int) && !left->known) || (right->is(Kind::Int) && !right->known);
   if (counted && one_of(op, {Op::Add, Op::Subtract, Op::FloorDivide})) values_.note(result, Use::AsInt);
-  return result;
+  return models::made_from(*this, result, std::array{left, right});
 }
 
 ValueRef Evaluator::compare(Op op, const Argument& left, const Argument& right, Site site) {

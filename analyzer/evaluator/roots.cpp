@@ -126,27 +126,6 @@ void Evaluator::run_definition(const Module& module, const Unit& root) {
   if (&unit == &root) run_inherited(cls);
 }
 
-void Evaluator::run_in_half(const Module& module, const Unit& unit) {
-  static_cast<Inquiries&>(machine_) = {};
-  ValueRef cls = bound_by(module, unit, unit.name);
-  if (cls == nullptr || !cls->is(Kind::Class)) return;
-  for (const std::string_view name : words(models::half_entry_points(*unknown_instance(*cls->cls)))) {
-    ValueRef entry = own_member(*cls->cls, name, cls->cls->members.size());
-    if (entry == nullptr || !entry->is(Kind::Function) || entry->closure->flavour != Flavour::Plain) continue;
-    // What a decorator wraps is run, not the wrapper: the names of its parameters say which are activations.
-    const Closure& function = entry->wrapped != nullptr ? *entry->wrapped : *entry->closure;
-    run_root([&] {
-      std::vector<ValueRef> parameters = unknown_parameters(function, unknown_instance(*cls->cls));
-      for (size_t index = 1; index < parameters.size(); ++index) {
-        const Site site = function.site.at(function.site.node->parameters()[index]);
-        if (ValueRef half = models::assumed_activation(*this, site, parameters[index], scenario_.half))
-          parameters[index] = half;
-      }
-      invoke(function, parameters, false);
-    });
-  }
-}
-
 void Evaluator::run_member(const Class& cls, size_t index) {
   const size_t first = nested_.size();
   const Mark mark = store_.mark();
@@ -224,6 +203,11 @@ std::vector<ValueRef> Evaluator::unknown_parameters(const Closure& function, Val
     if (parameter.op == Op::VariadicKeywords) value = container(Kind::Dict, values_.sequence(Kind::Entries, value));
     // A default is what some caller gets. Flags are left alone: both of their values are tried anyway.
     ValueRef fallback = function.defaults[index];
+    // `mask: Tensor = None` is optional, whatever its annotation says.
+    if (fallback != nullptr && fallback->is(Kind::None) && !value->opaque() && value->find(Kind::None) == nullptr) {
+      std::vector<Option> options{{value}, {values_.assume(fallback)}};
+      value = values_.unite(options);
+    }
     if (fallback != nullptr && !one_of(fallback->kind, {Kind::None, Kind::Bool, Kind::Unknown})) {
       const auto defaulted = static_cast<Literal>(values_.new_id());
       std::vector<Option> options{{values_.assume(fallback)}, {value}};

@@ -47,6 +47,7 @@ void Evaluator::statement(const Node& node) {
     case K::Augmented: return augment(node);
     case K::Return: {
       ValueRef value = node[0] ? evaluate(node[0]) : values_.none();
+      if (assumes_half() && calls_.stack != nullptr) value = models::passed_through(*this, value, here(node));
       if (detours_ == 0) {
         Event& event = make_event(EventKind::Return, here(node));
         event.result = snapshot(value);

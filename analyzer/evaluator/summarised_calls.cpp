@@ -105,7 +105,7 @@ const Summary& Evaluator::summary_of(const Closure& function) {
 }
 
 bool Evaluator::is_given_no_fact(Arguments arguments) {
-  if (assumes_half() || ambient_.autocast.on == true || ambient_.dtype_origin != nullptr) return false;
+  if ((scenario_.stand_ins && detours_ == 0) || ambient_.autocast.on == true || ambient_.dtype_origin != nullptr) return false;
   return std::ranges::none_of(arguments, [&](const Argument& given) { return holds_facts(given.value); });
 }
 

@@ -32,7 +32,8 @@ struct World {
 
 // One of the situations in which a root is evaluated. The first, which knows nothing, alone speaks for every caller.
 struct Scenario {
-  Dtype half = Dtype::Unknown;  // modules and their activations are taken to have this dtype
+  bool stand_ins = false;       // the tensors among a root's parameters lie on a device that is not the CPU
+  Dtype half = Dtype::Unknown;  // and they and the weights have this dtype
 
   int gpus = Machine::kAny;
   bool largest = false;  // of the machines that are tried

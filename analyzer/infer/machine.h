@@ -31,6 +31,7 @@ struct Inquiries {
   bool exposed = false;  // a collective or a query of CUDA is not guarded, or a guard may choose CUDA without a GPU
   // It uses CUDA where no guard protects it, so it was never meant for a machine without a GPU.
   bool needs_cuda = false;
+  bool mixes_unknown = false;  // a tensor on the CPU meets something whose device is not known
   bool has_settings = false;  // it reads what its user may set, such as a command line
   uint64_t compared = 0;      // a bit for each number that the GPU count was compared with, from 1
   std::vector<const HardwareGuard*> guards{};
@@ -42,6 +43,7 @@ struct Inquiries {
     names_gpu |= other.names_gpu;
     exposed |= other.exposed;
     needs_cuda |= other.needs_cuda;
+    mixes_unknown |= other.mixes_unknown;
     has_settings |= other.has_settings;
     compared |= other.compared;
     for (const HardwareGuard* guard : other.guards) {

@@ -186,7 +186,7 @@ void Values::note(ValueRef value, Use use) {
 void Values::note(uint32_t id, Use use) {
   if (id >= uses_.size()) uses_.resize(size_t{count_} * 2);
   if (!lasting && uses_[id].passing == 0) noted_.push_back(id);
-  (lasting ? uses_[id].lasting : uses_[id].passing) |= static_cast<uint16_t>(use);
+  (lasting ? uses_[id].lasting : uses_[id].passing) |= static_cast<uint32_t>(use);
 }
 
 void Values::forget_uses() {

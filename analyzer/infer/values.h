@@ -14,7 +14,7 @@ struct Option {
 };
 
 // What a function does with an object, wherever in it: evidence of what the object is.
-enum class Use : uint16_t {
+enum class Use : uint32_t {
   AsTensor = 1 << 0,    // something that only a tensor has is taken from it
   AsInt = 1 << 1,       // it is a dimension or a count
   AsSequence = 1 << 2,  // it is measured, indexed or iterated
@@ -31,6 +31,10 @@ enum class Use : uint16_t {
   Cast = 1 << 12,      // it is computed in an autocast block, or from something that was
   Several = 1 << 13,   // it stands for any element of a container
   Unchosen = 1 << 14,  // as a condition: an exception or a pattern, which no test decides
+  // Of the origin of a parameter that is taken to be half: it is a float that the layers work on, or no float at all.
+  AsActivation = 1 << 15,
+  AsIndex = 1 << 16,
+  CastIfNeeded = 1 << 17,  // of an origin: the value is cast in one branch of a test
 };
 
 // Makes and owns values.
@@ -114,7 +118,7 @@ class Values {
   void note(ValueRef value, Use use);
   void note(uint32_t id, Use use);
   bool used(uint32_t id, Use use) const {
-    return id < uses_.size() && ((uses_[id].passing | uses_[id].lasting) & static_cast<uint16_t>(use)) != 0;
+    return id < uses_.size() && ((uses_[id].passing | uses_[id].lasting) & static_cast<uint32_t>(use)) != 0;
   }
   void settle_history(const Value& value);
   // Between roots. What was noted while `lasting` was set concerns objects that roots share, and stays.
@@ -143,8 +147,8 @@ class Values {
   Arena arena_;
   uint32_t count_ = 1;
   struct Uses {
-    uint16_t passing = 0;
-    uint16_t lasting = 0;
+    uint32_t passing = 0;
+    uint32_t lasting = 0;
   };
   std::vector<Uses> uses_;
   std::vector<uint32_t> noted_;

@@ -57,6 +57,7 @@ ValueRef string_method(Interpreter& ev, const Call& call, ValueRef text, std::st
 // unknowns.cpp
 ValueRef unknown_method(Interpreter& ev, const Call& call, ValueRef owner, std::string_view name);
 // The unknown object, taken for a tensor.
+bool only_tensors_have(std::string_view method);
 ValueRef as_tensor(Interpreter& ev, const Value& unknown, bool maybe_module);
 
 // numpy.cpp
@@ -91,6 +92,7 @@ inline constexpr std::string_view kChanged = "<changed>";
 bool are_apart(const Facts& a, const Facts& b);
 void copy_device(Facts& to, const Facts& from);
 // `value`, with what is not known but has a device taken for a tensor.
+bool is_placed_tensor(Interpreter& ev, const Value& unknown);
 ValueRef placed_tensor(Interpreter& ev, ValueRef value);
 
 // data.cpp
@@ -174,19 +176,26 @@ void cast_weights(Interpreter& ev, ValueRef module, Dtype dtype, const Origin* o
 enum class Forget : uint8_t { All, Defaults };
 void forget_weights(Interpreter& ev, ValueRef module, Forget what);
 // Puts the weights whose device is not known on the stand-in for the one that a library's users choose.
+// Of the weights under every attribute whose name contains `name`.
+void forget_dtypes(Interpreter& ev, ValueRef module, std::string_view name);
 void assume_device(Interpreter& ev, ValueRef module, Site cause);
 // A method that is not followed may move the module, unless its name rules that out.
 void forget_devices(Interpreter& ev, ValueRef module, std::string_view method);
 // What an attribute holds after `value` is assigned over `previous`: a buffer stays one.
 ValueRef keep_role(Interpreter& ev, ValueRef previous, ValueRef value);
 
-// half_evidence.cpp
-// Under `assume-half`: the methods of an object that users call in half precision, and what a parameter then holds.
-std::string_view half_entry_points(const Value& object);
-// Hugging Face models name the layers that stay float32 when the rest is cast.
-bool keeps_layers_in_float32(const Module& module);
-ValueRef assumed_activation(Interpreter& ev, Site parameter, ValueRef declared, Dtype half);
-void assume_weights(Interpreter& ev, ValueRef module, Dtype half, Site cause);
+// stand_ins.cpp
+bool is_on_stand_in(const Value& value);
+// What a parameter holds in the place of `declared`. The input is the first one of a module's `forward`.
+ValueRef stand_in(Interpreter& ev, Site parameter, ValueRef declared, bool is_input);
+// Something unknown that is made from stand-ins lies where they do, if it turns out to be a tensor.
+ValueRef made_from(Interpreter& ev, ValueRef result, std::span<const ValueRef> sources);
+// The parameter whose assumed half precision a tensor has, or null.
+const Origin* assumed_parameter(const Value& tensor);
+bool has_weights(Interpreter& ev, ValueRef module);
+void assume_half(Interpreter& ev, ValueRef module, Site cause);
+// Adds a place to the history of what is wider than the assumed precision, for the derivation.
+ValueRef passed_through(Interpreter& ev, ValueRef value, Site site);
 
 // pretrained.cpp
 ValueRef from_pretrained(Interpreter& ev, const Call& call, ValueRef owner);

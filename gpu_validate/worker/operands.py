@@ -51,6 +51,7 @@ PLAIN = {
     "in-graph": [f"torch.tensor({VALUES}, requires_grad=True) * 2"],
     "in-gpu-graph": [f"torch.tensor({VALUES}, requires_grad=True).cuda() * 2"],
     "on-gpu": [f"torch.tensor({VALUES}).cuda()"],
+    "module": ["torch.nn.Module()"],
     "layer": ["torch.nn.Linear(3, 2)"],
     "layers": ["[torch.nn.Linear(3, 2), torch.nn.ReLU()]"],
     "factory": ["functools.partial(torch.tensor, dtype=torch.long)", "torch.LongTensor"],

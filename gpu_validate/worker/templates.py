@@ -60,7 +60,9 @@ def fill(template: str, name: str, source: str) -> str:
 
 
 def outcome(statement: str) -> str:
-    """Return an expression for what `$a` holds after a statement that either assigns it or does not."""
+    """Return an expression for what `$a` holds after a statement that may assign it or one of its attributes."""
+    if stored := re.fullmatch(r"\$a\.(\w+) = (.*)", statement):
+        statement = f'setattr($a, "{stored[1]}", {stored[2]})'
     assigned = statement.partition("$a = ")[2] if statement.startswith("$a = ") else ""
     return assigned or f"({statement}, $a)[1]"
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analyzer/python/references.h"
+#include "rules/device/creation_fixes.h"
 #include "rules/templates.h"
 
 namespace castlint {
@@ -125,7 +126,11 @@ std::optional<Proposal> keep_in_module_list(Site layer) {
 
 std::optional<Proposal> bring_along(const Stranded& stranded, const Event& op, const Context& context) {
   switch (stranded.cause) {
-    case Stranded::Made: return move_operand(stranded, op);
+    case Stranded::Made: {
+      const std::optional<Proposal> at_home = make_beside_neighbour(stranded, op, context);
+      return at_home ? at_home : move_operand(stranded, op);
+    }
+    case Stranded::PlainAttribute: return keep_as_buffer(stranded, context);
     case Stranded::Model:
       return also_runs_on_cpu(stranded.site, context) ? std::nullopt : move_model(stranded.site, op);
     case Stranded::PlainContainer: return keep_in_module_list(stranded.site);

@@ -1,38 +1,85 @@
 #include <fmt/core.h>
 
 #include "analyzer/torch/factories.h"
-#include "rules/device/stranded.h"
+#include "rules/device/device_fixes.h"
+#include "rules/surroundings.h"
 
 namespace castlint::rules::not_device_generic {
 namespace {
 
 bool is_made_by_default(const Event* maker) {
-  return maker != nullptr && maker->kind == EventKind::Call && maker->callee->is(Kind::External) &&
-         maker->arguments.named("device") == nullptr && torch_factory(maker->callee->text) != nullptr;
+  if (maker == nullptr || maker->kind != EventKind::Call || maker->arguments.named("device") != nullptr || maker->arguments.named("generator") != nullptr) return false;
+  if (maker->consumer != nullptr && (maker->consumer->calls("torch.nn.Parameter") || (maker->chained() != nullptr && maker->chained()->name == "to" && contains(maker->site.at(maker->chained()->node()).text(), "device")))) return false;
+  return (maker->callee->is(Kind::LegacyType) && !maker->arguments.empty()) || (maker->callee->is(Kind::External) && torch_factory(maker->callee->text) != nullptr);
 }
 
-// A program that runs its model on the CPU has settled the question. A test has not.
-void withdraw(const Event& op, Context& context) {
-  if (contains(context.world().module.path().substr(context.world().project.root().size()), "/test")) return;
-  const auto clear = [&](ValueRef tensor) {
-    const Origin* placed = tensor->facts.device_origin;
-    if (placed != nullptr && is_made_by_default(placed->event)) context.report(placed->site, "").withdraws = true;
+bool lies_under(const Module& module, std::string_view folders, const Context& context) {
+  const std::string_view path = std::string_view(module.path()).substr(std::min(module.path().size(), context.world().project.root().size()));
+  return std::ranges::any_of(words(folders), [&](std::string_view folder) { return contains(path, folder); });
+}
+
+bool is_test(const Context& context) { return lies_under(context.world().module, "/test", context); }
+
+void withdraw(ValueRef tensor, Standing most, Context& context) {
+  const Origin* placed = tensor->facts.device_origin;
+  if (placed == nullptr || !is_made_by_default(placed->event)) return;
+  // A library is not only for the devices that its tests and examples use.
+  constexpr std::string_view kUsers = "/test /example /benchmark /tutorial /docs/";
+  if (!lies_under(context.world().module, kUsers, context) || lies_under(*placed->site.module, kUsers, context))
+    context.report(placed->site, "").withdraws = most;
+}
+
+// A program that runs its model on the CPU has settled the question, and so has a caller that passes CPU tensors.
+void check_callers(const Event& op, Context& context) {
+  if (op.stack == nullptr && !op.ambient.host_model) return;
+  const auto is_passed = [&](const Argument& given) {
+    const Origin* placed = given.value->facts.device_origin;
+    return given.value->facts.device == DeviceKind::Cpu && placed != nullptr && placed->site.unit() != op.site.unit();
   };
-  for (const Argument& operand : op.operands) clear(operand.value);
-  for (const Argument& given : op.arguments) {
-    clear(given.value);
-    std::ranges::for_each(given.value->items, clear);
+  const bool called_on_cpu = std::ranges::any_of(op.operands, is_passed) || std::ranges::any_of(op.arguments, is_passed);
+  for (const Arguments& some : {op.operands, op.arguments}) {
+    for (const Argument& given : some) {
+      if (called_on_cpu && !is_passed(given)) withdraw(given.value, Standing::Alone, context);
+      if (!op.ambient.host_model) continue;
+      withdraw(given.value, Standing::Called, context);
+      for (ValueRef item : given.value->items) withdraw(item, Standing::Called, context);
+    }
   }
 }
 
+// What another function returns only on some path may never get here, unless it is the default for a missing argument.
+bool is_far_fetched(const Stranded& stranded, const Event& op) {
+  if (stranded.cause != Stranded::Made || stranded.site.unit() == op.site.unit() || is_under_test_of(stranded.site, "none")) return false;
+  // Nor does a conversion of whatever is no tensor yet, or a result for no input.
+  bool converts = is_under_test_of(stranded.site, "isinstance is_tensor numel");
+  for (const CallStack* caller = stranded.maker->stack; caller != nullptr; caller = caller->outer)
+    converts = converts || is_under_test_of(caller->call, "isinstance is_tensor");
+  return op.by_choice || converts;
+}
+
+void check_export(const Event& event, Context& context) {
+  const Origin* placed = event.culprit.value->facts.device_origin;
+  // Callers mostly move what they hand to such a function, but nobody moves what a module computes.
+  if (event.culprit.value->facts.device_certainty != Certainty::StandIn || placed == nullptr || placed->site.node->is(NodeKind::Parameter) || event.stack != nullptr || is_test(context) || is_under_test_of(event.site, "cuda cpu device gpu")) return;
+  context.report(event.site, "`numpy` raises unless this tensor is on the CPU, and nothing puts it there")
+      .note(placed, "it has the device of this")
+      .help("call `.cpu()` first")
+      .propose(bring_to_host(event));
+}
+
 void check(const Event& event, Context& context) {
-  if (event.ambient.host_model) return withdraw(event, context);
+  if (event.kind == EventKind::Library) return event.refusal == Refusal::NotOnHost ? check_export(event, context) : void();
+  check_callers(event, context);
+  if (event.ambient.host_model) return;
   const std::optional<Stranded> stranded = stranded_by(event, context);
   // Only a tensor that is on the CPU by default: one that was put there is the author's choice.
   if (!stranded || !stranded->by_stand_in || !one_of(stranded->cause, {Stranded::Made, Stranded::PlainAttribute}) ||
-      !is_made_by_default(stranded->maker) || stranded->site.unit()->name.starts_with("test"))
+      event.culprit.value->facts.role != Role::Plain || !is_made_by_default(stranded->maker) || is_far_fetched(*stranded, event) || stranded->site.unit()->name.starts_with("test") || (context.scenario().stand_ins && is_test(context)))
     return;
-  report_stranded(*stranded, event, context).rests_on(Certainty::StandIn);
+  const Origin* other = event.partner.value->facts.device_origin;
+  const bool of_weights = other == nullptr || !other->site.node->is(NodeKind::Parameter);
+  report_stranded(*stranded, event, context).rests_on(Certainty::StandIn).standing =
+      of_weights || event.stack != nullptr ? Standing::Called : Standing::Alone;
 }
 
 }  // namespace
@@ -42,13 +89,15 @@ extern const Rule kRule{
     .name = "not-device-generic",
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
-    .events = on({EventKind::Op}),
+    .events = on({EventKind::Op, EventKind::Library}),
+    .stand_ins = StandIns::Also,
     .check = check,
-    .summary = "A module that works only while it is on the CPU.",
+    .summary = "Library code that works only on the CPU.",
     .explanation =
-        R"(A method makes a tensor without `device=`, and combines it with the module's weights or with what they computed. That
-raises as soon as a user moves the module, whether or not the project itself does. A model that the project's own
-programs run on the CPU is not reported.)",
+        R"(A function makes a tensor without `device=`, and combines it with a tensor that it was given, with a module's weights or
+with what they computed. That raises for a user on a GPU, whether or not the project itself uses one. So does `numpy()` on
+what a module computes. Code that the project's own programs run on the CPU is not reported, unless they are only its tests
+and examples.)",
     .bad = R"(import torch
 
 

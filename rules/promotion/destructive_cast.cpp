@@ -37,6 +37,7 @@ extern const Rule kRule{
     .name = "destructive-cast",
     .severity = Severity::Warning,
     .events = on({EventKind::Op}),
+    .stand_ins = StandIns::Also,
     .check = check,
     .summary = "A complex tensor cast to a real dtype, or token ids cast to half precision.",
     .explanation =

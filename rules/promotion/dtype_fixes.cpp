@@ -24,31 +24,6 @@ Proposal cast_expression(Site site, Proposal proposal, std::string kinds) {
   return proposal;
 }
 
-// The same call with `dtype=` added, for factories whose values do not depend on it.
-std::optional<Proposal> add_dtype(const Event& call, Proposal proposal) {
-  const std::string_view name = last_component(call.callee->text);
-  Rewrite& rewrite = proposal.rewrite;
-  std::vector<std::string> arguments;
-  for (const Argument& given : call.arguments) {
-    if (given.stars == 2 || !one_of(given.keyword, {"", "device", "size", "fill_value"})) return std::nullopt;
-    const bool fill = given.keyword == "fill_value" ||
-                      (name == "full" && arguments.size() == 1 && given.positional()) ||
-                      (name == "tensor" && given.positional());
-    const bool many = given.stars == 1 || given.keyword == "size" ||
-                      (name != "eye" && call.arguments.positional() == (name == "full" ? 2 : 1));
-    const char* kinds = given.keyword == "device" ? "cpu" : fill ? "fraction" : many ? "dimensions" : "dimension";
-    arguments.push_back(fmt::format("{}{}{}", given.stars == 1 ? "*" : given.keyword, given.keyword.empty() ? "" : "=",
-                                    hole(rewrite, call.site, *given.node, kinds)));
-  }
-  rewrite.node = &call.node();
-  rewrite.before = call_source(call.callee->text, arguments);
-  arguments.emplace_back("dtype=$x.dtype");
-  rewrite.after = call_source(call.callee->text, arguments);
-  rewrite.reference = rewrite.before + ".double().to($x.dtype)";
-  rewrite.assumes = {"dtype", "device"};
-  return proposal;
-}
-
 }  // namespace
 
 std::string neighbour_hole(Rewrite& rewrite, const Event& event, FunctionRef<bool(const Value&)> wanted) {
@@ -79,10 +54,9 @@ std::optional<Proposal> make_like_neighbour(const Event& maker, FunctionRef<bool
       maker.arguments.named("requires_grad") != nullptr || neighbour_hole(proposal.rewrite, maker, wanted).empty()) {
     return std::nullopt;
   }
-  const bool direct =
-      maker.kind == EventKind::Call && maker.callee->is(Kind::External) && maker.node()[0].is(NodeKind::Attribute);
-  if (direct && one_of(maker.callee->text, {"torch.zeros", "torch.ones", "torch.full", "torch.eye", "torch.tensor"})) {
-    if (std::optional<Proposal> added = add_dtype(maker, proposal)) return added;
+  if (Proposal added = proposal; !maker.calls("torch.arange") && add_keyword(added.rewrite, maker, "dtype=$x.dtype")) {
+    added.rewrite.reference = added.rewrite.before + ".double().to($x.dtype)";
+    return added;
   }
   return cast_expression(maker.site, std::move(proposal), "single");
 }

@@ -82,6 +82,7 @@ extern const Rule kRule{
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
     .events = on({EventKind::Op, EventKind::Call}),
+    .stand_ins = StandIns::Also,
     .check = check,
     .summary = "A constant that does not fit the tensor's dtype.",
     .explanation =

@@ -41,6 +41,7 @@ extern const Rule kRule{
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
     .events = on({EventKind::Op}),
+    .stand_ins = StandIns::Also,
     .check = check,
     .summary = "An epsilon in a divisor or logarithm that is zero in float16.",
     .explanation =

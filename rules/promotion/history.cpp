@@ -45,8 +45,29 @@ bool is_assumed_half(const Value& tensor) {
          (first->site.node->is(NodeKind::Parameter) || first->site.node->is(NodeKind::Name));
 }
 
+void note_way(Report& report, const Value& tensor) {
+  constexpr size_t kLongest = 8;
+  std::vector<const Origin*> way;
+  for (const Origin* step = tensor.origin; step != nullptr; step = step->previous) {
+    // One note for each line.
+    const auto row = [](const Origin* one) { return one->site.module->source().position(one->site.node->span.begin).row; };
+    if (!way.empty() && way[0]->site.module == step->site.module && row(way[0]) == row(step)) continue;
+    way.insert(way.begin(), step);
+  }
+  const std::string_view dtype = name_of(tensor.facts.dtype);
+  for (const Origin* step : std::span(way).first(std::min(way.size(), kLongest))) {
+    const bool widens = step != way[0] && step->event != nullptr && step->event->kind == EventKind::Op;
+    report.note(step, step->site.node->is(NodeKind::Return) ? fmt::format("it is returned as {} here", dtype)
+                      : step->event == nullptr && step->site.node->is(NodeKind::Call) && step->previous != nullptr && step->previous->event != nullptr ? "it is passed on here"
+                      : widens                              ? "it widens the result here"
+                                                            : fmt::format("{} comes from here", dtype));
+  }
+}
+
 void note_dtype(Report& report, const Value& tensor) {
   const Origin* origin = tensor.origin;
+  if (is_assumed_half(tensor) && is_half(tensor.facts.dtype) && creation_of(tensor)->site.node->is(NodeKind::Parameter))
+    report.assumed_half.push_back(creation_of(tensor)->id);
   const bool assumed = is_assumed_half(tensor) && origin->previous == nullptr;
   report.note(origin, fmt::format(fmt::runtime(assumed ? "{} here, by `assume-half`" : "{} comes from here"),
                                   name_of(tensor.facts.dtype)));

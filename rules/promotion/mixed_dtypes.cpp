@@ -17,17 +17,6 @@ std::optional<Proposal> narrow_from_numpy(const Origin& creation) {
   return proposal;
 }
 
-// `timesteps.float()` is no upcast of an activation: what is made from it is float32 in any model.
-bool embeds_counts(const Origin& cast) {
-  const Node* receiver =
-      cast.event != nullptr && cast.event->kind == EventKind::Call ? cast.event->receiver.node : nullptr;
-  while (receiver != nullptr && receiver->is(NodeKind::Subscript)) receiver = &(*receiver)[0];
-  return receiver != nullptr && (receiver->text().starts_with("timestep") || receiver->text().starts_with("position"));
-}
-
-// Whether the root's own code carries the value from one of its calls to another, so that no callee could have cast it.
-bool passes_through_root(const Event& from, const Event& to) { return outermost(from.stack) != outermost(to.stack); }
-
 // A cast that only a test for float8 leads to shows what the code allows for, not what it is given.
 bool is_cast_from_float8(const Value& tensor, const Event& op, const Context& context) {
   const Event* cast = tensor.origin != nullptr ? tensor.origin->event : nullptr;
@@ -119,21 +108,18 @@ void check(const Event& op, Context& context) {
     return;
   const std::string_view name = op.op->base_name;
   if (creation == nullptr) {
-    // A library that upcasts in one place and uses the result in another has usually arranged for that, in ways
-    // that assuming half for every layer does not honour.
-    const Origin* upcast = creation_of(*wide->value);
-    const bool direct = upcast != nullptr && (upcast->site.unit() == op.site.unit() ||
-                                              (embeds_counts(*upcast) && !context.used(upcast->id, Use::Narrowed) &&
-                                               passes_through_root(*upcast->event, op)));
-    if (assumed && !direct) return;
-    Report& report = context.report(
-        op.site, fmt::format("`{}` raises: it is given {} and {}", name, name_of(facts.dtype), name_of(other)));
+    // One upcast in a library reaches many layers, and is reported once.
+    const Origin* upcast = context.scenario().stand_ins ? creation_of(*wide->value) : nullptr;
+    Report& report = upcast != nullptr
+        ? context.report(upcast->site, fmt::format("{} is {}, and reaches `{}` with {}, which raises", quoted(upcast->site), name_of(facts.dtype), name, name_of(other)))
+        : context.report(op.site, fmt::format("`{}` raises: it is given {} and {}", name, name_of(facts.dtype), name_of(other)));
     report.rests_on(narrow->value->facts.dtype_certainty);
-    note_dtype(report, *wide->value);
+    if (upcast == nullptr) note_dtype(report, *wide->value);
+    if (upcast != nullptr) note_way(report, *wide->value), report.note(op.site, "the two dtypes meet here");
     note_dtype(report, *narrow->value);
     const bool written = op.op->returns == Returns::Self && op.slot == 0;
-    report.help("cast one operand to the dtype of the other")
-        .propose(written ? cast_to_partner(op, *narrow, *wide) : cast_to_partner(op, *wide, *narrow));
+    report.help("cast one operand to the dtype of the other");
+    if (report.module == op.site.module) report.propose(written ? cast_to_partner(op, *narrow, *wide) : cast_to_partner(op, *wide, *narrow));
     return;
   }
   const bool numpy = facts.source == DtypeSource::Numpy;
@@ -146,6 +132,7 @@ void check(const Event& op, Context& context) {
   if (numpy) report.note(creation->previous, "NumPy makes float64 here");
   if (widening)
     report.note(widening->step, fmt::format("it widens a {} tensor here", name_of(widening->half->value->facts.dtype)));
+  if (context.scenario().stand_ins) note_way(report, *wide->value);
   report.note(op.site, "the two dtypes meet here");
   note_dtype(report, *narrow->value);
   report.help("give it the dtype of the tensor that it meets; a module's constant belongs in `register_buffer`");
@@ -164,7 +151,7 @@ extern const Rule kRule{
     .name = "mixed-dtypes",
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
-    .supersedes = "CL402 CL311",
+    .supersedes = "CL402 CL311 CL413",
     .events = on({EventKind::Op, EventKind::Library}),
     .check = check,
     .summary = "Two float dtypes reach an op that refuses the mix.",
@@ -175,7 +162,7 @@ is far from the op: a factory without `dtype=`, `torch.where` of two scalars, a 
 skips, NumPy's float64, or an upcast that is never undone. The finding stands where the value is made, or for an upcast at
 the op.
 
-Half precision must be in evidence: a cast, `torch_dtype=`, autocast, or the `assume-half` setting.)",
+Half precision must be in evidence: a cast, `torch_dtype=` or autocast. Where it is only assumed, see CL413.)",
     .bad = R"(import torch
 
 

@@ -51,6 +51,7 @@ extern const Rule kRule{
     .severity = Severity::Warning,
     .events = on({EventKind::Op, EventKind::Call}),
     .calls = Calls::OfLibraries,
+    .stand_ins = StandIns::Also,
     .check = check,
     .summary = "Positions or timesteps beyond what a half dtype counts exactly, or a `.float()` that autocast undoes.",
     .explanation =

@@ -70,6 +70,7 @@ extern const Rule kRule{
     .name = "silent-promotion",
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
+    .supersedes = "CL413",
     .events = on({EventKind::Return, EventKind::Store}),
     .check = check,
     .check_cpp = check_cpp,

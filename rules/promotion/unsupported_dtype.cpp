@@ -2,6 +2,7 @@
 
 #include "analyzer/python/references.h"
 #include "base/text.h"
+#include "rules/surroundings.h"
 #include "rules/promotion/dtype_fixes.h"
 
 namespace castlint::rules::unsupported_dtype {
@@ -130,15 +131,28 @@ void advise(Report& report, const Event& op) {
   }
 }
 
+// A branch that allows for some dtype, or that another function takes, does not show that this op is ever given its result.
+bool is_only_allowed_for(const Event& op) {
+  const Origin* typed = op.culprit.value->origin;
+  const bool in_branch = typed != nullptr && typed->event != nullptr && typed->event->condition != 0;
+  return op.by_choice && in_branch && (typed->site.unit() != op.site.unit() || is_under_test_of(typed->site, "dtype floating_point"));
+}
+
+// All that stand-ins add. What is exported to NumPy is mostly no activation.
+bool lacks_half_kernel(const Event& op) {
+  return op.op != nullptr && op.slot == 0 && is_half(op.culprit.value->facts.dtype) && op.op->base_name != "numpy" &&
+         op.op->result(Dtype::Float32, Dtype::Float32) != Dtype::Unknown;
+}
+
 void check(const Event& op, Context& context) {
-  if (op.refusal != Refusal::Dtype) return;
+  if (op.refusal != Refusal::Dtype || (context.scenario().stand_ins && !lacks_half_kernel(op))) return;
   if (op.kind == EventKind::Library) return op.name == "flash attention" ? report_attention(op, context) : void();
   const Value& tensor = *op.culprit.value;
   const Dtype dtype = tensor.facts.dtype;
   // A guess shows only that it is some float.
   const bool any_float =
       !op.op->cpu.refuses.takes(op.slot, Dtype::Float32) && !op.op->cpu.refuses.takes(op.slot, Dtype::Float16);
-  if (!tensor.is(Kind::Tensor) || (tensor.facts.guessed() && !any_float) || context.used(tensor.id, Use::Replaced) ||
+  if (!tensor.is(Kind::Tensor) || is_only_allowed_for(op) || (tensor.facts.guessed() && !any_float) || context.used(tensor.id, Use::Replaced) ||
       (tensor.origin != nullptr && is_placeholder(*creation_of(tensor))) ||
       (!is_float(dtype) && context.versions().torch.all_before(kStrictSince)))
     return;
@@ -165,6 +179,7 @@ extern const Rule kRule{
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
     .events = on({EventKind::Op, EventKind::Library}),
+    .stand_ins = StandIns::Also,
     .check = check,
     .summary = "An op is given a dtype that it does not take.",
     .explanation =

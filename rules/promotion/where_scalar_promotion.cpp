@@ -44,6 +44,7 @@ extern const Rule kRule{
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
     .events = on({EventKind::Op}),
+    .stand_ins = StandIns::Also,
     .check = check,
     .summary = "`torch.where` with a Python float, when the project's PyTorch is older than 1.12.",
     .explanation =

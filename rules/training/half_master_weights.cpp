@@ -45,6 +45,7 @@ optimizer = torch.optim.AdamW(model.parameters(), lr=1e-5)
 model(torch.ones(8)).sum().backward()
 optimizer.step()
 )",
+    .example_settings = R"(extend-select = ["CL420"])",
 };
 
 }  // namespace castlint::rules::half_master_weights

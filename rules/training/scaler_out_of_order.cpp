@@ -59,7 +59,7 @@ void report(const ScalerFault& fault, Steps steps, Context& context) {
   const Wording wording = wording_of(fault);
   Report& made = context.report(call.site, std::string(wording.message));
   made.note(fault.cause->call->site, std::string(wording.cause)).help(std::string(wording.help)).fix(scaler_fix(fault, steps));
-  made.witnessed = is_known_scaler(*fault.scaling->scaler) && !(doubtful && fault.misstep == Misstep::NeverScaled);
+  if (is_known_scaler(*fault.scaling->scaler) && !(doubtful && fault.misstep == Misstep::NeverScaled)) made.standing = Standing::Witnessed;
   if (doubtful) made.as_warning();
 }
 
@@ -72,7 +72,7 @@ void check(const Event& /*end*/, Context& context) {
     const bool scaler_is_off = !has_step(steps, StepKind::Scale) && !has_step(steps, StepKind::ScalerStep) && has_step(steps, StepKind::MakeScaler);
     walk(steps, [&](const Step& step) {
       const bool scaled = step.kind == StepKind::Backward && players.scaling_of(step) != nullptr;
-      if (scaled || (scaler_is_off && step.kind >= StepKind::Backward)) context.report(step.call->site, "").withdraws = true;
+      if (scaled || (scaler_is_off && step.kind >= StepKind::Backward)) context.report(step.call->site, "").withdraws = Standing::Alone;
     });
     // Without an update, the first call that raises hides the others.
     bool raised = false;

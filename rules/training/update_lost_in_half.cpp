@@ -122,6 +122,7 @@ extern const Rule kRule{
     .fixes = Fixes::Unsafe,
     .events = on({EventKind::Op, EventKind::Call, EventKind::Training}),
     .calls = Calls::OfLibraries,
+    .stand_ins = StandIns::Also,
     .check = check,
     .summary = "An average, a sum or a counter in a dtype too coarse for its step, or an optimizer's `eps` that is zero in float16.",
     .explanation =

@@ -13,6 +13,7 @@ from worker import kernels
 from worker.errors import NotRunError
 from worker.judge import judge
 from worker.judge_cpp import judge_cpp, sides_of
+from worker.judge_training import judge_training
 from worker.libtorch import Libtorch
 
 # The kind of mutation, what it looks for in the new code, and what it puts there.
@@ -83,8 +84,9 @@ class Mutants(unittest.TestCase):
         libtorch.prepare([side for _, job in mutants if job["cpp"] for side in sides_of(job, cuda=False)])
         survivors = []
         for kind, job in mutants:
+            python_judge = judge_training if job.get("training") else judge
             try:
-                status = (judge_cpp(job, libtorch) if job["cpp"] else judge(job, gpus=0))["status"]
+                status = (judge_cpp(job, libtorch) if job["cpp"] else python_judge(job, gpus=0))["status"]
             except NotRunError as error:
                 status = str(error)
             if status != "refuted":

@@ -48,8 +48,14 @@ void copy_device(Facts& to, const Facts& from) {
   to.device_origin = from.device_origin;
 }
 
+bool is_placed_tensor(Interpreter& ev, const Value& unknown) {
+  // What comes from a stand-in may be a number, until it is used as only a tensor can be.
+  const bool unproved = is_on_stand_in(unknown) && unknown.facts.maybe_module && !ev.values().used(unknown.id, Use::AsTensor);
+  return unknown.is(Kind::Unknown) && is_placed(unknown.facts) && !unproved;
+}
+
 ValueRef placed_tensor(Interpreter& ev, ValueRef value) {
-  const auto placed = [&](const Value& option) { return option.is(Kind::Unknown) && is_placed(option.facts); };
+  const auto placed = [&](const Value& option) { return is_placed_tensor(ev, option); };
   if (value->find(placed) == nullptr) return value;
   return ev.values().edit(value, [&](Value& option) {
     if (!placed(option)) return;

@@ -25,12 +25,13 @@ ValueRef unless_scalar(Interpreter& ev, ValueRef value) {
 }
 
 // The tensors among the parts of an index.
-std::vector<Argument> tensors_in(Interpreter& ev, ValueRef index, Site site) {
+std::vector<Argument> tensors_in(Interpreter& ev, const Value& tensor, ValueRef index, Site site) {
   const std::span<const ValueRef> parts = parts_of(index);
   const Node* written = site.node->is(NodeKind::Subscript) && site.node->size == 2 ? &(*site.node)[1] : nullptr;
   const bool listed = written != nullptr && written->is(NodeKind::Tuple) && written->size == parts.size();
   std::vector<Argument> tensors;
   for (size_t i = 0; i < parts.size(); ++i) {
+    if (tensor.facts.device == DeviceKind::Cpu && parts[i]->is(Kind::Unknown)) ev.machine().mixes_unknown = true;
     if (parts[i]->find(Kind::Tensor) == nullptr) continue;
     tensors.push_back({unless_scalar(ev, parts[i]), listed                   ? &(*written)[i]
                                                     : index->is(Kind::Tuple) ? nullptr
@@ -45,7 +46,7 @@ Argument indexed(ValueRef tensor, Site site) {
 
 // Checks each index against the tensor, and says whether one is refused on every path.
 bool is_refused(Interpreter& ev, ValueRef tensor, ValueRef index, Site site) {
-  const std::vector<Argument> tensors = tensors_in(ev, index, site);
+  const std::vector<Argument> tensors = tensors_in(ev, *tensor, index, site);
   // Reading a part is no read of memory that nothing has written.
   ValueRef whole = tensors.empty() ? tensor : ev.values().edit(tensor, [](Value& one) { one.facts.storage = 0; });
   return std::ranges::any_of(tensors, [&](const Argument& part) {
@@ -120,9 +121,11 @@ void assign_index(Interpreter& ev, ValueRef tensor, const Argument& index, const
     apply_op(ev, *find_method(method), Arguments(ev.values().arena().copy(arguments)), site, nullptr);
   };
   if (!scatters) return apply("copy_", {target, value});
-  const std::vector<Argument> tensors = tensors_in(ev, index.value, site);
+  const std::vector<Argument> tensors = tensors_in(ev, *tensor, index.value, site);
   const auto no_index =
-      std::ranges::find_if(tensors, [](const Argument& one) { return is_float(one.value->facts.dtype); });
+      std::ranges::find_if(tensors, [&](const Argument& one) {
+        return is_float(one.value->facts.dtype) || (tensor->facts.device == DeviceKind::Cpu && are_apart(tensor->facts, one.value->facts));
+      });
   const Argument chosen = tensors.empty()             ? Argument{ev.values().none()}
                           : no_index != tensors.end() ? *no_index
                                                       : tensors[0];

@@ -99,6 +99,7 @@ class Application {
     const bool written = given.node != nullptr && one_of(given.node->kind, {NodeKind::List, NodeKind::Tuple}) &&
                          given.node->size == known->size();
     for (size_t i = 0; i < known->size(); ++i) {
+      if (parameter.many && is_on_stand_in(*(*known)[i])) values_.note((*known)[i], Use::AsTensor);
       ValueRef item = placed_tensor(ev_, (*known)[i]);
       add(parameter, {item, written ? &(*given.node)[i] : nullptr}, parameter.many ? i : 0);
     }
@@ -130,6 +131,16 @@ class Application {
       values_.note(first->given.argument.value, Use::AsTensor);
   }
 
+  // Users can give stand-ins on any path, and a condition that chooses between like tensors does not matter.
+  bool is_always_there(const Value& whole, const Value& option) const {
+    if (!ev_.scenario().stand_ins || !whole.is(Kind::Union)) return false;
+    const auto on_cpu = [](const Value& other) { return other.facts.device == DeviceKind::Cpu; };
+    if (option.is_number() || (is_on_stand_in(option) && option.facts.dtype < Dtype::Float32 && whole.find(on_cpu) == nullptr)) return !option.is(Kind::Unknown) || whole.find(Kind::Tensor) == nullptr;
+    return whole.all([&](const Value& other) {
+      return other.is(Kind::None) || (other.facts.device == option.facts.device && other.facts.dtype == option.facts.dtype);
+    });
+  }
+
   void cross(std::vector<Input>& chosen, const Guard& guard, std::vector<Option>& results) {
     if (chosen.size() == inputs_.size()) return results.push_back({apply(chosen, guard), guard});
     Input input = inputs_[chosen.size()];
@@ -137,8 +148,8 @@ class Application {
     ValueRef whole = ev_.store().possible(value);
     const bool too_many = results.size() >= limits::kCombinations && whole->is(Kind::Union);
     for (size_t i = 0; i < (too_many ? 1 : whole->options().size()); ++i) {
-      const Guard own = whole->guard(i);
-      if (own.contradicts(guard)) continue;
+      if (whole->guard(i).contradicts(guard)) continue;
+      const Guard own = is_always_there(*whole, *whole->options()[i]) ? Guard() : whole->guard(i);
       Guard both = guard;
       both.add(own);
       // Conditions that have nothing to do with each other may never meet.
@@ -212,6 +223,27 @@ class Application {
     return !apart && !one_of(event.refusal, {Refusal::Dtype, Refusal::MixedDtypes});
   }
 
+  Given with_dtype(Given given, const Event& refused, Dtype dtype) {
+    if (given.argument.value == refused.culprit.value)
+      given.argument.value = values_.edit(given.argument.value, [&](Value& tensor) { tensor.facts.dtype = dtype; });
+    return given;
+  }
+
+  // Notes what the op shows of parameters that are taken to be half. True if its culprit is one that holds no floats.
+  bool shows_no_float(const Event& event, std::vector<Given> given) {
+    for (const Argument& operand : one_of(op_.combine, {Combine::Strict, Combine::StrictDims}) && op_.shaping != Shaping::Loss ? event.operands : Arguments()) {
+      if (const Origin* parameter = assumed_parameter(*operand.value)) values_.note(parameter->id, Use::AsActivation);
+    }
+    const Origin* parameter = event.refusal == Refusal::Dtype ? assumed_parameter(*event.culprit.value) : nullptr;
+    if (parameter == nullptr) return false;
+    Event in_float32 = event;
+    in_float32.refusal = Refusal::None;
+    for (Given& one : given) one = with_dtype(one, event, Dtype::Float32);
+    check_dtypes(in_float32, given, DeviceKind::Unknown);
+    if (in_float32.refusal == Refusal::Dtype) values_.note(parameter->id, Use::AsIndex);
+    return in_float32.refusal == Refusal::Dtype;
+  }
+
   // An index or a mask that is refused whatever it meets needs no other operand as a witness.
   Certainty certainty_of(const Event& event, const std::vector<Input>& inputs, const Guard& guard) const {
     const bool alone =
@@ -229,14 +261,28 @@ class Application {
       if (input.operand) deciding.push_back(input.absent ? Argument{values_.boolean(false)} : input.given.argument);
       if (!input.absent) present.push_back(input.given);
     }
+    // An operator between variables that may both hold numbers.
+    if (call_ == nullptr && deciding.size() == 2 && deciding[0].value->is_number() && deciding[1].value->is_number() && present.size() == 2)
+      return values_.make(Kind::Number);
     const Arguments operands(values_.arena().copy(deciding));
     Event& event = ev_.make_event(EventKind::Op, site_);
     event.op = &op_;
     event.arguments = arguments_;
     event.operands = operands;
     event.consumer = call_;
+    event.by_choice = std::ranges::any_of(guard.literals(), [&](Literal literal) { return ev_.store().supposed(literal) == 0; }) ||
+        (call_ != nullptr && call_->receiver.value != nullptr && !call_->receiver.value->all([&](const Value& one) {
+           const Facts& first = call_->receiver.value->options()[0]->facts;
+           return one.facts.dtype == first.dtype && one.facts.device == first.device;
+         }));
     Facts where;
     failed_ = !runs(event, present, where) || unguarded_;
+    const auto is_culprit = [&](const Input& input) { return input.given.argument.value == event.culprit.value; };
+    if (ev_.assumes_half() && shows_no_float(event, present) && std::ranges::any_of(inputs, is_culprit)) {
+      std::vector<Input> corrected = inputs;
+      for (Input& input : corrected) input.given = with_dtype(input.given, event, Dtype::Unknown);
+      return apply(corrected, guard);
+    }
     event.certainty = weakest(event.certainty, certainty_of(event, inputs, guard));
     Placement made = combine_operands(ev_, event, where);
     event.computed = made.facts.dtype;
@@ -271,6 +317,8 @@ class Application {
     const auto recorded = [](const Argument& given) { return given.value->facts.requires_grad; };
     facts.requires_grad = is_float(facts.dtype) && op_.base_name != "detach" && op_.returns != Returns::Like &&
                           std::ranges::any_of(operands, recorded) && records_grad(ev_);
+    // Whatever its sizes are, what is reshaped or expanded is all but never one number.
+    if (ev_.scenario().stand_ins && op_.shaping == Shaping::Reshape && !facts.rank.exact) facts.rank = Rank::at_least(std::max<size_t>(facts.rank.least, 1));
     track_memory(event, facts);
 
     ValueRef input = operands.empty() ? values_.unknown() : operands[0].value;
@@ -338,9 +386,9 @@ class Application {
       case Returns::Flag: return values_.make(Kind::Bool);
       case Returns::Indexed: {
         const Facts& facts = placement.facts;
-        ValueRef indices = values_.tensor(
-            {.dtype = Dtype::Int64, .device = facts.device, .rank = facts.rank, .device_origin = facts.device_origin},
-            values_.origin(site_));
+        Facts positions{.dtype = Dtype::Int64, .rank = facts.rank};
+        copy_device(positions, facts);
+        ValueRef indices = values_.tensor(positions, values_.origin(site_));
         return values_.edit(values_.tuple({tensor, indices}), [](Value& pair) { pair.text = "values indices"; });
       }
       default: return tensor;
@@ -412,6 +460,9 @@ ValueRef apply_op(Interpreter& ev, const OpInfo& op, Arguments arguments, Site s
       meant = find_op("torch.einsum/outer");
   }
   const Arguments placed(ev.values().arena().map(arguments, [&](Argument given) {
+    // Only arithmetic also takes numbers.
+    if (is_on_stand_in(*given.value) && meant->name.starts_with("torch.") && meant->combine != Combine::Promote && given.node == arguments[0].node)
+      ev.values().note(given.value, Use::AsTensor);
     given.value = given.stars == 0 ? placed_tensor(ev, given.value) : given.value;
     return given;
   }));

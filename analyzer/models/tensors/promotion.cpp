@@ -18,7 +18,7 @@ std::optional<Operand> read_operand(Interpreter& ev, const Value& value, const O
   const Facts& facts = value.facts;
   if (value.is(Kind::Tensor) || (value.is(Kind::Array) && facts.rank.dimensioned())) {
     const Standing standing = facts.rank.scalar()        ? Standing::ZeroDim
-                              : facts.rank.dimensioned() ? Standing::Dimensioned
+                              : facts.rank.dimensioned() || (ev.assumes_half() && is_on_stand_in(value)) ? Standing::Dimensioned
                                                          : Standing::Either;
     return Operand{{facts, value.origin}, standing};
   }

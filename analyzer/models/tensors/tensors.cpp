@@ -29,6 +29,14 @@ ValueRef answer(Interpreter& ev, const Value& tensor, std::string_view question,
                                                     : ev.values().boolean(yes);
 }
 
+bool tests_a_dtype(Site cast) {
+  for (const Node* node = cast.node; node->parent() != nullptr; node = node->parent()) {
+    const Node& outer = *node->parent();
+    if (one_of(outer.kind, {NodeKind::If, NodeKind::Conditional}) && contains(cast.at(outer[outer.is(NodeKind::If) ? 0 : 1]).text(), "dtype")) return true;
+  }
+  return false;
+}
+
 ValueRef cast(Interpreter& ev, const Call& call, ValueRef tensor, std::string_view name) {
   return with_cast(ev, call, name, {tensor->facts, tensor->origin}, [&](Placement placement) {
     const bool unchanged = placement.facts.dtype == tensor->facts.dtype && placement.facts.dtype != Dtype::Unknown;
@@ -56,6 +64,8 @@ ValueRef cast(Interpreter& ev, const Call& call, ValueRef tensor, std::string_vi
       ev.values().settle_history(*tensor);
     if (is_half(placement.facts.dtype) && !unchanged && tensor->origin != nullptr)
       ev.values().note(tensor->origin->id, Use::Narrowed);
+    if (ev.assumes_half() && !unchanged && tensor->origin != nullptr && tests_a_dtype(call.site()))
+      ev.values().note(tensor->origin->id, Use::CastIfNeeded);
     Event& event = ev.make_event(EventKind::Op, call.site());
     event.op = find_method("to");
     event.name = name;
@@ -83,7 +93,8 @@ ValueRef export_values(Interpreter& ev, const Call& call, ValueRef tensor, std::
   const Facts& facts = tensor->facts;
   const Origin* here = values.origin(call.site(), &call.event);
   if (name == "numpy") mark_written(ev, tensor);
-  const bool away = facts.device == DeviceKind::Cuda;
+  if (name == "numpy" && facts.device == DeviceKind::Unknown) ev.machine().mixes_unknown = true;
+  const bool away = facts.device == DeviceKind::Cuda || (ev.scenario().stand_ins && is_on_stand_in(*tensor));
   if (name == "numpy" && call.arguments.empty() && (away || (facts.requires_grad && records_grad(ev)))) {
     refuse(ev, call.site(), "numpy", away ? Refusal::NotOnHost : Refusal::NeedsDetach, tensor, nullptr,
            lost_if(tensor->certainty == Certainty::Lost))

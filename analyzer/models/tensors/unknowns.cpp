@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 namespace castlint::models {
-namespace {
 
 bool only_tensors_have(std::string_view name) {
   return one_of(name, {"new_zeros",
@@ -39,6 +38,8 @@ bool only_tensors_have(std::string_view name) {
                        "is_floating_point",
                        "narrow"});
 }
+
+namespace {
 
 bool is_surely_tensor(const Values& values, const Value& value) {
   return value.loaded || value.text == "operator" || values.used(value.id, Use::AsTensor);
@@ -98,7 +99,8 @@ ValueRef unknown_method(Interpreter& ev, const Call& call, ValueRef owner, std::
     return tensor_method(ev, call, as_tensor(ev, *owner, false), name);
   }
   if (owner->facts.source == DtypeSource::Checkpoint) return checkpoint_method(ev, call, owner, name);
-  if (owner->facts.device != DeviceKind::Unknown && !one_of(name, {"values", "split"}) && find_method(name) != nullptr)
+  const bool placed = owner->facts.device != DeviceKind::Unknown || (is_on_stand_in(*owner) && is_placed_tensor(ev, *owner));
+  if (placed && !one_of(name, {"values", "split"}) && find_method(name) != nullptr)
     return tensor_method(ev, call, as_tensor(ev, *owner, false), name);
   if (name == "numpy") return values.make({.kind = Kind::Array, .origin = here});
   if (name == "astype")

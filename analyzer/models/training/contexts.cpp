@@ -170,7 +170,10 @@ ValueRef enter_context(Interpreter& ev, const Argument& context, Site site) {
       ambient.grad = std::nullopt;
     }
     ambient.expects_error = ambient.expects_error || outer.expects_error;
-    if (inside && !(inside->autocast == ambient.autocast)) ambient.autocast = {.on = std::nullopt};
+    if (inside && !(inside->autocast == ambient.autocast)) {
+      const bool off = inside->autocast.on == false && ambient.autocast.on == false;
+      ambient.autocast = off ? Autocast() : Autocast{.on = std::nullopt};
+    }
     if (inside && inside->device != ambient.device) ambient.device = DeviceKind::Unknown;
     if (inside && inside->grad != ambient.grad) ambient.grad = std::nullopt;
     if (inside && inside->dtype != ambient.dtype)

@@ -231,6 +231,7 @@ ValueRef module_method(Interpreter& ev, const Call& call, ValueRef module, std::
   Values& values = ev.values();
   if (name == "__init__") return construct_base(ev, call, module), values.none();
   if (!is_module(*module)) return nullptr;
+  if (name == "__call__") return call_module(ev, call, module);
   if (name == "forward") return run_library_layer(ev, call, module);
   if (is_cast(name)) return cast_module(ev, call, module, name);
   if (name == "requires_grad_") freeze(ev, module);

@@ -79,6 +79,17 @@ class Walk {
   int seen_count_ = 0;
 };
 
+void convert(Interpreter& ev, Walk& walk, ValueRef module) {
+  // A class that overrides `_apply` converts its other tensors itself.
+  std::vector<ValueRef> converting;
+  const auto note = [&](ValueRef part) {
+    if (part->cls != nullptr && ev.method(part, "_apply") != nullptr) converting.push_back(part);
+  };
+  walk.on_each_part(note);
+  walk.module(module);
+  for (ValueRef part : converting) forget_attributes(ev, part, "");
+}
+
 }  // namespace
 
 ValueRef weights_of(Interpreter& ev, ValueRef module) {
@@ -194,14 +205,7 @@ void place_weights(Interpreter& ev, ValueRef module, const Placement& to, std::o
   walk.settle_parts();
   std::vector<Cell> attributes;
   if (to.facts.device == DeviceKind::Cuda) walk.collect_attributes(attributes);
-  // A class that overrides `_apply` converts its other tensors itself.
-  std::vector<ValueRef> converting;
-  const auto note = [&](ValueRef part) {
-    if (part->cls != nullptr && ev.method(part, "_apply") != nullptr) converting.push_back(part);
-  };
-  walk.on_each_part(note);
-  walk.module(module);
-  for (ValueRef part : converting) forget_attributes(ev, part, "");
+  convert(ev, walk, module);
   // What the move passes over remembers that, for the advice.
   const auto mark = [](Value& tensor) {
     tensor.facts.left_behind = tensor.is(Kind::Tensor) && tensor.facts.device == DeviceKind::Cpu;
@@ -250,13 +254,36 @@ void forget_weights(Interpreter& ev, ValueRef module, Forget what) {
   }
 }
 
+void forget_dtypes(Interpreter& ev, ValueRef module, std::string_view name) {
+  const auto keep = [](Value&) {};
+  const auto open = [](Value& weight) { weight.facts.dtype = Dtype::Unknown; };
+  const auto forget = [&](ValueRef part) {
+    for (const Store::Field& field : ev.store().fields(part->id)) {
+      ValueRef held = ev.store().raw(field.cell);
+      if (held == nullptr || !contains(field.name, name)) continue;
+      for (ValueRef option : held->options()) change_weights(ev, option, open);
+      ev.store().write(field.cell, ev.values().edit(held, open));
+    }
+  };
+  Walk walk(ev, keep);
+  walk.on_each_part(forget);
+  walk.module(module);
+}
+
 void assume_device(Interpreter& ev, ValueRef module, Site cause) {
   if (!is_module(*module)) return;
   const Origin* origin = ev.values().origin(cause);
-  change_weights(ev, module, [&](Value& weight) {
+  const auto place = [&](Value& weight) {
     if (weight.facts.device == DeviceKind::Unknown)
       copy_device(weight.facts, {.device_certainty = Certainty::StandIn, .device_origin = origin});
-  });
+  };
+  Walk walk(ev, place);
+  convert(ev, walk, module);
+  for (const Store::Field& field : ev.store().fields(module->id)) {
+    ValueRef held = ev.store().raw(field.cell);
+    if (held != nullptr && held->is(Kind::Tensor) && held->facts.role == Role::Plain && held->facts.device == DeviceKind::Cpu)
+      ev.store().write(field.cell, ev.values().edit(held, [](Value& tensor) { tensor.facts.left_behind = true; }));
+  }
 }
 
 void forget_devices(Interpreter& ev, ValueRef module, std::string_view method) {

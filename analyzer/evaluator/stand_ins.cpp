@@ -1,0 +1,58 @@
+// Running a library's function as its users would: on another device, and perhaps in half precision.
+#include "analyzer/evaluator/evaluator.h"
+#include "analyzer/models/models.h"
+#include "base/text.h"
+
+namespace castlint {
+namespace {
+
+// By any other function of the file, or by those named `caller`.
+bool is_called_in(const Module& module, const Unit& function, std::string_view caller = {}) {
+  return std::ranges::any_of(module.units(), [&](const Unit& unit) {
+    return &unit != &function && (caller.empty() || unit.name == caller) && unit.mentions.has(function.name) && std::ranges::any_of(module.tree(unit).nodes, [&](const Node& node) {
+             return node.is(NodeKind::Call) && node[0].text() == function.name;
+           });
+  });
+}
+
+}  // namespace
+
+bool Evaluator::is_given_half(const Unit& unit, ValueRef receiver) {
+  const Module& module = world_.module;
+  const bool cast = receiver != nullptr && models::is_module(*receiver) && models::has_weights(*this, constructed(*receiver->cls));
+  if (unit.name == "forward") return cast;
+  // A helper gets what its callers in the file give it, which they may have widened.
+  const bool beside_layers = receiver == nullptr && module.mentions("forward");
+  return (cast || beside_layers || unit.mentions.has("dtype")) && !is_called_in(module, unit);
+}
+
+void Evaluator::run_with_stand_ins(const Unit& unit) {
+  static_cast<Inquiries&>(machine_) = {};
+  const Module& module = world_.module;
+  const Unit& outer = unit.parent >= 0 ? module.units()[unit.parent] : unit;
+  ValueRef entry = bound_by(module, outer, outer.name);
+  const Class* cls = entry != nullptr && entry->is(Kind::Class) ? entry->cls : nullptr;
+  if (cls != nullptr) entry = own_member(*cls, unit.name, cls->members.size());
+  if (entry == nullptr || !entry->is(Kind::Function) || unit.name.starts_with("test")) return;
+  // What a decorator wraps is run, not the wrapper: only its parameters show which are tensors.
+  const Closure& function = entry->wrapped != nullptr ? *entry->wrapped : *entry->closure;
+  // Modules are built, and samples are loaded, on the CPU.
+  const bool loads = contains(lowercase(outer.name), "collat") ||
+      (cls != nullptr && class_member(*cls, "__getitem__") != nullptr && class_member(*cls, "forward") == nullptr);
+  const bool builds = unit.name == "__init__" || (unit.name.starts_with('_') && is_called_in(module, unit, "__init__"));
+  if (function.site.unit() != &unit || function.site.module != &module || builds || loads) return;
+  run_root([&] {
+    ValueRef receiver = receiver_for(function);
+    const bool of_module = receiver != nullptr && receiver->is(Kind::Instance) && models::is_module(*receiver);
+    if (receiver != nullptr && receiver->is(Kind::Instance)) root_receiver_ = receiver;
+    if (assumes_half() ? !is_given_half(unit, root_receiver_) : !of_module && !module.mentions("device")) return;
+    std::vector<ValueRef> parameters = unknown_parameters(function, receiver);
+    for (size_t index = receiver != nullptr ? 1 : 0; index < parameters.size(); ++index) {
+      const Site site = function.site.at(function.site.node->parameters()[index]);
+      parameters[index] = models::stand_in(*this, site, parameters[index], index == 1 && unit.name == "forward");
+    }
+    invoke(function, parameters, false);
+  });
+}
+
+}  // namespace castlint

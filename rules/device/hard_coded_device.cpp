@@ -1,0 +1,80 @@
+#include "analyzer/python/references.h"
+#include "analyzer/python/scopes.h"
+#include "base/text.h"
+#include "rules/report.h"
+#include "rules/surroundings.h"
+
+namespace castlint::rules::hard_coded_device {
+namespace {
+
+// The expression that says where a call puts its result, if it is `to` or takes `device=`.
+const Node* target_of(const Node& call) {
+  if (!call.is(NodeKind::Call)) return nullptr;
+  for (const Node& given : call.children().subspan(1)) {
+    if (given.is(NodeKind::Keyword) && given.text() == "device") return &given[0];
+  }
+  return call[0].is(NodeKind::Attribute) && call[0].text() == "to" && call.size > 1 ? &call[1] : nullptr;
+}
+
+bool names_gpu(const Event& call) {
+  const Node* target = target_of(call.node());
+  if (target == nullptr) return call.name == "cuda" && call.arguments.empty();
+  return target->is(NodeKind::String) && one_of(target->text(), {"cuda", "cuda:0"});
+}
+
+// A call of the same function that puts something on the device that the function was given, and that may not be CUDA.
+const Node* follower(Site site, const Node& function) {
+  const auto given = std::ranges::find(function.parameters(), "device", &Node::text);
+  const std::optional<References> device = given != function.parameters().end() ? find_references(*site.module, (*given)[0]) : std::nullopt;
+  if (!device || device->bindings.size() != 1) return nullptr;
+  for (const Node* use : device->uses) {
+    const Node* call = use->parent()->is(NodeKind::Keyword) ? use->parent()->parent() : use->parent();
+    const bool places = target_of(*call) == use && ((*call)[0].text() == "to" || imported_path(*site.module, (*call)[0]).starts_with("torch."));
+    if (places && !call->span.contains(site.node->span)) return call;
+  }
+  return nullptr;
+}
+
+void check(const Event& call, Context& context) {
+  if (call.indirect || !call.general || !call.node().is(NodeKind::Call)) return;
+  const Node* function = enclosing_definition(call.node());
+  if (function == nullptr || !function->is(NodeKind::Function) || contains(function->text(), "test")) return;
+  if (!names_gpu(call) || is_under_test_of(call.site, "cuda gpu device cpu")) return;
+  if (const Node* ignored = unread_parameter(call.site, "device")) {
+    context.report(call.site, "this goes to CUDA, whatever `device` the caller gives")
+        .note(call.site.at(*ignored), "this parameter is never read")
+        .help("use `device` here");
+  } else if (const Node* other = follower(call.site, *function)) {
+    context.report(call.site, "this goes to CUDA, though the function otherwise follows the `device` that it is given")
+        .note(call.site.at(*other), "`device` is followed here")
+        .help("use `device` here too");
+  }
+}
+
+}  // namespace
+
+extern const Rule kRule{
+    .code = "CL315",
+    .name = "hard-coded-device",
+    .severity = Severity::Warning,
+    .events = on({EventKind::Call}),
+    .check = check,
+    .summary = "`.cuda()` or \"cuda\" in a function that is given a `device`.",
+    .explanation =
+        R"(The function takes a `device`, and either follows it elsewhere or never reads it. It fails for a caller that gives it the CPU
+or a second GPU. Code under a test of the device is not reported.)",
+    .bad = R"(import torch
+
+
+def masked(x, device):
+    return x.to(device) * torch.ones(8).cuda()
+)",
+    .good = R"(import torch
+
+
+def masked(x, device):
+    return x.to(device) * torch.ones(8, device=device)
+)",
+};
+
+}  // namespace castlint::rules::hard_coded_device
