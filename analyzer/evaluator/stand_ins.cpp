@@ -6,10 +6,9 @@
 namespace castlint {
 namespace {
 
-// By any other function of the file, or by those named `caller`.
-bool is_called_in(const Module& module, const Unit& function, std::string_view caller = {}) {
+bool is_called_in(const Module& module, const Unit& function) {
   return std::ranges::any_of(module.units(), [&](const Unit& unit) {
-    return &unit != &function && (caller.empty() || unit.name == caller) && unit.mentions.has(function.name) && std::ranges::any_of(module.tree(unit).nodes, [&](const Node& node) {
+    return &unit != &function && unit.mentions.has(function.name) && std::ranges::any_of(module.tree(unit).nodes, [&](const Node& node) {
              return node.is(NodeKind::Call) && node[0].text() == function.name;
            });
   });
@@ -39,13 +38,14 @@ void Evaluator::run_with_stand_ins(const Unit& unit) {
   // Modules are built, and samples are loaded, on the CPU.
   const bool loads = contains(lowercase(outer.name), "collat") ||
       (cls != nullptr && class_member(*cls, "__getitem__") != nullptr && class_member(*cls, "forward") == nullptr);
-  const bool builds = unit.name == "__init__" || (unit.name.starts_with('_') && is_called_in(module, unit, "__init__"));
+  // A private helper gets what its callers give it.
+  const bool builds = unit.name == "__init__" || (unit.name.starts_with('_') && is_called_in(module, unit));
   if (function.site.unit() != &unit || function.site.module != &module || builds || loads) return;
   run_root([&] {
     ValueRef receiver = receiver_for(function);
     const bool of_module = receiver != nullptr && receiver->is(Kind::Instance) && models::is_module(*receiver);
     if (receiver != nullptr && receiver->is(Kind::Instance)) root_receiver_ = receiver;
-    if (assumes_half() ? !is_given_half(unit, root_receiver_) : !of_module && !module.mentions("device")) return;
+    if (assumes_half() ? !is_given_half(unit, root_receiver_) : !of_module && (!module.mentions("device") || (unit.mentions.has("numpy") && !unit.mentions.has("cpu")))) return;
     std::vector<ValueRef> parameters = unknown_parameters(function, receiver);
     for (size_t index = receiver != nullptr ? 1 : 0; index < parameters.size(); ++index) {
       const Site site = function.site.at(function.site.node->parameters()[index]);

@@ -35,6 +35,7 @@ enum class Use : uint32_t {
   AsActivation = 1 << 15,
   AsIndex = 1 << 16,
   CastIfNeeded = 1 << 17,  // of an origin: the value is cast in one branch of a test
+  MovedIfNeeded = 1 << 18,  // likewise, moved
 };
 
 // Makes and owns values.

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "rules/promotion/history.h"
+#include "rules/surroundings.h"
 
 namespace castlint::rules::dtype_not_on_device {
 namespace {
@@ -13,7 +14,8 @@ void check(const Event& event, Context& context) {
     return;
   const bool here = (placed != nullptr && placed->site.node == event.site.node) ||
                     (made.origin != nullptr && made.origin->site.node == event.site.node);
-  if (!here) return;
+  const bool allowed_for = made.origin != nullptr && is_under_test_of(made.origin->site, "mps");
+  if (!here || allowed_for) return;
   Report& report = context.report(event.site, "on Apple's GPUs this raises: MPS has no float64");
   note_dtype(report, made);
   report.note(placed != nullptr ? placed->previous : nullptr, "MPS is chosen here")

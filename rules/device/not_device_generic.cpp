@@ -18,7 +18,8 @@ bool lies_under(const Module& module, std::string_view folders, const Context& c
   return std::ranges::any_of(words(folders), [&](std::string_view folder) { return contains(path, folder); });
 }
 
-bool is_test(const Context& context) { return lies_under(context.world().module, "/test", context); }
+// Tests and datasets are given what lies on the CPU.
+bool is_cpu_code(const Context& context) { return lies_under(context.world().module, "/test /dataset", context); }
 
 void withdraw(ValueRef tensor, Standing most, Context& context) {
   const Origin* placed = tensor->facts.device_origin;
@@ -60,7 +61,7 @@ bool is_far_fetched(const Stranded& stranded, const Event& op) {
 void check_export(const Event& event, Context& context) {
   const Origin* placed = event.culprit.value->facts.device_origin;
   // Callers mostly move what they hand to such a function, but nobody moves what a module computes.
-  if (event.culprit.value->facts.device_certainty != Certainty::StandIn || placed == nullptr || placed->site.node->is(NodeKind::Parameter) || event.stack != nullptr || is_test(context) || is_under_test_of(event.site, "cuda cpu device gpu")) return;
+  if (event.culprit.value->facts.device_certainty != Certainty::StandIn || placed == nullptr || placed->site.node->is(NodeKind::Parameter) || event.stack != nullptr || is_cpu_code(context) || is_under_test_of(event.site, "cuda cpu device gpu")) return;
   context.report(event.site, "`numpy` raises unless this tensor is on the CPU, and nothing puts it there")
       .note(placed, "it has the device of this")
       .help("call `.cpu()` first")
@@ -74,7 +75,12 @@ void check(const Event& event, Context& context) {
   const std::optional<Stranded> stranded = stranded_by(event, context);
   // Only a tensor that is on the CPU by default: one that was put there is the author's choice.
   if (!stranded || !stranded->by_stand_in || !one_of(stranded->cause, {Stranded::Made, Stranded::PlainAttribute}) ||
-      event.culprit.value->facts.role != Role::Plain || !is_made_by_default(stranded->maker) || is_far_fetched(*stranded, event) || stranded->site.unit()->name.starts_with("test") || (context.scenario().stand_ins && is_test(context)))
+      event.culprit.value->facts.role != Role::Plain || !is_made_by_default(stranded->maker) || is_far_fetched(*stranded, event) || stranded->site.unit()->name.starts_with("test") || (context.scenario().stand_ins && is_cpu_code(context)))
+    return;
+  // Modules are built on the CPU, and an example is no library.
+  const CallStack* first = outermost(event.stack);
+  if ((first != nullptr ? first->call : event.site).unit()->name == "__init__" || lies_under(*stranded->site.module, "/example", context) ||
+      context.used(event.culprit.value->facts.device_origin->id, Use::MovedIfNeeded))
     return;
   const Origin* other = event.partner.value->facts.device_origin;
   const bool of_weights = other == nullptr || !other->site.node->is(NodeKind::Parameter);

@@ -9,12 +9,20 @@ bool named_as_ids(const Node* node) {
   return node != nullptr && (node->text().ends_with("input_ids") || node->text().ends_with("token_ids"));
 }
 
+// Code that asks has a path of its own for complex tensors.
+bool asks_for_complex(const Event& op) {
+  bool asks = op.site.unit()->mentions.has("is_complex");
+  for (const CallStack* caller = op.stack; caller != nullptr; caller = caller->outer)
+    asks = asks || caller->call.unit()->mentions.has("is_complex");
+  return asks;
+}
+
 void check(const Event& op, Context& context) {
   if (op.op->name != "Tensor.to") return;
   const Value& source = *op.operands[0].value;
   const Dtype from = source.facts.dtype;
   const Dtype to = op.result->facts.dtype;
-  if (category(from) == Category::Complex && is_float(to) && !source.facts.guessed()) {
+  if (category(from) == Category::Complex && is_float(to) && !source.facts.guessed() && !asks_for_complex(op)) {
     Report& report =
         context.report(op.site, fmt::format("casting {} to {} drops the imaginary part", name_of(from), name_of(to)));
     note_dtype(report, source);

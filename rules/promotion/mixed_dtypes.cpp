@@ -44,6 +44,17 @@ bool is_either_half(const Event& op) {
   return found;
 }
 
+// A module that casts its input to a dtype of its own choice has a way to cast its weights to match.
+bool follows_own_dtype(const Value& tensor) {
+  for (const Origin* step = tensor.origin; step != nullptr; step = step->previous) {
+    const Event* cast = step->event != nullptr && step->event->kind == EventKind::Op ? step->event->consumer : step->event;
+    if (cast != nullptr && !cast->arguments.empty() && cast->arguments[0].value->is(Kind::Union) && cast->arguments[0].node != nullptr &&
+        cast->site.at(*cast->arguments[0].node).text() == "self.dtype")
+      return true;
+  }
+  return false;
+}
+
 void report_unit(const Event& unit, Context& context) {
   const Value& wide = *unit.culprit.value;
   const Value& narrow = *unit.partner.value;
@@ -91,6 +102,7 @@ void check(const Event& op, Context& context) {
   const Dtype other = narrow->value->facts.dtype;
   if (is_half(facts.dtype) && is_half(other) && is_either_half(op)) return;
   const bool unchosen = facts.source == DtypeSource::Default || facts.source == DtypeSource::Numpy;
+  if (facts.role == Role::Parameter && unchosen && follows_own_dtype(*narrow->value)) return;
   // The narrow side may have been widened by something unknown, which an author who upcasts has allowed for.
   const bool assumed = is_assumed_half(*narrow->value);
   if (narrow->value->facts.guessed() && ((!unchosen && !assumed) || facts.role == Role::Parameter)) return;

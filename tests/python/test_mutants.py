@@ -13,7 +13,6 @@ from worker import kernels
 from worker.errors import NotRunError
 from worker.judge import judge
 from worker.judge_cpp import judge_cpp, sides_of
-from worker.judge_training import judge_training
 from worker.libtorch import Libtorch
 
 # The kind of mutation, what it looks for in the new code, and what it puts there.
@@ -79,14 +78,15 @@ class Mutants(unittest.TestCase):
     def test_every_mutant_that_behaves_differently_is_refuted(self):
         warnings.simplefilter("ignore")
         kernels.load(KERNELS, cuda=False)
-        mutants = [mutant for job in shipped_jobs() for mutant in mutants_of(job)]
+        # A repair of a training loop is run as a whole program, which these mutations do not fit.
+        expressions = [job for job in shipped_jobs() if not job.get("training")]
+        mutants = [mutant for job in expressions for mutant in mutants_of(job)]
         libtorch = Libtorch(str(Path(os.environ["CASTLINT_CACHE_DIR"])), cuda=False)
         libtorch.prepare([side for _, job in mutants if job["cpp"] for side in sides_of(job, cuda=False)])
         survivors = []
         for kind, job in mutants:
-            python_judge = judge_training if job.get("training") else judge
             try:
-                status = (judge_cpp(job, libtorch) if job["cpp"] else python_judge(job, gpus=0))["status"]
+                status = (judge_cpp(job, libtorch) if job["cpp"] else judge(job, gpus=0))["status"]
             except NotRunError as error:
                 status = str(error)
             if status != "refuted":
