@@ -22,3 +22,11 @@
   types_or: *types
   require_serial: true
   minimum_pre_commit_version: 2.9.2
+- id: castlint-project-system
+  name: castlint (whole project)
+  description: Checks every file with the castlint on the path.
+  entry: castlint check
+  language: system
+  pass_filenames: false
+  always_run: true
+  require_serial: true

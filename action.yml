@@ -8,8 +8,8 @@ inputs:
     description: A Python with PyTorch that runs each suggested fix on real tensors. Without it, none is validated.
     default: ""
   fail-on:
-    description: The least severity that fails the step, `warning` or `error`, or else `never`.
-    default: warning
+    description: The least severity that fails the step, `warning` or `error`, or else `never`. By default the project's setting.
+    default: ""
   review:
     description: Whether to post a review on a pull request.
     default: "true"
@@ -17,29 +17,37 @@ inputs:
     description: "Posts the review. It needs `pull-requests: write`; with less, the findings are only annotations."
     default: ${{ github.token }}
   castlint:
-    description: An installed castlint to use. Without it, this revision is built once and kept in the Actions cache.
+    description: An installed castlint to use. Without it, a release's wheel is installed; any other revision is built.
     default: ""
 runs:
   using: composite
   steps:
-    - id: source
+    - id: wheel
       if: inputs.castlint == ''
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/action/install-wheel" "$RUNNER_TEMP/castlint"'
+      env:
+        RELEASE: ${{ github.action_ref }}
+        REPOSITORY: ${{ github.action_repository }}
+        GH_TOKEN: ${{ inputs.token }}
+    - id: source
+      if: steps.wheel.outputs.missing
       shell: bash
       working-directory: ${{ github.action_path }}
       run: |
         sum=$(find . -type f -not -path './.git/*' -print0 | sort -z | xargs -0 cat /etc/os-release | sha256sum)
         echo "key=castlint-$RUNNER_ARCH-${sum%% *}" >> "$GITHUB_OUTPUT"
     - id: cache
-      if: inputs.castlint == ''
+      if: steps.wheel.outputs.missing
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/castlint
         key: ${{ steps.source.outputs.key }}
-    - if: inputs.castlint == '' && steps.cache.outputs.cache-hit != 'true'
+    - if: steps.wheel.outputs.missing && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       working-directory: ${{ github.action_path }}
       run: scripts/install "$RUNNER_TEMP/castlint"
-    - if: inputs.castlint == '' && steps.cache.outputs.cache-hit != 'true'
+    - if: steps.wheel.outputs.missing && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/castlint

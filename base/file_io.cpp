@@ -111,7 +111,7 @@ void replace_file(const std::string& path, std::string_view expected, std::strin
   if (file.get() < 0) fail();
   try {
     write_temporary(file.get(), original.get(), status, content);
-    if (read_file(target.string()) != expected) throw Error("it has changed since it was read");
+    if (read_file(target.string(), kMaxNotebookBytes) != expected) throw Error("it has changed since it was read");
     if (rename(temporary.c_str(), target.c_str()) != 0) fail();
   } catch (const Error&) {
     unlink(temporary.c_str());

@@ -8,6 +8,7 @@
 namespace castlint {
 
 inline constexpr size_t kMaxFileBytes = size_t{32} << 20;
+inline constexpr size_t kMaxNotebookBytes = size_t{512} << 20;  // most of one is images
 
 // Throws Error, with the cause, unless `path` is a readable regular file within the size limit.
 std::string read_file(const std::string& path, size_t limit = kMaxFileBytes);

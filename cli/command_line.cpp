@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/completions.h"
 
 namespace castlint {
 namespace {
@@ -73,6 +74,8 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
   check.add_flag("--statistics", invocation.statistics, "Count the findings of each rule");
   check.add_flag("--exit-zero", invocation.exit_zero, "Exit with 0 even when findings remain");
   check.add_flag("--exit-non-zero-on-fix", invocation.exit_non_zero_on_fix, "Exit with 1 when anything was fixed");
+  check.add_flag("--show-files", invocation.show_files, "List the files that would be checked");
+  check.add_flag("--show-settings", invocation.show_settings, "Show the settings that hold for the first path");
   CLI::Option_group& modes = *check.add_option_group("Adopting castlint");
   modes.add_flag("--write-baseline", invocation.write_baseline, "Accept every present finding, in the baseline file");
   modes.add_flag("--prune-baseline", invocation.prune_baseline,
@@ -83,9 +86,12 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
       mode->excludes(check.get_option("--diff"), check.get_option("--fix"), check.get_option("--stdin-filename"));
   }
   CLI::App& validate =
-      add_command(app, "validate", "Run every suggested rewrite on real tensors, and write nothing", invocation, "fix");
+      add_command(app, "validate", "Run every suggested rewrite on real tensors, and write nothing", invocation, "fix fix-only");
   validate.add_flag("--exhaustive", invocation.exhaustive, "Run elementwise rewrites on every float32");
+  Verbosity verbosity = Verbosity::Normal;
   for (CLI::App* command : {&check, &validate}) {
+    command->add_flag_callback("-q,--quiet", [&] { verbosity = Verbosity::Quiet; }, "Print only findings and errors");
+    command->add_flag_callback("-v,--verbose", [&] { verbosity = Verbosity::Verbose; }, "Say which settings and projects are used");
     command->add_option("--changed-since", invocation.changed_since,
                         "Report only what touches a line changed since this git revision");
     command->add_flag("--ignore-baseline", invocation.ignore_baseline, "Report what the baseline accepts too");
@@ -93,7 +99,7 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
   CLI::App& reveal =
       add_command(app, "reveal", "Show the dtype and device inferred for each assignment in a file", invocation,
                   "select extend-select ignore exclude extend-exclude fix unsafe-fixes validate python device "
-                  "build-dir baseline per-file-ignores force-exclude line-length");
+                  "build-dir baseline per-file-ignores force-exclude line-length fix-only fixable unfixable severity fail-on");
   reveal.get_option("PATH")->required()->expected(1)->check(CLI::ExistingFile)->description("A Python file");
   std::string rule_key;
   bool all_rules = false;
@@ -101,6 +107,10 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
   rule.add_option("CODE", rule_key, "A code or a name");
   rule.add_flag("--all", all_rules, "Print the whole reference as Markdown");
 
+  const CLI::App& schema = *app.add_subcommand("schema", "Print the JSON schema of the settings");
+  std::string shell;
+  app.add_subcommand("completions", "Print the script that completes castlint's flags in a shell")
+      ->add_option("SHELL", shell)->required()->check(CLI::IsMember({"bash", "zsh", "fish"}));
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::ParseError& error) {
@@ -108,12 +118,15 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
   }
   std::ostringstream report;
   const bool to_file = !invocation.output_file.empty();
-  Console console(to_file ? Streams{streams.in, report, streams.err, false, streams.live} : streams);
+  Console console(to_file ? Streams{streams.in, report, streams.err, false, streams.live} : streams, verbosity);
   try {
     if (rule.parsed()) return rule_command(rule_key, all_rules, console);
+    if (schema.parsed()) return schema_command(console);
+    if (!shell.empty()) return console.print(completions(app, shell)), 0;
     const bool adopting = invocation.write_baseline || invocation.prune_baseline || invocation.add_ignores;
     const auto command = validate.parsed() ? validate_command
                          : reveal.parsed() ? reveal_command
+                         : invocation.show_files || invocation.show_settings ? show_command
                          : adopting        ? adopt_command
                                            : check_command;
     invocation.validating = validate.parsed();

@@ -9,23 +9,29 @@
 
 namespace castlint {
 
-Console::Console(const Streams& streams) : streams_(streams), working_folder_(std::filesystem::current_path() / "") {}
+Console::Console(const Streams& streams, Verbosity verbosity) : streams_(streams), verbosity_(verbosity), working_folder_(std::filesystem::current_path() / "") {}
 
 void Console::print(std::string_view text) { streams_.out << text; }
 
 const std::string& Console::read_input() { return input_.append(std::istreambuf_iterator<char>(streams_.in), {}); }
 
-void Console::remark(std::string_view line) { streams_.err << line << '\n'; }
+void Console::remark(std::string_view line) {
+  if (!is_quiet()) streams_.err << line << '\n';
+}
+
+void Console::detail(std::string_view message) {
+  if (verbosity_ == Verbosity::Verbose) remark(printable(message));
+}
 
 void Console::progress(std::string_view line) {
-  if (streams_.live) streams_.err << "\r\x1b[K" << line << std::flush;
+  if (streams_.live && !is_quiet()) streams_.err << "\r\x1b[K" << line << std::flush;
 }
 
 void Console::warn(std::string_view message) {
   remark(fmt::format("{} {}", styled(Style::Warning, "warning:"), printable(message)));
 }
 void Console::fail(std::string_view message) {
-  remark(fmt::format("{} {}", styled(Style::Error, "error:"), printable(message)));
+  streams_.err << fmt::format("{} {}\n", styled(Style::Error, "error:"), printable(message));
 }
 
 std::string Console::styled(Style style, std::string_view text) const {

@@ -21,11 +21,17 @@ namespace fs = std::filesystem;
 
 bool holds(const fs::path& folder, const char* name) { return access((folder / name).c_str(), F_OK) == 0; }
 
-bool starts_a_shell(const fs::path& script) {
+// Why a named file is in no language that is checked; empty when it is. A script with no extension is taken for Python
+// unless it says otherwise.
+std::string foreign_because(const fs::path& file, bool on_disk) {
+  if (language_of(file.native()) != Language::Other) return "";
+  if (one_of(file.extension().string(), {".pt", ".pth", ".ckpt", ".bin", ".safetensors"})) return "it is a checkpoint, not source code";
+  if (contains(file.filename().native(), ".")) return "it is not Python, a notebook, C++, CUDA, JSON, YAML or a shell script";
   std::array<char, 128> line{};
-  std::ifstream(script).getline(line.data(), line.size());
-  const auto is_shell = [](std::string_view word) { return word.ends_with("sh"); };
-  return std::string_view(line.data()).starts_with("#!") && std::ranges::any_of(words(line.data()), is_shell);
+  if (on_disk) std::ifstream(file).getline(line.data(), line.size());
+  const auto is_other = [](std::string_view word) { return word.ends_with("sh") || word.ends_with("perl") || word.ends_with("node"); };
+  const bool other = std::string_view(line.data()).starts_with("#!") && std::ranges::any_of(words(line.data()), is_other);
+  return other ? "it has no extension, and is no Python script" : "";
 }
 
 struct Root {
@@ -79,11 +85,12 @@ class Walker {
       std::error_code ignored;
       if (!fs::is_directory(target, ignored)) {
         files_[target] = {target, true, &settings_.in(fs::path(target).parent_path()), fs::is_symlink(target, ignored)};
+        files_[target].named = true;
       } else if (!walked_.contains(target)) {
         walk(list({{target, true}})[0], IgnoreRules::entering(nullptr, target), true);
       }
     }
-    FoundProject& project = discovery_.projects.emplace_back(FoundProject{root.folder, {}});
+    FoundProject& project = discovery_.projects.emplace_back(FoundProject{root.folder, {}, targets});
     for (auto& [path, file] : files_) {
       if (file.link && file.checked && (!targets_.contains(path) || file.settings->options.force_exclude == true))
         file.checked = !links_to_excluded(path, root.folder, settings_);
@@ -167,11 +174,14 @@ Discovery discover(const std::vector<std::string>& paths, SettingsResolver& sett
       continue;
     }
     const bool is_folder = fs::is_directory(status);
-    // A hook may pass any file; a script with no extension is taken for Python unless it says otherwise.
-    if (!is_folder && path.has_extension() && language_of(path.native()) == Language::Other) continue;
-    if (content == nullptr && fs::is_regular_file(status) && !path.has_extension() && starts_a_shell(path)) continue;
+    const bool by_hook = settings.in(path.parent_path()).options.force_exclude == true;
+    if (const std::string cause = is_folder ? "" : foreign_because(path, content == nullptr && fs::is_regular_file(status)); !cause.empty()) {
+      // A hook may pass any file.
+      if (!by_hook) discovery.unreadable.emplace_back(path, cause);
+      continue;
+    }
     Root root = root_of(is_folder ? path : path.parent_path(), is_folder);
-    if (settings.in(path.parent_path()).options.force_exclude == true && is_excluded(path, root.folder, settings))
+    if (by_hook && is_excluded(path, root.folder, settings))
       continue;
     auto& [known, targets] = projects.try_emplace(root.folder, root, std::vector<std::string>()).first->second;
     known.bounded = known.bounded || root.bounded;

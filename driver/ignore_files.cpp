@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/file_io.h"
 #include "base/text.h"
+#include "driver/git.h"
 #include "driver/glob.h"
 
 namespace castlint {
@@ -40,16 +41,16 @@ std::shared_ptr<const IgnoreRules> IgnoreRules::entering(std::shared_ptr<const I
                                                          const std::string& folder) {
   auto rules = std::make_shared<IgnoreRules>();
   rules->folder_ = folder;
-  if (access((folder + "/.git").c_str(), F_OK) == 0) {
-    const char* config = std::getenv("XDG_CONFIG_HOME");
-    const char* home = std::getenv("HOME");
-    if (config != nullptr || home != nullptr)
-      rules->read((config != nullptr ? std::string(config) : std::string(home) + "/.config") + "/git/ignore");
-    rules->read(folder + "/.git/info/exclude");
+  const bool top = access((folder + "/.git").c_str(), F_OK) == 0;
+  if (outer) rules->by_git_ = outer->by_git_;
+  if (const auto names = top ? files_of_repository(folder, {"--others", "--ignored", "--exclude-standard", "--directory"}) : std::nullopt) {
+    std::set<std::string> paths;
+    for (const std::string& name : *names) paths.insert(fs::path(folder) / name);
+    rules->by_git_ = std::make_shared<const std::set<std::string>>(std::move(paths));
   }
-  rules->read(folder + "/.gitignore");
+  if (!rules->by_git_) rules->read(folder + "/.gitignore");
   rules->read(folder + "/.ignore");
-  if (rules->patterns_.empty() && outer) return outer;
+  if (rules->patterns_.empty() && outer && !top) return outer;
   rules->outer_ = std::move(outer);
   return rules;
 }
@@ -66,7 +67,6 @@ std::shared_ptr<const IgnoreRules> IgnoreRules::starting_at(const std::string& f
 }
 
 bool IgnoreRules::ignores(const std::string& path, bool is_folder) const {
-  if (patterns_.empty() && !outer_) return false;
   const std::string_view relative = std::string_view(path).substr(folder_.size() + (folder_ == "/" ? 0 : 1));
   const std::string name = path.substr(path.rfind('/') + 1);
   for (auto pattern = patterns_.rbegin(); pattern != patterns_.rend(); ++pattern) {
@@ -76,7 +76,8 @@ bool IgnoreRules::ignores(const std::string& path, bool is_folder) const {
     if (one_name ? fnmatch(pattern->glob.c_str() + 3, name.c_str(), 0) == 0 : glob_matches(pattern->glob, relative))
       return !pattern->negated;
   }
-  return outer_ && outer_->ignores(path, is_folder);
+  if (outer_ && outer_->by_git_ == by_git_) return outer_->ignores(path, is_folder);
+  return (by_git_ && by_git_->contains(is_folder ? path + "/" : path)) || (outer_ && outer_->ignores(path, is_folder));
 }
 
 }  // namespace castlint

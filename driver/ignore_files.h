@@ -1,15 +1,17 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 namespace castlint {
 
-// The patterns of the `.gitignore` and `.ignore` files that apply in one folder.
+// What is ignored in one folder: what git says in a repository, the patterns of `.gitignore` files elsewhere, and those
+// of `.ignore` files in both.
 class IgnoreRules {
  public:
-  // For a folder where a walk starts: with those of the folders above it, and git's exclude files.
+  // For a folder where a walk starts: with those of the folders above it.
   static std::shared_ptr<const IgnoreRules> starting_at(const std::string& folder);
   static std::shared_ptr<const IgnoreRules> entering(std::shared_ptr<const IgnoreRules> outer,
                                                      const std::string& folder);
@@ -28,6 +30,7 @@ class IgnoreRules {
   std::shared_ptr<const IgnoreRules> outer_;
   std::string folder_;
   std::vector<Pattern> patterns_;
+  std::shared_ptr<const std::set<std::string>> by_git_;  // the paths that the repository around it ignores
 };
 
 }  // namespace castlint

@@ -17,7 +17,11 @@ struct Options {
   std::optional<Words> extend_exclude;
   std::optional<Words> assume_half;
   std::optional<Words> per_file_ignores;  // each is "glob:selector"
+  std::optional<Words> severity;  // each is "selector:level"
+  std::optional<Words> fixable;
+  std::optional<Words> unfixable;
   std::optional<bool> force_exclude;
+  std::optional<bool> fix_only;
   std::optional<bool> fix;
   std::optional<bool> unsafe_fixes;
   std::optional<bool> respect_gitignore;
@@ -30,6 +34,8 @@ struct Options {
   std::optional<std::string> device;
   std::optional<std::string> build_dir;
   std::optional<std::string> baseline;
+  std::optional<std::string> fail_on;
+  std::optional<std::string> extend;  // only in a file
 };
 
 // One option: its name as a flag and as a key, where it is kept, and what it may be.
@@ -48,12 +54,16 @@ inline constexpr OptionInfo<Words> kListOptions[] = {
     {"exclude", &Options::exclude, "Paths not to check, in place of the default list"},
     {"extend-exclude", &Options::extend_exclude, "Paths not to check, as well as those excluded"},
     {"per-file-ignores", &Options::per_file_ignores, "Rules not to run in some files, as GLOB:CODE"},
+    {"severity", &Options::severity, "Severities in the place of the rules' own, as CODE:error or CODE:warning"},
+    {"fixable", &Options::fixable, "Rules whose fixes are offered; by default all"},
+    {"unfixable", &Options::unfixable, "Rules whose fixes are not offered"},
     {"assume-half", &Options::assume_half,
      "For libraries: check modules as if their users had cast them to fp16, bf16 or both"},
 };
 
 inline constexpr OptionInfo<bool> kFlagOptions[] = {
     {"fix", &Options::fix, "Apply safe fixes"},
+    {"fix-only", &Options::fix_only, "Apply fixes, and neither report nor fail for what is left"},
     {"unsafe-fixes", &Options::unsafe_fixes, "Include fixes that change behaviour or rest on an assumption"},
     {"force-exclude", &Options::force_exclude, "Leave out excluded files even when they are named"},
     {"respect-gitignore", &Options::respect_gitignore, "Leave out what ignore files name (the default)"},
@@ -66,7 +76,8 @@ inline constexpr OptionInfo<int> kNumberOptions[] = {
 };
 
 inline constexpr OptionInfo<std::string> kTextOptions[] = {
-    {"output-format", &Options::output_format, "How to print findings", "full concise json github sarif gitlab rdjson"},
+    {"output-format", &Options::output_format, "How to print findings", "full concise json github sarif gitlab rdjson junit"},
+    {"fail-on", &Options::fail_on, "The least severity that gives exit status 1; by default warning", "warning error never"},
     {"torch-version", &Options::torch_version,
      "The PyTorch release to check for; by default the project's pin, else the current one"},
     {"deepspeed-version", &Options::deepspeed_version, "Likewise for DeepSpeed"},
@@ -80,7 +91,9 @@ inline constexpr OptionInfo<std::string> kTextOptions[] = {
      "A folder with compile_commands.json: read C++ with its flags and the real headers"},
 };
 
-// Calls `visit` with each OptionInfo.
+inline constexpr OptionInfo<std::string> kExtend{"extend", &Options::extend, "A settings file that this one is laid over"};
+
+// Calls `visit` with each OptionInfo that is a flag too.
 template <typename Visit>
 void for_each_option(const Visit& visit) {
   for (const auto& option : kListOptions) visit(option);
@@ -109,6 +122,8 @@ struct Invocation {
   bool statistics = false;
   bool exit_zero = false;
   bool exit_non_zero_on_fix = false;
+  bool show_files = false;
+  bool show_settings = false;
 };
 
 }  // namespace castlint

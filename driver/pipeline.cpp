@@ -33,6 +33,12 @@ void add_unused_suppressions(const Workspace& workspace, Suppressions& suppressi
   }
 }
 
+// What a hook passes or a folder holds may be data or a template. It is ours only if it names a key of DeepSpeed or Accelerate.
+std::string problem_of_config(const FoundFile& file, const Workspace& workspace) {
+  const bool asked_for = file.named && file.settings->options.force_exclude != true;
+  return asked_for || workspace.configs().is_broken_candidate(file.path) ? workspace.configs().problem_in(file.path) : "";
+}
+
 void check_configs(const Workspace& workspace, std::vector<Report>& all) {
   const auto is_left_out = [](const FoundFile& file) { return !file.checked && !file.excluded; };
   const bool all_files =
@@ -95,7 +101,7 @@ Analysis analyze(const Workspace& workspace, const Request& request) {
 }
 
 bool was_read_whole(const Workspace& workspace, const Analysis& analysis, const std::string& path) {
-  if (holds_settings(language_of(path))) return true;
+  if (holds_settings(language_of(path))) return workspace.configs().problem_in(path).empty();
   if (language_of(path) == Language::Cpp) return !analysis.failures.contains(path) && !find_clang_helper().empty();
   const Module* module = workspace.project().find(path);
   return module != nullptr && problems_of(workspace, *module).empty();
@@ -103,7 +109,7 @@ bool was_read_whole(const Workspace& workspace, const Analysis& analysis, const 
 
 Skipped report_skipped(const Workspace& workspace, const Analysis& analysis, Console& console) {
   constexpr int kMostPerFile = 5;
-  size_t total = 0;
+  size_t total = workspace.absent();
   for (const Module* module : workspace.checked_modules()) {
     int shown = 0;
     for (const Problem& problem : problems_of(workspace, *module)) {
@@ -118,16 +124,28 @@ Skipped report_skipped(const Workspace& workspace, const Analysis& analysis, Con
     total += shown;
   }
   const auto checked = [&](const std::string& path) { return workspace.checks(path); };
-  for (const auto& [path, cause] : workspace.configs().broken(checked)) {
+  const std::map<std::string, std::string> broken = workspace.configs().broken(checked);
+  for (const auto& [path, cause] : broken) {
     console.warn(
         fmt::format("{} is named as a DeepSpeed config, and was not checked: {}", console.shown_path(path), cause));
     ++total;
   }
   for (const auto& [path, message] : analysis.warnings)
     console.warn(path.empty() ? message : fmt::format("{}: {}", console.shown_path(path), message));
-  for (const auto& [path, cause] : analysis.failures)
+  std::map<std::string, std::string> failures = analysis.failures;
+  for (const FoundFile* file : workspace.checked_files(Language::Config)) {
+    const std::string cause = broken.contains(file->path) && !file->named ? "" : problem_of_config(*file, workspace);
+    if (cause.empty()) continue;
+    if (file->named && file->settings->options.force_exclude != true) {
+      failures[file->path] = cause;
+    } else if (!broken.contains(file->path)) {
+      console.warn(fmt::format("{} was not checked: {}", console.shown_path(file->path), cause));
+      ++total;
+    }
+  }
+  for (const auto& [path, cause] : failures)
     console.fail(fmt::format("{} was not checked: {}", console.shown_path(path), cause));
-  return {analysis.failures.size(), total};
+  return {failures.size(), total};
 }
 
 }  // namespace castlint

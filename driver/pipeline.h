@@ -15,6 +15,7 @@ struct Analysis {
 
 struct Request {
   bool rewrites = false;  // the fixes are to be validated or applied
+  std::function<void(size_t done, size_t all)> progress{};  // in modules; called from any thread
 };
 
 // Whether the code goes wrong when it runs. The other findings are about how it is written.
@@ -38,7 +39,7 @@ bool was_read_whole(const Workspace& workspace, const Analysis& analysis, const 
 
 struct Skipped {
   size_t files = 0;
-  size_t definitions = 0;
+  size_t parts = 0;  // with only a warning
 };
 // Says what was not checked: definitions and named configs that do not parse, and C++ files that Clang failed on.
 Skipped report_skipped(const Workspace& workspace, const Analysis& analysis, Console& console);

@@ -95,8 +95,11 @@ class PythonPass {
   void evaluate(const std::vector<uint32_t>& modules) {
     const auto is_new = [&](uint32_t index) { return !notes_[index].evaluation.made; };
     analysis_.news += std::ranges::count_if(modules, is_new);
-    parallel_for(modules.size(), default_thread_count(),
-                 [&](size_t at) { notes_[modules[at]].evaluation = evaluation_of(modules[at]); });
+    std::atomic<size_t> done = 0;
+    parallel_for(modules.size(), default_thread_count(), [&](size_t at) {
+      notes_[modules[at]].evaluation = evaluation_of(modules[at]);
+      if (request_.progress) request_.progress(++done, modules.size());
+    });
   }
 
   Evaluation evaluation_of(uint32_t index) {

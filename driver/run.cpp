@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
 #include <filesystem>
+#include <mutex>
 #include <set>
 
 #include "base/error.h"
@@ -19,6 +21,20 @@ bool reads_input(const Invocation& invocation) {
   if (invocation.paths.size() > (dash ? 1 : 0) && (dash || !invocation.stdin_filename.empty()))
     throw Error("standard input cannot be checked together with other paths");
   return dash || !invocation.stdin_filename.empty();
+}
+
+void apply_rule_settings(std::vector<Finding>& findings, const Workspace& workspace) {
+  std::set<const Fix*> withheld;  // from every finding that shares it
+  for (Finding& finding : findings) {
+    const FoundFile* file = workspace.find(finding.location.file->path());
+    if (file == nullptr) continue;
+    const Settings& settings = *file->settings;
+    if (const auto chosen = settings.severities.find(finding.rule); chosen != settings.severities.end()) finding.severity = chosen->second;
+    if (settings.unfixable.contains(finding.rule)) withheld.insert(finding.fix.get());
+  }
+  for (Finding& finding : findings) {
+    if (withheld.contains(finding.fix.get())) finding.fix = nullptr;
+  }
 }
 
 void warn_of_unread_pins(const Discovery& discovery, Console& console) {
@@ -44,7 +60,9 @@ Run::Run(const Invocation& invocation, Console& console)
   std::error_code ignored;
   fs::path first = fs::absolute(paths_.empty() ? "." : paths_[0], ignored).lexically_normal();
   if (!first.has_filename() || !fs::is_directory(first, ignored)) first = first.parent_path();
-  options_ = settings_.in(first.empty() ? fs::current_path() : first).options;
+  first_settings_ = &settings_.in(first.empty() ? fs::current_path() : first);
+  options_ = first_settings_->options;
+  for (const std::string& file : first_settings_->files) console.detail("settings from " + file);
   for (const auto& [path, cause] : discovery_.unreadable)
     console.fail(fmt::format("{} was not checked: {}", console.shown_path(path), cause));
   unreadable_ = discovery_.unreadable.size();
@@ -53,7 +71,9 @@ Run::Run(const Invocation& invocation, Console& console)
   for (const FoundProject& found : discovery_.projects) {
     const Workspace& workspace = workspaces_.emplace_back(found, cache_folder(), console);
     unreadable_ += workspace.unreadable();
-    checked += std::ranges::count(found.files, true, &FoundFile::checked);
+    const size_t own = std::ranges::count(found.files, true, &FoundFile::checked);
+    console.detail(fmt::format("project {}: {} of {} to check", found.root, own, counted(found.files.size(), "file", "files")));
+    checked += own;
   }
   if (checked + unreadable_ == 0) console.warn("no files to check were found");
 }
@@ -63,8 +83,20 @@ std::string Run::baseline_path(const Workspace& workspace) const {
 }
 
 Analysis Run::analyze(const Workspace& workspace) {
-  Analysis analysis =
-      castlint::analyze(workspace, {invocation_.diff || invocation_.validating || options_.fix == true});
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  std::mutex showing;
+  std::optional<Clock::time_point> shown;
+  const auto show = [&](size_t done, size_t all) {
+    const std::lock_guard lock(showing);
+    if (Clock::now() < (shown ? *shown + std::chrono::milliseconds(100) : start + std::chrono::seconds(1))) return;
+    shown = Clock::now();
+    console_.progress(fmt::format("Checking: {} of {} Python files", done, all));
+  };
+  Analysis analysis = castlint::analyze(workspace, {invocation_.diff || invocation_.validating || options_.fix == true, show});
+  if (shown) console_.progress("");
+  console_.detail(fmt::format("checked {} in {} ms", workspace.project().root(),
+                              std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start).count()));
   if (!invocation_.ignore_baseline && (!invocation_.isolated || options_.baseline)) {
     if (options_.baseline && !fs::exists(*options_.baseline))
       throw Error(fmt::format("the baseline {} does not exist; --write-baseline makes it",
@@ -78,6 +110,7 @@ Analysis Run::analyze(const Workspace& workspace) {
                       std::back_inserter(analysis.findings));
     sort_by_place(analysis.findings);
   }
+  apply_rule_settings(analysis.findings, workspace);
   return analysis;
 }
 

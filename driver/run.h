@@ -16,6 +16,7 @@ class Run {
 
   // Those of the first path, which decide what belongs to the run as a whole, such as its output format.
   const Options& options() const { return options_; }
+  const Settings& first_settings() const { return *first_settings_; }
   std::deque<Workspace>& workspaces() { return workspaces_; }
   // The files that should have been checked and could not be read.
   size_t unreadable() const { return unreadable_; }
@@ -36,6 +37,7 @@ class Run {
   std::vector<std::string> paths_;
   SettingsResolver settings_;
   Discovery discovery_;
+  const Settings* first_settings_ = nullptr;
   Options options_;
   std::deque<Workspace> workspaces_;
   std::map<std::string, ChangedLines> changes_;

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "driver/glob.h"
+#include "driver/selectors.h"
 #include "driver/settings_file.h"
 #include "rules/registry.h"
 
@@ -22,22 +23,20 @@ constexpr std::string_view kDefaultExclusions =
     ".git .hg .svn .venv venv .tox .nox .eggs .direnv .pyenv .ipynb_checkpoints .mypy_cache .pytest_cache .ruff_cache "
     "__pycache__ __pypackages__ _build dist node_modules site-packages";
 
-// How closely a selector names a rule; 0 when it does not. Opt-in rules answer only to their own code or name, and ALL.
-size_t specificity(std::string_view selector, const Rule& rule, bool selecting) {
-  if (selector == rule.code || selector == rule.name) return 10;
-  if (selector == "ALL") return 1;
-  return selector.size() >= 2 && rule.code.starts_with(selector) && !(selecting && rule.opt_in) ? selector.size() : 0;
-}
-
 void check_values(const Options& options, const std::string& where) {
-  std::optional<Words> per_file = Words();
+  std::optional<Words> in_pairs = Words();
   for (const std::string& entry : options.per_file_ignores.value_or(Words())) {
     if (!contains(entry, ":")) throw Error(fmt::format("{}per-file-ignores takes GLOB:CODE, not `{}`", where, entry));
-    per_file->push_back(entry.substr(entry.rfind(':') + 1));
+    in_pairs->push_back(entry.substr(entry.rfind(':') + 1));
   }
-  for (const auto* list : {&options.select, &options.extend_select, &options.ignore, &std::as_const(per_file)}) {
+  for (const std::string& entry : options.severity.value_or(Words())) {
+    if (!entry.ends_with(":error") && !entry.ends_with(":warning"))
+      throw Error(fmt::format("{}severity takes CODE:error or CODE:warning, not `{}`", where, entry));
+    in_pairs->push_back(entry.substr(0, entry.rfind(':')));
+  }
+  for (const auto* list : {&options.select, &options.extend_select, &options.ignore, &options.fixable, &options.unfixable, &std::as_const(in_pairs)}) {
     for (const std::string& selector : list->value_or(Words())) {
-      const auto named = [&](const Rule* rule) { return specificity(selector, *rule, false) > 0; };
+      const auto named = [&](const Rule* rule) { return specificity(selector, *rule) > 0; };
       if (std::ranges::none_of(all_rules(), named)) throw Error(where + unknown_rule(selector));
     }
   }
@@ -51,25 +50,14 @@ void check_values(const Options& options, const std::string& where) {
   }
 }
 
-// Within one layer the more specific selector wins, and `ignore` wins a tie.
-bool enabled_after(const Options& layer, const Rule& rule, bool before) {
-  const auto best = [&](const std::optional<Words>& list, bool selecting) {
-    size_t most = 0;
-    for (const std::string& selector : list.value_or(Words()))
-      most = std::max(most, specificity(selector, rule, selecting));
-    return most;
-  };
-  const size_t selected = std::max(best(layer.select, true), best(layer.extend_select, true));
-  const size_t ignored = best(layer.ignore, false);
-  return selected > 0 || ignored > 0 ? selected > ignored : before && !layer.select;
-}
-
 }  // namespace
 
 bool Settings::excludes(const std::string& path) const {
   const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
   return std::any_of(exclusions.begin(), exclusions.end(), [&](const Exclusion& exclusion) {
-    return exclusion.base.empty() ? exclusion.pattern == name : pattern_covers(exclusion.pattern, exclusion.base, path);
+    if (!exclusion.base.empty()) return pattern_covers(exclusion.pattern, exclusion.base, path);
+    // A package is source, whatever its name.
+    return exclusion.pattern == name && access((path + "/__init__.py").c_str(), F_OK) != 0;
   });
 }
 
@@ -78,65 +66,99 @@ SettingsResolver::SettingsResolver(const Invocation& invocation)
   check_values(invocation.options, "");
 }
 
+std::vector<SettingsResolver::Layer> SettingsResolver::layers_of(std::string path, std::string base) {
+  std::vector<Layer> layers;
+  for (;;) {
+    const std::optional<Options> options = read_settings_file(path);
+    if (!options && !layers.empty()) throw Error(fmt::format("{}: it extends {}, which has no [tool.castlint]", layers[0].path, path));
+    if (!options) return layers;
+    check_values(*options, path + ": ");
+    layers.insert(layers.begin(), {*options, path, base});
+    if (!options->extend) return layers;
+    path = fs::weakly_canonical(fs::path(path).parent_path() / *options->extend);
+    base = fs::path(path).parent_path();
+    if (std::ranges::count(layers, path, &Layer::path) > 0) throw Error(fmt::format("{} extends itself", path));
+  }
+}
+
 std::shared_ptr<const SettingsResolver::Source> SettingsResolver::source_for(const std::string& folder) {
   if (const auto known = sources_.find(folder); known != sources_.end()) return known->second;
   Source own;
-  const auto read = [&](const std::string& path, const std::string& base) {
-    const std::optional<Options> options = read_settings_file(path);
-    if (options) own = {*options, path, base};
-    if (options) check_values(*options, path + ": ");
-  };
+  const auto read = [&](const std::string& path, const std::string& base) { own.layers = layers_of(path, base); };
   for (const char* name : {"/.castlint.toml", "/castlint.toml", "/pyproject.toml"}) {
-    const bool wanted = own.path.empty() && !invocation_.isolated && invocation_.config.empty();
+    const bool wanted = own.layers.empty() && !invocation_.isolated && invocation_.config.empty();
     if (wanted && access((folder + name).c_str(), F_OK) == 0) read(folder + name, folder);
   }
   if (folder == "/" && !invocation_.config.empty()) read(fs::absolute(invocation_.config), working_folder_);
   const std::optional<int> line_length = invocation_.isolated ? std::nullopt : read_line_length(folder);
   const bool repository = access((folder + "/.git").c_str(), F_OK) == 0;
   std::shared_ptr<const Source> outer = folder == "/" ? std::make_shared<Source>() : nullptr;
-  if (!outer && (own.path.empty() || !repository)) outer = source_for(fs::path(folder).parent_path());
+  if (!outer && (own.layers.empty() || !repository)) outer = source_for(fs::path(folder).parent_path());
   // Pins do not reach into a repository from outside it.
   Pins pins = read_pins(folder, repository ? Pins() : outer->pins);
-  if (own.path.empty() && !repository && !line_length && pins == outer->pins) return sources_[folder] = outer;
-  if (own.path.empty()) own = *outer;
+  if (own.layers.empty() && !repository && !line_length && pins == outer->pins) return sources_[folder] = outer;
+  if (own.layers.empty()) own = *outer;
   own.pins = std::move(pins);
   own.line_length = line_length || repository ? line_length : outer->line_length;
   return sources_[folder] = std::make_shared<Source>(std::move(own));
 }
 
-Settings SettingsResolver::resolve(const Source& source) const {
-  const Options& flags = invocation_.options;
-  Settings settings{source.options};
-  Options& options = settings.options;
-  if (options.python && contains(*options.python, "/")) options.python = fs::path(source.folder) / *options.python;
-  for_each_option([&](const auto& option) {
-    if (flags.*option.field) options.*option.field = flags.*option.field;
-  });
-  if (options.baseline)
-    options.baseline =
-        (fs::path(flags.baseline ? working_folder_ : source.folder) / *options.baseline).lexically_normal();
-  if (options.build_dir) {
-    options.build_dir = fs::path(flags.build_dir ? working_folder_ : source.folder) / *options.build_dir;
-    if (access((*options.build_dir + "/compile_commands.json").c_str(), R_OK) != 0)
-      throw Error(fmt::format("{} holds no compile_commands.json", *options.build_dir));
-  }
+void SettingsResolver::choose_rules(const std::vector<Layer>& layers, Settings& settings) {
   for (const Rule* rule : all_rules()) {
-    if (enabled_after(flags, *rule, enabled_after(source.options, *rule, !rule->opt_in)))
-      settings.rules.push_back(rule);
+    bool enabled = !rule->opt_in;
+    bool fixable = true;
+    std::optional<Severity> severity;
+    for (const Layer& layer : layers) {
+      enabled = enabled_after(layer.options, *rule, enabled);
+      fixable = fixable_after(layer.options, *rule, fixable);
+      severity = severity_after(layer.options, *rule, severity);
+    }
+    if (enabled) settings.rules.push_back(rule);
+    if (!fixable) settings.unfixable.insert(rule);
+    if (severity) settings.severities[rule] = *severity;
   }
-  const auto exclude = [&](const std::optional<Words>& patterns, const std::string& base) {
-    for (const std::string& pattern : patterns.value_or(Words())) settings.exclusions.push_back({pattern, base});
-  };
-  for (const std::string_view name : words(options.exclude ? ".git" : kDefaultExclusions))
+}
+
+void SettingsResolver::choose_paths(const std::vector<Layer>& layers, Settings& settings) {
+  for (const std::string_view name : words(settings.options.exclude ? ".git" : kDefaultExclusions))
     settings.exclusions.push_back({std::string(name), ""});
-  exclude(options.exclude, flags.exclude ? working_folder_ : source.folder);
-  exclude(source.options.extend_exclude, source.folder);
-  exclude(flags.extend_exclude, working_folder_);
-  for (const std::string& entry : options.per_file_ignores.value_or(Words())) {
-    const size_t colon = entry.rfind(':');
-    settings.ignored_in.push_back(
-        {{entry.substr(0, colon), flags.per_file_ignores ? working_folder_ : source.folder}, entry.substr(colon + 1)});
+  // The last layer that has such a list decides.
+  const auto list_of = [&](const Layer& layer, std::optional<Words> Options::* field) {
+    const auto has = [&](const Layer& later) { return (later.options.*field).has_value(); };
+    return std::any_of(&layer + 1, layers.data() + layers.size(), has) ? Words() : (layer.options.*field).value_or(Words());
+  };
+  for (const Layer& layer : layers) {
+    for (const Words& patterns : {list_of(layer, &Options::exclude), layer.options.extend_exclude.value_or(Words())}) {
+      for (const std::string& pattern : patterns) settings.exclusions.push_back({pattern, layer.folder});
+    }
+    for (const std::string& entry : list_of(layer, &Options::per_file_ignores)) {
+      const size_t colon = entry.rfind(':');
+      settings.ignored_in.push_back({{entry.substr(0, colon), layer.folder}, entry.substr(colon + 1)});
+    }
   }
+}
+
+Settings SettingsResolver::resolve(const Source& source) const {
+  std::vector<Layer> layers = source.layers;
+  layers.push_back({invocation_.options, "", working_folder_});
+  Settings settings;
+  Options& options = settings.options;
+  for (Layer& layer : layers) {
+    Options& own = layer.options;
+    if (!layer.path.empty()) settings.files.push_back(layer.path);
+    if (!layer.path.empty() && own.python && contains(*own.python, "/")) own.python = fs::path(layer.folder) / *own.python;
+    if (own.baseline) own.baseline = (fs::path(layer.folder) / *own.baseline).lexically_normal();
+    if (own.build_dir) own.build_dir = fs::path(layer.folder) / *own.build_dir;
+    for_each_option([&](const auto& option) {
+      if (own.*option.field) options.*option.field = own.*option.field;
+    });
+  }
+  if (options.fix_only == true && invocation_.options.fix == false) options.fix_only = false;
+  if (options.fix_only == true) options.fix = true;
+  if (options.build_dir && access((*options.build_dir + "/compile_commands.json").c_str(), R_OK) != 0)
+    throw Error(fmt::format("{} holds no compile_commands.json", *options.build_dir));
+  choose_rules(layers, settings);
+  choose_paths(layers, settings);
   for (const std::string& precision : options.assume_half.value_or(Words())) {
     settings.analysis.assume_half.push_back(precision == "fp16" ? Dtype::Float16 : Dtype::BFloat16);
   }
@@ -159,7 +181,7 @@ const Settings* SettingsResolver::of_file(const std::string& path, const Setting
     const std::string_view glob = entry.first.pattern;
     const bool negated = glob.starts_with('!');
     if (pattern_covers(glob.substr(negated ? 1 : 0), entry.first.base, path) != negated)
-      std::erase_if(rules, [&](const Rule* rule) { return specificity(entry.second, *rule, false) > 0; });
+      std::erase_if(rules, [&](const Rule* rule) { return specificity(entry.second, *rule) > 0; });
   }
   Settings& narrowed = narrowed_.try_emplace({&folder, rules}, folder).first->second;
   narrowed.rules = rules;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <memory>
 #include <string>
 #include <vector>
@@ -21,7 +22,10 @@ struct Settings {
   };
 
   Options options;
+  std::vector<std::string> files;  // that were read, the extended ones first
   std::vector<const Rule*> rules;
+  std::set<const Rule*> unfixable;
+  std::map<const Rule*, Severity> severities;
   std::vector<Exclusion> exclusions;
   std::vector<std::pair<Exclusion, std::string>> ignored_in;  // with a selector
   AnalysisSettings analysis;
@@ -44,15 +48,22 @@ class SettingsResolver {
   const Settings* of_file(const std::string& path, const Settings* inherited);
 
  private:
+  // A settings file, or the command line.
+  struct Layer {
+    Options options;
+    std::string path;
+    std::string folder;  // from which its paths count
+  };
   struct Source {
-    Options options{};
-    std::string path{};
-    std::string folder{};
+    std::vector<Layer> layers{};
     Pins pins{};
     std::optional<int> line_length{};  // for Ruff or Black
   };
 
   std::shared_ptr<const Source> source_for(const std::string& folder);
+  static std::vector<Layer> layers_of(std::string path, std::string base);
+  static void choose_rules(const std::vector<Layer>& layers, Settings& settings);
+  static void choose_paths(const std::vector<Layer>& layers, Settings& settings);
   Settings resolve(const Source& source) const;
 
   const Invocation& invocation_;

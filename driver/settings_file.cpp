@@ -38,6 +38,10 @@ bool append_strings(const ConfigNode& node, const std::string& prefix, Words& li
 
 std::string read_value(const ConfigNode& node, const OptionInfo<Words>& option, Options& options) {
   Words& list = (options.*option.field).emplace();
+  if (option.field == &Options::severity) {
+    for (const ConfigNode& level : node.children) list.push_back(level.key + ":" + level.text);
+    return node.type == ConfigNode::Type::Map ? "" : "a table of rules, each with \"error\" or \"warning\"";
+  }
   if (option.field != &Options::per_file_ignores) return append_strings(node, "", list) ? "" : "a list of strings";
   const auto append = [&](const ConfigNode& rules) { return append_strings(rules, rules.key + ":", list); };
   return node.type == ConfigNode::Type::Map && std::ranges::all_of(node.children, append)
@@ -51,11 +55,13 @@ Options read_table(const ConfigNode& table) {
     const std::string_view key = entry.key;
     const uint32_t line = entry.key_at.file->position(entry.key_at.span.begin).row;
     std::vector<std::string_view> names;
-    for_each_option([&](const auto& option) {
+    const auto read = [&](const auto& option) {
       names.emplace_back(option.name);
       const std::string wanted = key == option.name ? read_value(entry, option, options) : "";
       if (!wanted.empty()) throw Error(fmt::format("line {}: `{}` must be {}", line, key, wanted));
-    });
+    };
+    for_each_option(read);
+    read(kExtend);
     if (std::find(names.begin(), names.end(), key) != names.end()) continue;
     const std::string_view near = closest(key, names);
     throw Error(fmt::format("line {}: unknown setting `{}`{}", line, key,

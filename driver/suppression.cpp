@@ -44,6 +44,8 @@ std::optional<std::vector<std::string>> parse_comment(std::string_view comment) 
   return named.empty() ? std::nullopt : std::optional(std::move(named));
 }
 
+bool is_directive(std::string_view comment) { return contains(comment, "NOLINT") || parse_comment(comment); }
+
 bool names_rule(const std::string& selector, const Rule& rule) {
   return selector == rule.name || (selector.size() > 2 && rule.code.starts_with(selector));
 }
@@ -86,7 +88,13 @@ std::vector<Suppressions::Directive> Suppressions::read_by_line(const SourceFile
   for (uint32_t row = 1; row <= file.row_count(); ++row) {
     Span covered = file.line(row);
     const std::string_view line = file.text(covered);
-    const size_t start = std::min({line.find("//"), line.find("/*"), cpp ? std::string_view::npos : line.find('#')});
+    const auto comment_from = [&](size_t at) {
+      return std::min({line.find("//", at), line.find("/*", at), cpp ? std::string_view::npos : line.find('#', at)});
+    };
+    size_t start = comment_from(0);
+    // Past those that only name an argument, such as /*keepdim=*/.
+    for (size_t end = 0; (end = line.find("*/", start)) != std::string_view::npos && !is_directive(line.substr(start, end - start));)
+      start = comment_from(end + 2);
     if (start == std::string_view::npos) continue;
     const std::string_view comment = line.substr(start, line.find("*/", start) - start);
     const Span next = file.line(std::min(row + 1, file.row_count()));

@@ -4,6 +4,7 @@
 
 #include <bitset>
 
+#include "analyzer/source/notebook.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/parallel.h"
@@ -30,8 +31,10 @@ Workspace::Workspace(const FoundProject& found, const std::string& cache_folder,
     if (language == Language::Cpp) cpp_.add(file.path);
     if (holds_settings(language)) configs_.add(file.path);
     if (loaded[index].failure.empty() || !file.checked) continue;
-    console.fail(fmt::format("{} was not checked: {}", console.shown_path(file.path), loaded[index].failure));
-    ++unreadable_;
+    const std::string message = fmt::format("{} was not checked: {}", console.shown_path(file.path), loaded[index].failure);
+    const bool fails = !loaded[index].absent || (file.named && file.settings->options.force_exclude != true);
+    fails ? console.fail(message) : console.warn(message);
+    ++(fails ? unreadable_ : absent_);
   }
   index(std::move(loaded));
   std::vector<std::shared_ptr<const SourceFile>> given;
@@ -66,6 +69,8 @@ Workspace::Loaded Workspace::load(const FoundFile& file) const {
     if (!loaded.changes.empty()) loaded.notes.forget_text();
     // While its source is at hand.
     loaded.notes.ensure_survey(*loaded.module, file.settings->analysis, file.checked);
+  } catch (const NotFetched& pointer) {
+    return {.failure = pointer.what(), .absent = true};
   } catch (const Error& error) {
     return {.failure = error.what()};
   }

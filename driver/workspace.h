@@ -41,6 +41,8 @@ class Workspace {
   }
   std::vector<const Module*> checked_modules() const;
   size_t unreadable() const { return unreadable_; }
+  // Checked files that the checkout has not fetched.
+  size_t absent() const { return absent_; }
 
   // What is known of each module of the project, from the cache or from this run. It changes no result.
   std::vector<Notes>& notes() const { return notes_; }
@@ -61,6 +63,7 @@ class Workspace {
     std::vector<uint32_t> changes{};  // since the notes of the others were made
     bool cached = true;               // as it is, and with this stamp
     std::string failure{};
+    bool absent = false;
     const FoundFile* file = nullptr;
   };
 
@@ -81,6 +84,7 @@ class Workspace {
   ConfigFiles configs_;
   CppProject cpp_;
   size_t unreadable_ = 0;
+  size_t absent_ = 0;
 };
 
 }  // namespace castlint

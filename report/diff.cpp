@@ -2,6 +2,7 @@
 
 #include "base/line_diff.h"
 #include "base/text.h"
+#include "base/text.h"
 #include "report/report.h"
 
 namespace castlint {
@@ -17,24 +18,32 @@ void print_diff(const FileChange& change, Console& console) {
   const std::string before = source.bytes();
   const std::string after = change.after->bytes();
   const std::vector<DiffLine> lines = align_lines(before, after);
-  console.print(fmt::format("--- {0}\n+++ {0}\n", console.shown_path(source.path())));
+  // `patch` ends a name at its first space, unless a tab follows it.
+  const std::string name = console.shown_path(source.path());
+  console.print(fmt::format("--- {0}{1}\n+++ {0}{1}\n", name, contains(name, " ") ? "\t" : ""));
   const auto count = [&](size_t from, size_t to, char other) {
     return std::count_if(lines.begin() + static_cast<ptrdiff_t>(from), lines.begin() + static_cast<ptrdiff_t>(to),
                          [other](const DiffLine& line) { return line.mark != other; });
   };
+  size_t counted_to = 0;
+  ptrdiff_t old_row = 1;
+  ptrdiff_t new_row = 1;
   for (size_t at = 0; at < lines.size(); ++at) {
     if (lines[at].mark == ' ') continue;
     const size_t first = at - std::min(at, kContext);
     for (size_t next = at; next < lines.size() && next <= at + 2 * kContext; ++next)
       at = lines[next].mark == ' ' ? at : next;
     const size_t end = std::min(lines.size(), at + kContext + 1);
+    old_row += count(counted_to, first, '+');
+    new_row += count(std::exchange(counted_to, first), first, '-');
     console.print(
-        console.styled(Style::Help, fmt::format("@@ -{},{} +{},{} @@", count(0, first, '+') + 1, count(first, end, '+'),
-                                                count(0, first, '-') + 1, count(first, end, '-'))) +
+        console.styled(Style::Help, fmt::format("@@ -{},{} +{},{} @@", old_row, count(first, end, '+'),
+                                                new_row, count(first, end, '-'))) +
         "\n");
     for (const DiffLine& line : std::span(lines).subspan(first, end - first)) {
       const bool ended = line.text.ends_with('\n');
-      const std::string text = line.mark + std::string(line.text.substr(0, line.text.size() - (ended ? 1 : 0)));
+      std::string text = line.mark + std::string(line.text.substr(0, line.text.size() - (ended ? 1 : 0)));
+      if (console.is_watched()) text = printable(text.substr(0, text.size() - (text.ends_with('\r') ? 1 : 0)));
       console.print(line.mark == ' ' ? text : console.styled(line.mark == '-' ? Style::Error : Style::Good, text));
       console.print(ended ? "\n" : "\n\\ No newline at end of file\n");
     }

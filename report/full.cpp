@@ -103,7 +103,10 @@ class Printer {
 }  // namespace
 
 void print_full(Entries entries, bool unsafe, Console& console) {
-  for (const Entry& entry : errors_first(entries)) Printer(*entry.finding, console).print(entry, unsafe);
+  // On a terminal, the end is what stays in view.
+  std::vector<Entry> sorted(entries.begin(), entries.end());
+  std::ranges::stable_partition(sorted, [](const Entry& entry) { return entry.finding->severity != Severity::Error; });
+  for (const Entry& entry : sorted) Printer(*entry.finding, console).print(entry, unsafe);
 }
 
 }  // namespace castlint

@@ -17,7 +17,7 @@ void print_for_programs(const std::string& format, Entries entries, Console& con
                                                                     {"github", print_github},
                                                                     {"sarif", print_sarif},
                                                                     {"gitlab", print_gitlab},
-                                                                    {"rdjson", print_rdjson}};
+                                                                    {"rdjson", print_rdjson}, {"junit", print_junit}};
   printers.at(format)(entries, console);
 }
 
@@ -54,6 +54,18 @@ std::vector<Edit> edits_of(const Entry& entry) {
   const Module* module = entry.project->find(finding.location.file->path());
   return module != nullptr ? with_orphaned_imports_removed(*entry.project, *module, finding.fix->edits)
                            : finding.fix->edits;
+}
+
+std::vector<size_t> carriers(Entries entries) {
+  constexpr size_t kLongestRepeated = 16;
+  std::map<const Fix*, size_t> first;
+  std::vector<size_t> all;
+  for (const Entry& entry : entries) {
+    const Fix* fix = entry.finding->fix.get();
+    const bool once = fix != nullptr && fix->edits.size() > kLongestRepeated;
+    all.push_back(once ? first.try_emplace(fix, all.size()).first->second : all.size());
+  }
+  return all;
 }
 
 std::vector<std::string> fingerprints(Entries entries) {

@@ -29,6 +29,8 @@ std::string message_with_cell(const Location& location, const std::string& messa
 std::string path_from(const char* variable, const std::string& path);
 // All that `--fix` would do for this finding alone.
 std::vector<Edit> edits_of(const Entry& entry);
+// For each entry, the index of the one that carries its edits. A long list that many share is given only once.
+std::vector<size_t> carriers(Entries entries);
 // One for each entry: distinct, and the same when lines move.
 std::vector<std::string> fingerprints(Entries entries);
 

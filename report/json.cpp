@@ -16,13 +16,14 @@ Json position_json(const SourceFile& file, uint32_t offset) {
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-Json fix_json(const Entry& entry) {
+// `carrier` is the fingerprint of the finding that lists the edits, if that is another.
+Json fix_json(const Entry& entry, const std::string& carrier) {
   const Finding& finding = *entry.finding;
   if (!finding.fix) return nullptr;
   const Fix& fix = *finding.fix;
   const SourceFile& file = *finding.location.file;
   Json listed = Json::array();
-  for (const Edit& edit : edits_of(entry)) {
+  for (const Edit& edit : carrier.empty() ? edits_of(entry) : std::vector<Edit>()) {
     listed.push_back({{"content", edit.text},
                       {"location", position_json(file, edit.span.begin)},
                       {"end_location", position_json(file, edit.span.end)}});
@@ -40,6 +41,7 @@ Json fix_json(const Entry& entry) {
   return {{"applicability", fix.safe ? "safe" : "unsafe"},
           {"message", finding.help},
           {"edits", listed},
+{"edits_at", or_null(carrier)},
           {"validation", validation}};
 }
 
@@ -47,6 +49,7 @@ Json fix_json(const Entry& entry) {
 
 void print_json(Entries entries, Console& console) {
   const std::vector<std::string> known_by = fingerprints(entries);
+  const std::vector<size_t> carrier = carriers(entries);
   Json all = Json::array();
   for (const Entry& entry : entries) {
     const Finding& finding = *entry.finding;
@@ -71,7 +74,7 @@ void print_json(Entries entries, Console& console) {
         {"file_row", file.stored_row(finding.location.span.begin)},
         {"fingerprint", known_by[all.size()]},
         {"related", related},
-        {"fix", fix_json(entry)},
+        {"fix", fix_json(entry, carrier[all.size()] == all.size() ? "" : known_by[carrier[all.size()]])},
     });
   }
   print_document(all, console);

@@ -15,12 +15,16 @@ Json place_of(const Location& location) {
   return {{"path", path_from(nullptr, location.file->path())}, {"range", range_of(location)}};
 }
 
-// reviewdog offers each suggestion alone, so a fix is one suggestion that spans all of its edits.
-Json suggestion_for(const Entry& entry) {
+// reviewdog offers each suggestion alone, and only if all of its lines are in the diff. So a fix is one suggestion that
+// spans all of its edits, or none when they lie far apart.
+std::optional<Json> suggestion_for(const Entry& entry) {
+  constexpr size_t kMostRows = 20;
+  if (!entry.fixable(false) || entry.finding->location.file->is_notebook() || entry.finding->fix->edits.size() > 4 * kMostRows) return std::nullopt;
   const SourceFile& file = *entry.finding->location.file;
   const std::vector<Edit>& edits = entry.finding->fix->edits;
   const Span whole{std::ranges::min(edits).span.begin, std::ranges::max(edits).span.end};
-  return {{"range", range_of({&file, whole})}, {"text", apply_edits(file.text(whole), edits, whole.begin)}};
+  if (file.position(whole.end).row - file.position(whole.begin).row >= kMostRows) return std::nullopt;
+  return Json{{"range", range_of({&file, whole})}, {"text", apply_edits(file.text(whole), edits, whole.begin)}};
 }
 
 }  // namespace
@@ -33,8 +37,7 @@ void print_rdjson(Entries entries, Console& console) {
                     {"location", place_of(finding.location)},
                     {"severity", finding.severity == Severity::Error ? "ERROR" : "WARNING"},
                     {"code", {{"value", finding.rule->code}}}};
-    if (entry.fixable(false) && !finding.location.file->is_notebook())
-      diagnostic["suggestions"].push_back(suggestion_for(entry));
+    if (const std::optional<Json> suggestion = suggestion_for(entry)) diagnostic["suggestions"].push_back(*suggestion);
     for (const Note& note : finding.related)
       diagnostic["related_locations"].push_back({{"message", note.message}, {"location", place_of(note.location)}});
     diagnostics.push_back(std::move(diagnostic));

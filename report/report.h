@@ -38,7 +38,8 @@ void print_github(Entries entries, Console& console);
 void print_sarif(Entries entries, Console& console);
 void print_gitlab(Entries entries, Console& console);
 void print_rdjson(Entries entries, Console& console);
-// Any of those five, by its name.
+void print_junit(Entries entries, Console& console);
+// Any of those six, by its name.
 void print_for_programs(const std::string& format, Entries entries, Console& console);
 void print_statistics(Entries entries, bool unsafe, const CapCounts& caps, bool json, Console& console);
 void print_diff(const FileChange& change, Console& console);
@@ -51,6 +52,7 @@ struct Totals {
   size_t unreadable = 0;
   size_t unparsed = 0;
   size_t accepted = 0;
+  bool checked_nothing = false;
 };
 std::string summary(Entries entries, const Totals& totals, bool unsafe, bool fixing);
 

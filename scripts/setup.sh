@@ -20,7 +20,7 @@ need_packages() {
 
 need_build_tools() {
   need_packages ca-certificates g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libcli11-dev \
-    libyaml-dev libxxhash-dev robin-map-dev libasio-dev libmimalloc-dev
+    libyaml-dev libxxhash-dev robin-map-dev libasio-dev libmimalloc-dev rapidjson-dev
   need_packages libclang-19-dev llvm-19-dev zlib1g-dev libzstd-dev ||
     echo "Clang 19 could not be installed, so C++ and CUDA files will not be checked" >&2
 }

@@ -14,12 +14,12 @@ from .log import BotError, say
 Finding = Dict[str, Any]
 
 
-def run(command: list[str]) -> subprocess.CompletedProcess[str]:
+def run(command: list[str], **variables: str) -> subprocess.CompletedProcess[str]:
     environment = {name: value for name, value in os.environ.items() if not name.endswith("_TOKEN")}
     try:
         return subprocess.run(
             command,
-            env=environment,
+            env={**environment, **variables},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -37,17 +37,28 @@ def trusted(program: str) -> str:
         raise BotError(f"{program} was not found")
     path = Path(found).absolute()
     for candidate in (path, path.resolve()):
-        if run(["git", "--literal-pathspecs", "ls-files", "--error-unmatch", "--", str(candidate)]).returncode == 0:
+        listing = ["git", "-C", str(candidate.parent), "--literal-pathspecs", "ls-files", "--error-unmatch"]
+        if run([*listing, "--", candidate.name]).returncode == 0:
             raise BotError(f"{program} is a file of the repository, which a pull request can change")
     return str(path)
+
+
+def top_of_checkout(findings: list[Finding]) -> str:
+    """Return the folder from which GitHub counts paths, which `actions/checkout` may have put below the workspace."""
+    for folder in (".", *(os.path.dirname(finding["filename"]) for finding in findings[:1])):
+        tops = run(["git", "-C", folder, "rev-parse", "--show-superproject-working-tree", "--show-toplevel"])
+        if tops.returncode == 0:
+            return tops.stdout.split("\n")[0]
+    return os.getcwd()
 
 
 class Linter:
     def __init__(self, castlint: str, arguments: list[str]) -> None:
         self.castlint, self.arguments = trusted(castlint), arguments
 
-    def check(self, output_format: str) -> subprocess.CompletedProcess[str]:
-        result = run([self.castlint, "check", *self.arguments, "--no-fix", "--output-format", output_format])
+    def check(self, output_format: str, *flags: str, **variables: str) -> subprocess.CompletedProcess[str]:
+        command = [self.castlint, "check", *self.arguments, *flags, "--no-fix", "--output-format", output_format]
+        result = run(command, **variables)
         if result.returncode not in (0, 1):
             raise BotError(f"castlint failed: {result.stderr.strip()}")
         return result

@@ -71,9 +71,9 @@ def counts(findings: list[Finding]) -> str:
     )
 
 
-def summary(findings: list[Finding]) -> str:
+def summary(findings: list[Finding], complete: bool) -> str:
     if not findings:
-        return "### castlint\n\nAll checks passed.\n"
+        return f"### castlint\n\n{'All checks passed' if complete else 'Some code was not checked: see the log'}.\n"
     text = f"### castlint\n\n{counts(findings)}.\n\n| Where | Rule | Finding | Fix |\n|---|---|---|---|\n"
     for shown, finding in enumerate(findings):
         if shown == MOST_ROWS or len(text) > 800_000:

@@ -13,7 +13,8 @@ from .linter import Finding
 from .suggestion import suggestion_for
 
 MOST_COMMENTS = 30
-MOST_REMEMBERED = 3000  # a body may hold 65,536 characters
+MOST_LISTED = 10
+MOST_REMEMBERED = 2500  # a body may hold 65,536 characters
 
 
 def marker(findings: list[Finding]) -> str:
@@ -45,16 +46,17 @@ def comment_for(finding: Finding, diff: Diff) -> dict[str, Any] | None:
     return {**comment, "start_line": first, "start_side": "RIGHT"} if first < last else comment
 
 
-def post_review(api: Api, repository: str, pull: dict[str, Any], findings: list[Finding]) -> None:
-    address = f"/repos/{repository}/pulls/{pull['number']}"
-    diff = Diff(api, address, pull)
+def post_review(api: Api, address: str, pull: dict[str, Any], diff: Diff, findings: list[Finding]) -> None:
     named = already_named(api, address)
     placed = [(finding, comment_for(finding, diff)) for finding in findings if finding["fingerprint"] not in named]
-    fresh, comments = [finding for finding, comment in placed if comment], [comment for _, comment in placed if comment]
+    fresh = [(finding, comment) for finding, comment in placed if comment]
     if not fresh:
         return
-    body = f"{marker(fresh[MOST_COMMENTS:])}castlint: {markdown.counts(fresh)} in these changes."
-    if len(fresh) > MOST_COMMENTS:
-        body += f" The first {MOST_COMMENTS} have a comment, and the job summary lists them all."
-    review = {"commit_id": pull["head"]["sha"], "event": "COMMENT", "body": body, "comments": comments[:MOST_COMMENTS]}
+    comments = [comment for _, comment in fresh if diff.takes_comments(comment["path"])][:MOST_COMMENTS]
+    rest = [finding for finding, comment in fresh if not any(comment is posted for posted in comments)]
+    body = f"{marker(rest)}castlint: {markdown.counts([finding for finding, _ in fresh])} in these changes."
+    if rest:
+        body += f" Of these, {len(rest)} have no comment; the job summary lists them all.\n"
+        body += "".join(f"\n- {markdown.place_of(finding)}: {finding['code']}" for finding in rest[:MOST_LISTED])
+    review = {"commit_id": pull["head"]["sha"], "event": "COMMENT", "body": body, "comments": comments}
     api.post(f"{address}/reviews", review)

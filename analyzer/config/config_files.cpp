@@ -1,5 +1,7 @@
 #include "analyzer/config/config_files.h"
 
+#include <fmt/core.h>
+
 #include <filesystem>
 
 #include "analyzer/config/config_parser.h"
@@ -59,6 +61,21 @@ const ConfigFile* ConfigFiles::candidate(const std::string& path) const {
   } catch (const Error&) {
     return nullptr;
   }
+}
+
+bool ConfigFiles::is_broken_candidate(const std::string& path) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = files_.find(path);
+  if (found == files_.end() || found->second.problem.empty() || !found->second.source) return false;
+  const std::string_view text = found->second.source->text();
+  return contains(text, "zero_optimization") || contains(text, "train_batch_size\"") || contains(text, "distributed_type");
+}
+
+std::string ConfigFiles::problem_in(const std::string& path) const {
+  std::error_code error;
+  if (const uintmax_t size = fs::file_size(path, error); !error && size > kMaxCandidateBytes)
+    return fmt::format("it is larger than {} KB, which is taken for data", kMaxCandidateBytes >> 10);
+  return load(path, nullptr).problem;
 }
 
 std::vector<std::string> ConfigFiles::places_of(std::string_view name, const SourceFile& from) const {

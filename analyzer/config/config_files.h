@@ -26,6 +26,10 @@ class ConfigFiles {
 
   // Null, without a word, unless the file is small, speaks of precision and parses: most JSON and YAML is no config.
   const ConfigFile* candidate(const std::string& path) const;
+  // Whether it was asked for as a candidate, does not parse, and has a key that only DeepSpeed or Accelerate has.
+  bool is_broken_candidate(const std::string& path) const;
+  // Why a file cannot be read or parsed; empty when it can.
+  std::string problem_in(const std::string& path) const;
   // The path of the file that `name` means in `from`, which may be run from its own folder or any above it in the
   // project. Empty when there is none.
   std::string locate(std::string_view name, const SourceFile& from) const;

@@ -37,6 +37,11 @@ const ConfigNode* precision_switch(const ConfigNode& deepspeed, std::string_view
   return enabled != nullptr && enabled->type == Type::Bool ? enabled : nullptr;
 }
 
+bool is_precision_key(std::string_view section, std::string_view key) {
+  if (section == "fp16") return key == "enabled" || is_fp16_only_key(key);
+  return one_of(key, {"enabled", "immediate_grad_update", "check_grad_overflow", "bf16_master_weights_and_grads", "bf16_optimizer_states"});
+}
+
 bool is_fp16_only_key(std::string_view key) {
   return one_of(key, {"auto_cast", "loss_scale", "initial_scale_power", "loss_scale_window", "hysteresis",
                       "consecutive_hysteresis", "min_loss_scale", "fp16_master_weights_and_grads"});

@@ -23,6 +23,8 @@ const ConfigNode* precision_section(const ConfigNode& deepspeed, std::string_vie
 // Its `enabled`, when that is a literal true or false; else null.
 const ConfigNode* precision_switch(const ConfigNode& deepspeed, std::string_view precision);
 bool is_fp16_only_key(std::string_view key);
+// Whether any release of DeepSpeed that validates the section "fp16" or "bf16" knows this key there.
+bool is_precision_key(std::string_view section, std::string_view key);
 
 // The first release of Lightning that takes this `precision`; nothing when 2.0 and later do not.
 std::optional<Version> lightning_precision_since(std::string_view name);

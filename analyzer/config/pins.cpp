@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include <filesystem>
+
 #include "analyzer/config/pin_files.h"
 #include "base/error.h"
 #include "base/file_io.h"
@@ -52,6 +54,16 @@ const PinSource* source_named(const std::string& name) {
   const auto* found = std::ranges::find_if(
       kPinSources, [&](const PinSource& source) { return fnmatch(source.pattern, name.c_str(), FNM_PATHNAME) == 0; });
   return found != std::end(kPinSources) ? found : nullptr;
+}
+
+std::optional<VersionRange> release_of_checkout(const std::string& folder, const std::string& package) {
+  if (!std::filesystem::exists(std::filesystem::path(folder) / package / "__init__.py")) return std::nullopt;
+  try {
+    const std::string version = read_file(folder + "/version.txt");
+    return VersionRange::exactly(version.substr(0, version.find_first_not_of("0123456789.")));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 std::set<std::string> files_in(const std::string& folder, const std::string& prefix = "") {
@@ -122,6 +134,10 @@ Pins read_pins(const std::string& folder, Pins outer) {
     if (const VersionRange own = allowed_in(files, package, environments); own.known()) pins.stated.*package = own;
     if (package != &Versions::python || files.empty()) continue;
     if (const Environments allowed = with_python(Releases(pins.stated.python)); allowed.any()) environments = allowed;
+  }
+  // A checkout of the library itself is the release that it names.
+  for (const auto& [name, package] : {std::pair("torch", &Versions::torch), {"deepspeed", &Versions::deepspeed}}) {
+    if (const std::optional<VersionRange> own = files.empty() ? std::nullopt : release_of_checkout(folder, name)) pins.stated.*package = *own;
   }
   return pins;
 }

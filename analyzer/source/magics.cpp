@@ -58,8 +58,8 @@ bool is_magic(std::string_view code) {
   const std::string_view word = first_word(code);
   const std::string_view rest = code.substr(word.size());
   return one_of(word, {"pip", "conda", "cd", "ls", "cat", "cp", "mv", "rm", "mkdir", "run", "time", "timeit", "env"}) &&
-         rest.size() > 1 && rest[0] == ' ' && (is_name_char(rest[1]) || contains("./~-\"'", rest.substr(1, 1))) &&
-         !rest.starts_with(" -=") && !rest.starts_with(" /=");
+         rest.size() > 1 && rest[0] == ' ' && (is_name_char(rest[1]) || contains("./~-*$\"'", rest.substr(1, 1))) &&
+         !one_of(rest.substr(1, 2), {"-=", "/=", "*=", "* ", "- ", "/ "}) && !one_of(rest.substr(1, 3), {"**=", "** "});
 }
 
 // What runs no Python in the notebook's namespace. A magic that is in none of these lists may bind any name.
@@ -163,7 +163,9 @@ std::string mask_magics(std::string_view cell) {
     }
     continues_magic = code.ends_with('\\');
   }
-  return join(lines, "\n");
+  if (nesting.depth == 0 && nesting.quote.empty()) return join(lines, "\n");
+  // Jupyter runs each cell on its own, so one that is left open is a syntax error that costs no other.
+  return "?  " + std::string(kMark) + replace_all(cell, "\n", "\n" + std::string(kMark));
 }
 
 std::string unmask_magics(std::string_view python) {

@@ -1,11 +1,13 @@
 #include "analyzer/source/notebook.h"
 
 #include <fmt/core.h>
+#include <rapidjson/reader.h>
 
 #include <nlohmann/json.hpp>
 
 #include "analyzer/source/magics.h"
 #include "base/error.h"
+#include "base/file_io.h"
 #include "base/text.h"
 
 namespace castlint {
@@ -45,7 +47,10 @@ class Cursor {
   }
 
   std::string string(Span span) const {
-    return text_[span.begin] == '"' ? json::parse(text_.substr(span.begin, span.size())).get<std::string>() : "";
+    if (text_[span.begin] != '"') return "";
+    const json parsed = json::parse(text_.substr(span.begin, span.size()), nullptr, false);
+    if (parsed.is_discarded()) throw Error("a cell's source holds half a character");
+    return parsed.get<std::string>();
   }
 
   // Calls `visit`, which must step over one value, for each item or with each key. Any other value is skipped.
@@ -61,16 +66,15 @@ class Cursor {
   uint32_t at_ = 0;
 };
 
+// As Python's `json` reads it, which takes NaN, Infinity and half a surrogate pair.
 void require_json(const std::string& text) {
-  if (json::accept(text)) return;
-  try {
-    std::ignore = json::parse(text);
-  } catch (const json::parse_error& error) {
-    throw Error(
-        fmt::format("it is not valid JSON at line {}", 1 + std::ranges::count(text.substr(0, error.byte), '\n')));
-  } catch (const json::exception&) {
-    throw Error("it is not valid JSON");
-  }
+  const std::string paired = replace_all(replace_all(text, "\\ud", "\\u0"), "\\uD", "\\u0");
+  rapidjson::StringStream stream(paired.c_str());
+  rapidjson::BaseReaderHandler<> ignoring;
+  constexpr unsigned kFlags = rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseValidateEncodingFlag;
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, ignoring);
+  if (result.IsError() || stream.Tell() != text.size())
+    throw Error(fmt::format("it is not valid JSON at line {}", 1 + std::ranges::count(text.substr(0, stream.Tell()), '\n')));
 }
 
 std::string language_in(Cursor& metadata) {
@@ -95,6 +99,7 @@ std::string Notebook::Cell::text() const {
 
 Notebook::Notebook(std::string json) : json_(std::move(json)) {
   if (trim(json_).empty()) return;
+  if (json_.starts_with("version https://git-lfs.github.com/")) throw NotFetched("it is a Git LFS pointer; `git lfs pull` fetches it");
   require_json(json_);
   Cursor cursor(json_);
   uint32_t count = 0;
@@ -102,15 +107,16 @@ Notebook::Notebook(std::string json) : json_(std::move(json)) {
     Cell cell{++count};
     std::string type;
     const auto read_piece = [&](const std::string&) {
-      const Span stored = cursor.skip();
-      cell.pieces.push_back({stored, cursor.string(stored)});
+      cell.pieces.push_back({cursor.skip(), ""});
     };
     cursor.enter('{', [&](const std::string& key) {
       if (key == "cell_type") return static_cast<void>(type = cursor.string(cursor.skip()));
       if (key != "source") return static_cast<void>(cursor.skip());
       (cell.is_list = cursor.peek() == '[') ? cursor.enter('[', read_piece) : read_piece("");
     });
-    if (type == "code" && !cell.pieces.empty()) cells_.push_back(std::move(cell));
+    if (type != "code" || cell.pieces.empty()) return;
+    for (Piece& piece : cell.pieces) piece.text = cursor.string(piece.stored);
+    cells_.push_back(std::move(cell));
   };
   bool has_cells = false;
   std::string language;
@@ -129,6 +135,7 @@ Notebook::Notebook(std::string json) : json_(std::move(json)) {
       throw Error(fmt::format("cell {} is not text: it holds control characters", cell.number));
     cell.begin = static_cast<uint32_t>(python_.append(kCellMark).size());
     python_.append(mask_magics(text)).append("\n");
+    if (python_.size() > kMaxFileBytes) throw Error(fmt::format("its code is larger than {} MB", kMaxFileBytes >> 20));
   }
 }
 

@@ -5,8 +5,15 @@
 #include <vector>
 
 #include "analyzer/source/span.h"
+#include "base/error.h"
 
 namespace castlint {
+
+// The checkout holds only a pointer to the file.
+class NotFetched : public Error {
+ public:
+  using Error::Error;
+};
 
 // A Jupyter notebook, seen as one Python file that holds its code cells in order.
 class Notebook {

@@ -17,7 +17,7 @@ SourceFile::SourceFile(std::string path, std::string text, Encoding encoding)
 }
 
 std::shared_ptr<const SourceFile> SourceFile::load(const std::string& path) {
-  return from_bytes(path, read_file(path));
+  return from_bytes(path, read_file(path, language_of(path) == Language::Notebook ? kMaxNotebookBytes : kMaxFileBytes));
 }
 
 std::shared_ptr<const SourceFile> SourceFile::from_bytes(const std::string& path, std::string bytes) {
@@ -47,9 +47,11 @@ Position SourceFile::shown_position(uint32_t offset) const {
 }
 
 uint32_t SourceFile::stored_row(uint32_t offset) const {
-  const std::string_view before =
-      notebook_ ? std::string_view(notebook_->json()).substr(0, notebook_->place(offset).stored) : text({0, offset});
-  return 1 + static_cast<uint32_t>(std::ranges::count(before, '\n'));
+  std::call_once(feeds_once_, [this] {
+    const std::string& stored = notebook_ ? notebook_->json() : text_;
+    for (size_t at = 0; (at = stored.find('\n', at)) != std::string::npos;) stored_feeds_.push_back(at++);
+  });
+  return 1 + (std::ranges::lower_bound(stored_feeds_, notebook_ ? notebook_->place(offset).stored : offset) - stored_feeds_.begin());
 }
 
 const std::vector<uint32_t>& SourceFile::line_starts() const {

@@ -63,6 +63,8 @@ class SourceFile {
   std::unique_ptr<const Notebook> notebook_;
   mutable std::once_flag lines_once_;
   mutable std::vector<uint32_t> line_starts_;
+  mutable std::once_flag feeds_once_;
+  mutable std::vector<uint32_t> stored_feeds_;
 };
 
 struct Location {

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "cli/commands/commands.h"
+#include "driver/git.h"
 #include "driver/adoption/ignore_comments.h"
 #include "driver/run.h"
 #include "report/report.h"
@@ -51,6 +52,22 @@ int add_ignores(Run& run, Console& console) {
   return failed ? 2 : left + run.unreadable() > 0 ? 1 : 0;
 }
 
+// The files that a sparse checkout leaves out.
+std::set<std::string> not_checked_out(const std::string& root) {
+  std::set<std::string> paths;
+  for (const std::string& line : files_of_repository(root, {"-t"}).value_or(Words())) {
+    if (line.starts_with("S ")) paths.insert(std::filesystem::path(root) / line.substr(2));
+  }
+  return paths;
+}
+
+// From a folder that was named. One that cannot be entered shows nothing.
+bool is_deleted(const std::string& path, const FoundProject& project) {
+  std::error_code error;
+  const auto holds_it = [&](const std::string& folder) { return path.starts_with(folder + "/"); };
+  return !std::filesystem::exists(path, error) && !error && std::ranges::any_of(project.targets, holds_it);
+}
+
 int update_baselines(const Invocation& invocation, Run& run, Console& console) {
   for (const Workspace& workspace : run.workspaces()) {
     Baseline baseline(run.baseline_path(workspace));
@@ -59,7 +76,9 @@ int update_baselines(const Invocation& invocation, Run& run, Console& console) {
       throw Error(fmt::format("there is no {} to prune", console.shown_path(baseline.path())));
     const Analysis analysis = analyze(workspace, {});
     report_skipped(workspace, analysis, console);
+    const std::set<std::string> elsewhere_in_git = not_checked_out(workspace.project().root());
     const auto covered = [&](const std::string& path, const std::string& code) {
+      if (is_deleted(path, workspace.found())) return !elsewhere_in_git.contains(path);
       const FoundFile* file = workspace.find(path);
       const Rule* rule = find_rule(code);
       return file != nullptr && file->checked && rule != nullptr && file->settings->enables(*rule) &&

@@ -21,6 +21,7 @@ class Check {
     if (invocation.diff && !invocation.options.validate) policy_ = {policy_.unsafe};
     fixing_ = invocation.diff || run_.options().fix == true;
     totals_.unreadable = run_.unreadable();
+    totals_.checked_nothing = std::ranges::all_of(run_.workspaces(), [](const Workspace& one) { return one.checked_files().empty(); });
   }
 
   ~Check() {
@@ -35,29 +36,36 @@ class Check {
       Analysis& analysis = analyses_.emplace_back(run_.analyze(workspace));
       const Skipped skipped = report_skipped(workspace, analysis, console_);
       totals_.unreadable += skipped.files;
-      totals_.unparsed += skipped.definitions;
+      totals_.unparsed += skipped.parts;
       if (fixing_) fix(workspace, analysis);
       caps_ += analysis.caps;
       totals_.accepted += analysis.accepted;
       for (const Finding& finding : analysis.findings) entries_.push_back({&finding, &workspace.project()});
     }
     report_validation();
+    const bool fix_only = run_.options().fix_only == true;
+    if (fix_only) entries_.clear();
     if (invocation_.diff) {
       console_.remark(fmt::format("Would fix {}.", counted(totals_.fixed, "finding", "findings")));
     } else if (fixing_ && run_.input()) {
       console_.print(fixed_input_.value_or(*run_.input()));
       Console aside = console_.aside();
-      report(aside);
-    } else {
+      if (!fix_only) report(aside);
+    } else if (!fix_only || totals_.fixed + totals_.unreadable > 0 || !one_of(run_.options().output_format.value_or("full"), {"full", "concise"})) {
       report(console_);
     }
     if (write_failed_) return 2;
     const bool fixes_fail = totals_.fixed > 0 && (invocation_.diff || invocation_.exit_non_zero_on_fix);
-    const bool failed = fixes_fail || totals_.unreadable > 0 || (!entries_.empty() && !invocation_.diff);
+    const bool failed = fixes_fail || totals_.unreadable > 0 || (has_failing_finding() && !invocation_.diff);
     return failed && !invocation_.exit_zero ? 1 : 0;
   }
 
  private:
+  bool has_failing_finding() const {
+    const std::string least = run_.options().fail_on.value_or("warning");
+    return least != "never" && std::ranges::any_of(entries_, [&](const Entry& entry) { return least == "warning" || entry.finding->severity == Severity::Error; });
+  }
+
   void fix(Workspace& workspace, Analysis& analysis) {
     std::vector<std::shared_ptr<const SourceFile>> restored;
     for (const FileChange& change : fix_workspace(workspace, analysis, policy_, run_, console_)) {
@@ -110,7 +118,7 @@ class Check {
     } else {
       print_for_programs(format, entries_, console);
     }
-    if (for_people) console.print(summary(entries_, totals_, policy_.unsafe, fixing_));
+    if (for_people && !console.is_quiet()) console.print(summary(entries_, totals_, policy_.unsafe, fixing_));
   }
 
   const Invocation& invocation_;

@@ -11,6 +11,10 @@ namespace castlint {
 int check_command(const Invocation& invocation, Console& console);
 // `check` with `--write-baseline`, `--prune-baseline` or `--add-ignores`.
 int adopt_command(const Invocation& invocation, Console& console);
+// `check` with `--show-files` or `--show-settings`.
+int show_command(const Invocation& invocation, Console& console);
+// The JSON schema of the settings.
+int schema_command(Console& console);
 int validate_command(const Invocation& invocation, Console& console);
 int reveal_command(const Invocation& invocation, Console& console);
 // The page of one rule, or the list of them; `all` gives the whole reference.

@@ -112,7 +112,7 @@ void Baseline::update(const std::vector<Finding>& findings, const Project& proje
     if (index >= 0) entries_[index].path.clear();
   }
   std::erase_if(entries_,
-                [&](const Entry& entry) { return !exists(entry.path) || covered(entry.path, entry.identity.code); });
+                [&](const Entry& entry) { return entry.path.empty() || covered(entry.path, entry.identity.code); });
   for (size_t index = 0; index < found.size(); ++index) {
     if (add || matches[index] >= 0) entries_.push_back(found[index]);
   }
@@ -135,7 +135,8 @@ void Baseline::save() const {
   }
   std::ranges::sort(lines);
   try {
-    write_file(path_, fmt::format("{{\"version\": {}, \"findings\": [{}\n]}}\n", kVersion, join(lines, ",")));
+    // A link is written through, now that its target has been read as a baseline.
+    write_file(exists(path_) ? fs::canonical(path_).string() : path_, fmt::format("{{\"version\": {}, \"findings\": [{}\n]}}\n", kVersion, join(lines, ",")));
   } catch (const Error& error) {
     throw Error(fmt::format("{} could not be written: {}", path_, error.what()));
   }

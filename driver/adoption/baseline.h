@@ -18,7 +18,7 @@ class Baseline {
   // Takes out the findings that it accepts, and returns their number.
   size_t filter(std::vector<Finding>& findings, const Project& project) const;
 
-  // Whether this run could have found a rule, by its code, in a file. Other entries stay while their file exists.
+  // Whether this run could have found a rule, by its code, in a file. Other entries stay.
   using Covered = std::function<bool(const std::string& path, const std::string& code)>;
   // Keeps the entries that are still found, brought up to date, and with `add` accepts the new findings too.
   void update(const std::vector<Finding>& findings, const Project& project, const Covered& covered, bool add);

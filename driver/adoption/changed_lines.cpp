@@ -8,22 +8,13 @@
 #include "analyzer/source/language.h"
 #include "base/error.h"
 #include "base/line_diff.h"
-#include "base/process.h"
 #include "base/text.h"
+#include "driver/git.h"
 
 namespace castlint {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::optional<std::string> git(const std::string& folder, std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), {"git", "-c", "core.quotePath=false"});
-  try {
-    return Process(arguments, own_environment(), folder).finish();
-  } catch (const Error& error) {
-    throw Error(fmt::format("--changed-since needs git: {}", error.what()));
-  }
-}
 
 // git writes an odd name as a C string, and puts a tab after one that holds a space.
 std::string unquoted(std::string_view name) {
@@ -44,55 +35,93 @@ std::string unquoted(std::string_view name) {
   return text;
 }
 
+// git may convert line breaks, and a diff gives the last line one.
+std::string comparable(std::string_view text) {
+  return replace_all(text, "\r\n", "\n") + (text.empty() || text.ends_with('\n') ? "" : "\n");
+}
+
+std::string fork_point(const std::string& top, const std::string& revision) {
+  const std::optional<std::string> found = git(top, {"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"});
+  if (!found) throw Error(fmt::format("git knows no revision `{}`; a shallow clone may have to fetch it", revision));
+  std::string commit(trim(*found));
+  if (const std::optional<std::string> base = git(top, {"merge-base", commit, "HEAD"})) return std::string(trim(*base));
+  // A shallow clone still names the parents that it has cut off, as those of a pull request's merge commit.
+  const std::string head = git(top, {"cat-file", "commit", "HEAD"}).value_or("");
+  if (contains(head.substr(0, head.find("\n\n")), "\nparent " + commit)) return commit;
+  throw Error(fmt::format("git finds no merge base with `{}`; a shallow clone must fetch more, as with `fetch-depth: 0`", revision));
+}
+
 }  // namespace
 
 ChangedLines::ChangedLines(const std::string& folder, const std::string& revision) : folder_(folder) {
-  const std::optional<std::string> found = git(folder, {"rev-parse", "--show-toplevel"});
+  std::optional<std::string> found;
+  try {
+    found = git(folder, {"rev-parse", "--show-toplevel"});
+  } catch (const Error& error) {
+    throw Error(fmt::format("--changed-since needs git: {}", error.what()));
+  }
   if (!found) throw Error(fmt::format("--changed-since needs a git repository, and {} is in none", folder));
   const std::string top = found->substr(0, found->size() - 1);
-  const std::optional<std::string> commit =
-      git(top, {"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"});
-  if (!commit) throw Error(fmt::format("git knows no revision `{}`; a shallow clone may have to fetch it", revision));
-  // A shallow clone may hold both ends without the point where they parted.
-  base_ = trim(git(top, {"merge-base", std::string(trim(*commit)), "HEAD"}).value_or(*commit));
-  const std::optional<std::string> diff =
-      git(top, {"diff", "-U0", "--inter-hunk-context=0", "-M", "--no-color", "--no-ext-diff", "--no-textconv",
-                "--no-prefix", "--submodule=short", base_, "--"});
-  const std::optional<std::string> others = git(top, {"ls-files", "--others", "--exclude-standard", "-z"});
-  if (!diff || !others) throw Error(fmt::format("git could not compare the working tree with `{}`", revision));
+  base_ = fork_point(top, revision);
+  read_repository(top, base_);
+}
+
+void ChangedLines::read_repository(const std::string& top, const std::string& base) {
+  // With all of each file as context, since a clean filter may have given git another text than the disk holds.
+  const std::optional<std::string> diff = git(top, {"diff", "-U100000000", "-M", "--no-color", "--no-ext-diff", "--no-textconv",
+                "--no-prefix", "--ignore-submodules", base, "--"});
+  const auto others = files_of_repository(top, {"--others", "--exclude-standard"});
+  const auto tracked = files_of_repository(top, {"--stage"});
+  if (!diff || !others || !tracked) throw Error(fmt::format("git could not compare {} with {}", top, base));
   read_diff(*diff, top);
-  for (const std::string_view name : split(*others, '\0')) untracked_.insert(fs::path(top) / name);
+  for (const std::string& name : *others) untracked_.insert(fs::path(top) / name);
+  for (const std::string& line : *tracked) {
+    const std::string name = line.substr(line.find('\t') + 1);
+    const fs::path submodule = fs::path(top) / name;
+    if (!line.starts_with("160000 ") || !fs::exists(submodule / ".git")) continue;
+    const std::string then(trim(git(top, {"rev-parse", "--verify", base + ":" + name}).value_or("")));
+    if (then.empty()) untracked_.insert(submodule / "");
+    if (!then.empty() && !git(submodule, {"cat-file", "-e", then}))
+      throw Error(fmt::format("the submodule {} lacks its earlier commit {}; fetch it there", submodule.string(), then));
+    if (!then.empty()) read_repository(submodule, then);
+  }
 }
 
 void ChangedLines::read_diff(std::string_view diff, const std::string& top) {
-  std::set<uint32_t>* rows = nullptr;
-  uint32_t row = 0;  // 0 in a file's header
+  Changed* file = nullptr;
+  bool in_header = true;
   for (const std::string_view line : split(diff, '\n')) {
-    if (line.starts_with("diff ")) {
-      row = 0;
-    } else if (line.starts_with("@@ ")) {
-      row = std::max(1L, std::strtol(&line[line.find('+')], nullptr, 10));
-    } else if (row == 0 && line.starts_with("+++ ")) {
-      rows = &rows_[fs::path(top) / unquoted(line.substr(4))];
-    } else if (rows != nullptr && line.starts_with('+')) {
-      rows->insert(row++);
+    if (line.starts_with("diff ") || line.starts_with("@@ ")) {
+      in_header = line.starts_with("diff ");
+    } else if (in_header && line.starts_with("+++ ")) {
+      file = &changed_[fs::path(top) / unquoted(line.substr(4))];
+    } else if (!in_header && file != nullptr && !line.starts_with('-') && !line.starts_with('\\')) {
+      file->text.append(line.substr(std::min<size_t>(line.size(), 1))).append("\n");
+      file->added.push_back(line.starts_with('+'));
     }
   }
+}
+
+bool ChangedLines::is_untracked(const fs::path& path) const {
+  // git names a repository of its own only by its folder.
+  for (fs::path folder = path.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+    if (untracked_.contains(folder / "")) return true;
+  }
+  return untracked_.contains(path);
 }
 
 std::vector<bool> ChangedLines::changed_rows(const SourceFile& file) const {
   std::error_code missing;
   const std::string path = fs::canonical(file.path(), missing);
-  const auto changed = rows_.find(path);
-  // After a fix, or on standard input, the text is not the one that git saw.
-  const std::string on_disk = missing || untracked_.contains(path) ? "" : read_file(path);
-  const std::string now = file.bytes();
+  const auto changed = changed_.find(path);
+  // After a fix, or on standard input, the text is not the one that git saw either.
+  const std::string seen = comparable(changed != changed_.end() ? changed->second.text : missing || is_untracked(path) ? "" : read_file(path, kMaxNotebookBytes));
+  const std::string now = comparable(file.bytes());
   std::vector<bool> rows{false};
-  uint32_t row_on_disk = 0;
-  for (const DiffLine& line : align_lines(on_disk, now)) {
-    row_on_disk += line.mark != '+' ? 1 : 0;
-    if (line.mark != '-')
-      rows.push_back(line.mark == '+' || (changed != rows_.end() && changed->second.contains(row_on_disk)));
+  size_t row_seen = 0;
+  for (const DiffLine& line : align_lines(seen, now)) {
+    if (line.mark != '-') rows.push_back(line.mark == '+' || (changed != changed_.end() && changed->second.added[row_seen]));
+    row_seen += line.mark != '+' ? 1 : 0;
   }
   return rows;
 }

@@ -87,7 +87,9 @@ void check_type(const Event& call, bool mesh, Context& context) {
                return option.is(Kind::Str) && contains(option.text, ":") &&
                       device_kind(option.text) != DeviceKind::Unknown;
              })) {
-    if (name == "DeviceMesh") return;
+    // `autocast` has taken an index since 2.4.
+    const VersionRange& torch = context.versions().torch;
+    if (name == "DeviceMesh" || (!mesh && torch.known() && torch.all_have({2, 4}))) return;
     Report& report =
         mesh ? raises("its device type must not have an index")
              : context

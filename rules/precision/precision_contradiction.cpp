@@ -8,9 +8,14 @@ namespace {
 
 constexpr const char* kHelp = "write \"auto\" in the DeepSpeed config, or make the two agree";
 
+// The Trainer and Accelerate do not know the section `bfloat16`.
+const ConfigNode* launcher_switch(const ConfigNode& deepspeed, std::string_view precision) {
+  return deepspeed.find(precision) != nullptr ? precision_switch(deepspeed, precision) : nullptr;
+}
+
 void check_mode(std::string_view mode, Location place, const ConfigNode& deepspeed, Reporter& reporter) {
   const char* other = mode == "fp16" ? "bf16" : mode == "bf16" ? "fp16" : nullptr;
-  const ConfigNode* enabled = other != nullptr ? precision_switch(deepspeed, other) : nullptr;
+  const ConfigNode* enabled = other != nullptr ? launcher_switch(deepspeed, other) : nullptr;
   if (enabled == nullptr || !enabled->truth) return;
   reporter
       .report(place, fmt::format("Accelerate raises: the mode is {}, and the DeepSpeed config enables {}", mode, other))
@@ -28,7 +33,7 @@ void check_flags(const Event& call, const ConfigNode& deepspeed, Context& contex
   for (const std::string precision : {"fp16", "bf16"}) {
     ValueRef flag = call.arguments.value(precision);
     ValueRef full_eval = call.arguments.value(precision + "_full_eval");
-    const ConfigNode* enabled = precision_switch(deepspeed, precision);
+    const ConfigNode* enabled = launcher_switch(deepspeed, precision);
     if (flag == nullptr || enabled == nullptr || !flag->is_constant(Kind::Bool) || enabled->is(flag->integer != 0))
       continue;
     if (enabled->truth && (call.arguments.spread() || (full_eval != nullptr && full_eval->number() != 0.0))) continue;

@@ -62,7 +62,7 @@ class FakeGitHub(HTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.root, self.base, self.url = root, base, f"http://127.0.0.1:{self.server_port}"
         self.comments, self.reviews, self.limits, self.violations = [], [], [], []
-        self.read_only = self.omits_patches = False
+        self.read_only, self.too_large = False, set()
         self.closed_until = 0
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -73,12 +73,12 @@ class FakeGitHub(HTTPServer):
 
     def files(self):
         return [
-            {"filename": name, **({} if self.omits_patches else {"patch": patch})}
+            {"filename": name, **({} if name in self.too_large else {"patch": patch})}
             for name, patch in self.patches().items()
         ]
 
     def is_valid(self, review):
-        patches = self.patches()
+        patches = {name: patch for name, patch in self.patches().items() if name not in self.too_large}
 
         def fits(comment):
             first, last = comment.get("start_line", comment["line"]), comment["line"]

@@ -19,6 +19,7 @@ class Action(unittest.TestCase):
         self.root, self.scratch = (self.enter(project(files)) for files in ({"a.py": OLD}, {}))
         self.github = self.enter(FakeGitHub(self.root, commit(self.root)))
         self.addCleanup(self.github.shutdown)
+        self.workspace = self.root
 
     def enter(self, context):
         self.addCleanup(context.__exit__, None, None, None)
@@ -42,14 +43,14 @@ class Action(unittest.TestCase):
             "REPOSITORY": "o/r",
             "EVENT_NAME": event,
             "ACTION_PATH": SOURCE,
-            "WORKSPACE": self.root,
+            "WORKSPACE": self.workspace,
             "EVENT_PATH": self.scratch / "event",
             "STEP_SUMMARY": self.scratch / "summary",
         }
         environment = {**os.environ, **inputs, **{f"GITHUB_{name}": str(value) for name, value in runner.items()}}
         environment.update(no_proxy="127.0.0.1", PATH=f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
         command = re.findall(r"run: (.*)", action)[-1]
-        result = subprocess.run(["bash", "-c", command], cwd=self.root, env=environment, capture_output=True, text=True)
+        result = subprocess.run(["bash", "-c", command], cwd=self.workspace, env=environment, capture_output=True, text=True)
         self.summary = (self.scratch / "summary").read_text()
         self.assertEqual((result.stderr, self.github.violations, git(self.root, "status", "--porcelain")), ("", [], ""))
         self.assertNotIn(inputs["INPUT_TOKEN"], result.stdout + self.summary)
@@ -82,10 +83,36 @@ class Action(unittest.TestCase):
         self.push({"a.py": OLD + NEW})
         self.assertEqual((len(self.github.reviews), self.github.limits), (1, []))
 
-    def test_git_gives_the_patch_that_github_leaves_out(self):
-        self.github.omits_patches = True
-        self.push({"a.py": OLD + NEW})
-        self.assertEqual(len(self.github.comments), 1)
+    def test_a_file_whose_diff_is_too_large_costs_no_other_comment(self):
+        self.github.too_large = {"a.py"}
+        for _ in range(2):
+            self.push({"a.py": OLD + NEW, "b.py": OLD})
+            (review,) = self.github.reviews
+            self.assertEqual([comment["path"] for comment in review["comments"]], ["b.py"])
+            self.assertIn("- <code>a&#46;py&#58;14</code>: CL101", review["body"])
+
+    def test_paths_count_from_a_checkout_below_the_workspace(self):
+        self.workspace = self.root.parent
+        result = self.push({"a.py": OLD + NEW}, args=self.root.name)
+        self.assertEqual([comment["path"] for comment in self.github.comments], ["a.py"])
+        self.assertIn(",file=a.py,", result.stdout)
+
+    def test_annotations_on_changed_lines_come_first(self):
+        result = self.push({"z.py": OLD}, review="false")
+        self.assertEqual((re.findall(r"file=(\w+)", result.stdout), self.github.reviews), (["z", "a"], []))
+
+    def test_the_settings_say_what_fails_unless_the_input_does(self):
+        self.assertEqual(self.push({"castlint.toml": 'fail-on = "error"\n'}).returncode, 0)
+        self.assertEqual(self.push({}, fail_on="warning").returncode, 1)
+        self.assertEqual(self.push({}, args="--severity CL101:error").returncode, 1)
+
+    def test_a_release_without_a_wheel_is_built(self):
+        (self.scratch / "gh").write_text("#!/bin/sh\nexit 1\n")
+        (self.scratch / "gh").chmod(0o755)
+        variables = {"RELEASE": "main", "REPOSITORY": "o/castlint", "GITHUB_OUTPUT": str(self.scratch / "output")}
+        variables["PATH"] = f"{self.scratch}:{os.environ['PATH']}"
+        subprocess.run([SOURCE / "action/install-wheel", self.scratch / "prefix"], env=variables, check=True)
+        self.assertEqual((self.scratch / "output").read_text(), "missing=true\n")
 
     def test_a_token_that_cannot_write_leaves_annotations(self):
         self.github.read_only = True

@@ -63,3 +63,31 @@ class ChangedSince(unittest.TestCase):
             self.assertIn("needs a git repository", castlint(root, "check", "--changed-since", "main").stderr)
             commit(root)
             self.assertIn("no revision `--output=x`", castlint(root, "check", "--changed-since=--output=x").stderr)
+
+    def test_lines_are_those_on_disk_under_a_clean_filter_and_converted_line_breaks(self):
+        with project({".gitattributes": "*.py filter=strip text\n"}) as root:
+            commit(root)
+            git(root, "config", "filter.strip.clean", "sed /output/d")
+            commit(root, {"a.py": "# output\n" * 5 + OLD})
+            (root / "a.py").write_bytes(("# output\n" * 5 + OLD + NEW).replace("\n", "\r\n").encode())
+            self.assertEqual(places(root, "HEAD"), [("a.py", 8)])
+
+    def test_a_submodule_is_compared_with_the_commit_that_was_recorded(self):
+        with project({"model.py": OLD}) as library, project({}) as root:
+            commit(library)
+            commit(root)
+            git(root, "-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library), "lib")
+            self.assertEqual(places(root, "HEAD"), [("lib/model.py", 2)])
+            base = commit(root)
+            commit(root / "lib", {"model.py": OLD + NEW})
+            self.assertEqual(places(root, base), [("lib/model.py", 3)])
+
+    def test_a_shallow_clone_needs_the_fork_point_or_a_parent(self):
+        with project({"a.py": OLD}) as origin, project({}) as root:
+            first = commit(origin)
+            second = commit(origin, {"b.py": "pass\n"})
+            commit(origin, {"a.py": OLD + NEW})
+            git(root, "clone", "-q", "--depth", "1", f"file://{origin}", ".")
+            git(root, "fetch", "-q", "--depth", "1", "origin", first, second)
+            self.assertEqual(places(root, second), [("a.py", 3)])
+            self.assertIn("no merge base", castlint(root, "check", "--changed-since", first).stderr)

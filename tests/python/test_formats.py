@@ -1,7 +1,9 @@
 """The formats for other programs, each with its own column unit and escaping."""
 
 import json
+import subprocess
 import unittest
+from xml.etree import ElementTree
 
 from support import castlint, project
 
@@ -15,6 +17,17 @@ def report(output_format, code=CODE):
 
 
 class Formats(unittest.TestCase):
+    def test_junit(self):
+        (case,) = ElementTree.fromstring(report("junit", CODE + 'x.type({"<&\x1b": T}["<&\x1b"])\n'))[0][:1]
+        self.assertEqual((case.get("file"), case.get("line"), case[0].get("type")), (NAME, "3", "warning"))
+        self.assertEqual(ElementTree.fromstring(report("junit", "")).get("failures"), "0")
+
+    def test_bash_completes_commands_flags_and_values(self):
+        script = castlint(".", "completions", "bash").stdout
+        for words, wanted in (("ch", "check"), ("check --write-b", "--write-baseline"), ("check --fail-on e", "error")):
+            call = f'COMP_WORDS=(castlint {words}); COMP_CWORD={len(words.split())}; _castlint; echo "${{COMPREPLY[0]}}"'
+            self.assertEqual(subprocess.check_output(["bash", "-c", script + call], text=True), wanted + "\n")
+
     def test_github(self):
         (line,) = report("github").splitlines()
         self.assertIn("file=a b%2Cc%3A%25.py,line=3,endLine=3,col=14,endColumn=20::a b,c:%25.py:3:14: CL101", line)

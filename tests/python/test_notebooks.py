@@ -119,3 +119,10 @@ class Notebooks(unittest.TestCase):
         self.assertEqual(len(errors), 2)
         self.assertIn("cut.ipynb was not checked: it is not valid JSON at line 2", errors[0])
         self.assertIn("old.ipynb was not checked: it has no `cells`", errors[1])
+
+    def test_outputs_and_a_cell_that_is_left_open_hide_no_other_cell(self):
+        saved = json.loads(notebook("import torch", '"""notes', "f(", "ls *.pt", FAULT))
+        saved["cells"][1]["outputs"] = [{"loss": [float("nan"), float("-inf")], "text": "\ud83d" + "A" * 35_000_000}]
+        with project({"a.ipynb": json.dumps(saved)}) as root:
+            self.assertEqual([one["cell"] for one in findings(root)], [6])
+            self.assertEqual(castlint(root, "check").stderr.count("was not checked"), 2)

@@ -39,7 +39,7 @@ Sandbox::Result Sandbox::run(const std::string& command, bool colour, const std:
   std::ostringstream out;
   std::ostringstream err;
   const std::vector<std::string_view> given = words(command);
-  const int status = run_command_line({given.begin(), given.end()}, {in, out, err, colour, colour});
+  const int status = run_command_line({given.begin(), given.end()}, {in, out, err, colour, colour, false, colour});
   return {status, out.str(), err.str()};
 }
 

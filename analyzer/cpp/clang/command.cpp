@@ -3,6 +3,7 @@
 #include <clang/Tooling/CompilationDatabase.h>
 #include <clang/Tooling/JSONCompilationDatabase.h>
 #include <glob.h>
+#include <llvm/Support/CommandLine.h>
 
 #include <filesystem>
 
@@ -12,6 +13,29 @@
 
 namespace castlint {
 namespace {
+
+// With the content of each response file: `@FILE`, or for nvcc `--options-file FILE,...`.
+std::vector<std::string> expanded(const clang::tooling::CompileCommand& command) {
+  llvm::BumpPtrAllocator memory;
+  llvm::StringSaver saver(memory);
+  llvm::SmallVector<const char*> flags;
+  bool names_files = false;
+  for (const std::string& flag : command.CommandLine) {
+    const bool joined = flag.starts_with("--options-file=") || flag.starts_with("-optf=");
+    if (std::exchange(names_files, one_of(flag, {"--options-file", "-optf"})) || joined) {
+      for (const std::string_view file : split(std::string_view(flag).substr(joined ? flag.find('=') + 1 : 0), ','))
+        flags.push_back(saver.save("@" + std::string(file)).data());
+    } else {
+      flags.push_back(flag.c_str());
+    }
+  }
+  llvm::cl::ExpansionContext context(memory, llvm::cl::TokenizeGNUCommandLine);
+  if (llvm::Error error = context.setCurrentDir(command.Directory).expandResponseFiles(flags)) throw Error(toString(std::move(error)));
+  for (const std::string_view flag : flags) {
+    if (flag.starts_with('@')) throw Error("its response file " + std::string(flag.substr(1)) + " is missing");
+  }
+  return {flags.begin(), flags.end()};
+}
 
 // Only what decides which text is read: the rest may be meant for nvcc or GCC.
 void add_preprocessor_flags(const std::vector<std::string>& given, std::vector<std::string>& arguments) {
@@ -57,7 +81,7 @@ ClangCommand command_for(const CppRequest& request) {
     const std::vector<CompileCommand> found =
         inferMissingCompileCommands(std::move(database))->getCompileCommands(request.path);
     if (found.empty()) throw Error("the compile database is empty");
-    add_preprocessor_flags(found[0].CommandLine, arguments);
+    add_preprocessor_flags(expanded(found[0]), arguments);
     add_builtin_headers(arguments);
     // Kernels are read as plain functions.
     if (cuda) arguments.insert(arguments.end(), {"-D__global__=", "-D__device__=", "-D__host__="});

@@ -115,7 +115,12 @@ ValueRef start_group(Interpreter& ev, const Call& call, std::string_view keyword
 ValueRef make_mesh(Interpreter& ev, const Call& call) {
   const bool overridden = call.arguments.named("backend_override") != nullptr ||
                           call.arguments.named("_init_backend") != nullptr || call.arguments.spread();
-  ValueRef backend = overridden ? ev.values().unknown() : backend_of(ev, nullptr);
+  // From 2.5, and no longer in 2.13, a mesh of one dimension gets nccl beside a default of gloo.
+  const VersionRange& torch = ev.world().settings.versions.torch;
+  ValueRef shape = call.arguments.value(1, "mesh_shape");
+  const bool may_be_flat = shape == nullptr || !shape->is_constant(Kind::Tuple) || shape->items.size() == 1;
+  const bool upgraded = may_be_flat && torch.all_before({2, 13}) && !torch.all_before({2, 5});
+  ValueRef backend = overridden || upgraded ? ev.values().unknown() : backend_of(ev, nullptr);
   meet(ev, call.site(), "mesh", backend, call.arguments.value(0, "device_type"), &call.event);
   return holder_of(ev, kMesh, backend);
 }
