@@ -50,10 +50,13 @@ castlint_layer(castlint_rules rules RECURSE USES castlint_infer castlint_cpp cas
 castlint_layer(castlint_validate gpu_validate COLD USES castlint_fixers PRIVATE nlohmann_json::nlohmann_json)
 file(GLOB worker_files CONFIGURE_DEPENDS gpu_validate/worker/*.py gpu_validate/worker/*.in)
 castlint_embed(castlint_validate kWorkerFiles ${worker_files})
+castlint_layer(castlint_checkpoint checkpoint COLD USES castlint_base PRIVATE nlohmann_json::nlohmann_json)
+castlint_embed(castlint_checkpoint kTensorLister "${PROJECT_SOURCE_DIR}/checkpoint/list_tensors.py")
 castlint_layer(castlint_driver driver RECURSE USES castlint_rules castlint_evaluator castlint_validate
                PRIVATE nlohmann_json::nlohmann_json)
 castlint_layer(castlint_report report COLD USES castlint_driver PRIVATE nlohmann_json::nlohmann_json)
-castlint_layer(castlint_cli cli RECURSE COLD USES castlint_report PRIVATE nlohmann_json::nlohmann_json CLI11::CLI11)
+castlint_layer(castlint_cli cli RECURSE COLD USES castlint_report castlint_checkpoint
+               PRIVATE nlohmann_json::nlohmann_json CLI11::CLI11)
 target_compile_definitions(castlint_driver PUBLIC CASTLINT_VERSION="${PROJECT_VERSION}")
 
 add_executable(castlint cli/main.cpp)

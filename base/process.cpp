@@ -92,6 +92,7 @@ std::string Process::receive(std::chrono::seconds patience) {
 }
 
 std::optional<std::string> Process::finish() {
+  if (pid_ <= 0) return std::nullopt;
   shutdown(socket_.get(), SHUT_WR);
   std::array<char, 65536> buffer{};
   for (ssize_t count = 0; (count = read(socket_.get(), buffer.data(), buffer.size())) > 0;)

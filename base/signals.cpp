@@ -17,6 +17,8 @@ DeferredSignals::DeferredSignals() : only_(deferring) {
   for (size_t index = 0; index < kEndings.size(); ++index) sigaction(kEndings[index], &action, &earlier_[index]);
 }
 
+bool DeferredSignals::waiting() { return waiting_signals != 0; }
+
 DeferredSignals::~DeferredSignals() {
   for (size_t index = 0; index < kEndings.size(); ++index) sigaction(kEndings[index], &earlier_[index], nullptr);
   const unsigned waiting = waiting_signals.exchange(0);

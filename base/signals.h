@@ -14,6 +14,9 @@ class DeferredSignals {
   DeferredSignals& operator=(const DeferredSignals&) = delete;
   ~DeferredSignals();
 
+  // Whether one has come.
+  static bool waiting();
+
  private:
   static constexpr std::array kEndings{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 

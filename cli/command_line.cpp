@@ -85,22 +85,39 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
     if (mode != modes.get_help_ptr())
       mode->excludes(check.get_option("--diff"), check.get_option("--fix"), check.get_option("--stdin-filename"));
   }
-  CLI::App& validate =
-      add_command(app, "validate", "Run every suggested rewrite on real tensors, and write nothing", invocation, "fix fix-only");
+  CLI::App& validate = add_command(app, "validate", "Run every suggested rewrite on real tensors, and write nothing",
+                                   invocation, "fix fix-only");
   validate.add_flag("--exhaustive", invocation.exhaustive, "Run elementwise rewrites on every float32");
+  CLI::Option* run = validate.add_option("--run", invocation.run,
+                                         "Run this command on copies of the project, before and after the fixes");
+  validate.add_option("--steps", invocation.steps, "Stop it after this many optimizer steps")
+      ->needs(run)
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""));
   Verbosity verbosity = Verbosity::Normal;
   for (CLI::App* command : {&check, &validate}) {
     command->add_flag_callback("-q,--quiet", [&] { verbosity = Verbosity::Quiet; }, "Print only findings and errors");
-    command->add_flag_callback("-v,--verbose", [&] { verbosity = Verbosity::Verbose; }, "Say which settings and projects are used");
+    command->add_flag_callback(
+        "-v,--verbose", [&] { verbosity = Verbosity::Verbose; }, "Say which settings and projects are used");
     command->add_option("--changed-since", invocation.changed_since,
                         "Report only what touches a line changed since this git revision");
     command->add_flag("--ignore-baseline", invocation.ignore_baseline, "Report what the baseline accepts too");
   }
-  CLI::App& reveal =
-      add_command(app, "reveal", "Show the dtype and device inferred for each assignment in a file", invocation,
-                  "select extend-select ignore exclude extend-exclude fix unsafe-fixes validate python device "
-                  "build-dir baseline per-file-ignores force-exclude line-length fix-only fixable unfixable severity fail-on");
+  CLI::App& reveal = add_command(
+      app, "reveal", "Show the dtype and device inferred for each assignment in a file", invocation,
+      "select extend-select ignore exclude extend-exclude fix unsafe-fixes validate python device "
+      "build-dir baseline per-file-ignores force-exclude line-length fix-only fixable unfixable severity fail-on");
   reveal.get_option("PATH")->required()->expected(1)->check(CLI::ExistingFile)->description("A Python file");
+  CLI::App& checkpoint =
+      *app.add_subcommand("checkpoint", "Show the dtypes in a checkpoint, or those that differ between two");
+  checkpoint.add_option("PATH", invocation.paths, "A file or a folder, and perhaps what it was converted to")
+      ->required()
+      ->expected(1, 2);
+  add_option(checkpoint,
+             OptionInfo<std::string>{"output-format", &Options::output_format, "How to print it", "full json"},
+             invocation.options);
+  add_option(checkpoint,
+             OptionInfo<std::string>{"python", &Options::python, "The Python that reads it, with or without PyTorch"},
+             invocation.options);
   std::string rule_key;
   bool all_rules = false;
   CLI::App& rule = *app.add_subcommand("rule", "Explain a rule, or list them");
@@ -110,7 +127,9 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
   const CLI::App& schema = *app.add_subcommand("schema", "Print the JSON schema of the settings");
   std::string shell;
   app.add_subcommand("completions", "Print the script that completes castlint's flags in a shell")
-      ->add_option("SHELL", shell)->required()->check(CLI::IsMember({"bash", "zsh", "fish"}));
+      ->add_option("SHELL", shell)
+      ->required()
+      ->check(CLI::IsMember({"bash", "zsh", "fish"}));
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::ParseError& error) {
@@ -124,11 +143,13 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
     if (schema.parsed()) return schema_command(console);
     if (!shell.empty()) return console.print(completions(app, shell)), 0;
     const bool adopting = invocation.write_baseline || invocation.prune_baseline || invocation.add_ignores;
-    const auto command = validate.parsed() ? validate_command
-                         : reveal.parsed() ? reveal_command
+    const auto command = checkpoint.parsed()                                 ? checkpoint_command
+                         : run->count() > 0                                  ? validate_in_program_command
+                         : validate.parsed()                                 ? validate_command
+                         : reveal.parsed()                                   ? reveal_command
                          : invocation.show_files || invocation.show_settings ? show_command
-                         : adopting        ? adopt_command
-                                           : check_command;
+                         : adopting                                          ? adopt_command
+                                                                             : check_command;
     invocation.validating = validate.parsed();
     int status = 0;
     try {

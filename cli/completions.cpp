@@ -45,7 +45,8 @@ std::string for_bash(const CLI::App& app) {
   COMPREPLY=($(compgen -W "$offered" -- "$current"))
 }}
 complete -o default -F _castlint castlint
-)", cases, values, join(names, " "));
+)",
+                     cases, values, join(names, " "));
 }
 
 std::string for_fish(const CLI::App& app) {
@@ -55,8 +56,8 @@ std::string for_fish(const CLI::App& app) {
     for (const std::string& flag : flags_of(*command)) {
       const auto* option = std::ranges::find(kTextOptions, flag, &OptionInfo<std::string>::name);
       const bool chooses = option != std::end(kTextOptions) && *option->choices != '\0';
-      script += fmt::format("complete -c castlint -n '__fish_seen_subcommand_from {}' -l {}{}\n", command->get_name(), flag,
-                            chooses ? fmt::format(" -x -a '{}'", option->choices) : "");
+      script += fmt::format("complete -c castlint -n '__fish_seen_subcommand_from {}' -l {}{}\n", command->get_name(),
+                            flag, chooses ? fmt::format(" -x -a '{}'", option->choices) : "");
     }
   }
   return script;

@@ -26,9 +26,10 @@ bool wants_colour() {
 }
 
 int run(int argc, char** argv) {
-  const int status = castlint::run_command_line(
-      {argv + 1, argv + argc},
-      {std::cin, std::cout, std::cerr, wants_colour(), isatty(STDERR_FILENO) != 0 && variable("TERM") != "dumb", true, isatty(STDOUT_FILENO) != 0});
+  const int status =
+      castlint::run_command_line({argv + 1, argv + argc}, {std::cin, std::cout, std::cerr, wants_colour(),
+                                                           isatty(STDERR_FILENO) != 0 && variable("TERM") != "dumb",
+                                                           true, isatty(STDOUT_FILENO) != 0});
   if (std::cout.flush() || errno == EPIPE) return status;
   std::cerr << "error: the report could not be written\n";
   return 2;

@@ -9,7 +9,8 @@
 
 namespace castlint {
 
-Console::Console(const Streams& streams, Verbosity verbosity) : streams_(streams), verbosity_(verbosity), working_folder_(std::filesystem::current_path() / "") {}
+Console::Console(const Streams& streams, Verbosity verbosity)
+    : streams_(streams), verbosity_(verbosity), working_folder_(std::filesystem::current_path() / "") {}
 
 void Console::print(std::string_view text) { streams_.out << text; }
 

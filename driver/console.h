@@ -18,8 +18,8 @@ struct Streams {
   std::ostream& out;
   std::ostream& err;
   bool colour = false;
-  bool live = false;  // standard error is a terminal
-  bool last = false;  // the process ends after this run, so its memory need not be freed
+  bool live = false;     // standard error is a terminal
+  bool last = false;     // the process ends after this run, so its memory need not be freed
   bool watched = false;  // standard output is a terminal
 };
 
@@ -32,7 +32,9 @@ class Console {
   // All of standard input, however often it is asked for.
   const std::string& read_input();
   // The same console, with its report on standard error.
-  Console aside() const { return Console({streams_.in, streams_.err, streams_.err, streams_.colour, streams_.live}, verbosity_); }
+  Console aside() const {
+    return Console({streams_.in, streams_.err, streams_.err, streams_.colour, streams_.live}, verbosity_);
+  }
   // These go to standard error, so that they never mix with a report.
   void remark(std::string_view line);
   void warn(std::string_view message);

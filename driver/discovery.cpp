@@ -25,12 +25,17 @@ bool holds(const fs::path& folder, const char* name) { return access((folder / n
 // unless it says otherwise.
 std::string foreign_because(const fs::path& file, bool on_disk) {
   if (language_of(file.native()) != Language::Other) return "";
-  if (one_of(file.extension().string(), {".pt", ".pth", ".ckpt", ".bin", ".safetensors"})) return "it is a checkpoint, not source code";
-  if (contains(file.filename().native(), ".")) return "it is not Python, a notebook, C++, CUDA, JSON, YAML or a shell script";
+  if (one_of(file.extension().string(), {".pt", ".pth", ".ckpt", ".bin", ".safetensors"}))
+    return "it is a checkpoint, not source code";
+  if (contains(file.filename().native(), "."))
+    return "it is not Python, a notebook, C++, CUDA, JSON, YAML or a shell script";
   std::array<char, 128> line{};
   if (on_disk) std::ifstream(file).getline(line.data(), line.size());
-  const auto is_other = [](std::string_view word) { return word.ends_with("sh") || word.ends_with("perl") || word.ends_with("node"); };
-  const bool other = std::string_view(line.data()).starts_with("#!") && std::ranges::any_of(words(line.data()), is_other);
+  const auto is_other = [](std::string_view word) {
+    return word.ends_with("sh") || word.ends_with("perl") || word.ends_with("node");
+  };
+  const bool other =
+      std::string_view(line.data()).starts_with("#!") && std::ranges::any_of(words(line.data()), is_other);
   return other ? "it has no extension, and is no Python script" : "";
 }
 
@@ -175,14 +180,15 @@ Discovery discover(const std::vector<std::string>& paths, SettingsResolver& sett
     }
     const bool is_folder = fs::is_directory(status);
     const bool by_hook = settings.in(path.parent_path()).options.force_exclude == true;
-    if (const std::string cause = is_folder ? "" : foreign_because(path, content == nullptr && fs::is_regular_file(status)); !cause.empty()) {
+    if (const std::string cause =
+            is_folder ? "" : foreign_because(path, content == nullptr && fs::is_regular_file(status));
+        !cause.empty()) {
       // A hook may pass any file.
       if (!by_hook) discovery.unreadable.emplace_back(path, cause);
       continue;
     }
     Root root = root_of(is_folder ? path : path.parent_path(), is_folder);
-    if (by_hook && is_excluded(path, root.folder, settings))
-      continue;
+    if (by_hook && is_excluded(path, root.folder, settings)) continue;
     auto& [known, targets] = projects.try_emplace(root.folder, root, std::vector<std::string>()).first->second;
     known.bounded = known.bounded || root.bounded;
     targets.push_back(path);

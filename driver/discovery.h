@@ -14,12 +14,12 @@ struct FoundFile {
   bool link = false;
   const std::string* content = nullptr;  // given in the place of what is on disk
   bool excluded = false;                 // nothing is reported in it, whichever file is the cause
-  bool named = false;  // itself, and not as part of a folder
+  bool named = false;                    // itself, and not as part of a folder
 };
 
 struct FoundProject {
   std::string root;
-  std::vector<FoundFile> files;  // sorted by path
+  std::vector<FoundFile> files;        // sorted by path
   std::vector<std::string> targets{};  // the files and folders that were named
 };
 

@@ -13,7 +13,9 @@ namespace {
 
 constexpr int kMaxPasses = 100;
 
-void validate(const FixPolicy& policy, const Analysis& analysis) {
+}  // namespace
+
+void validate_fixes(const FixPolicy& policy, const Analysis& analysis) {
   std::vector<Fix*> fixes;
   for (const Finding& finding : analysis.findings) {
     if (finding.fix && (finding.fix->safe || policy.unsafe)) fixes.push_back(finding.fix.get());
@@ -27,14 +29,12 @@ bool accepts(const FixPolicy& policy, const Fix& fix) {
   return policy.required && fix.no_numbers.empty() ? verdict.status == Status::Confirmed : !verdict.forbids_fix();
 }
 
-}  // namespace
-
 std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, const FixPolicy& policy, Run& run,
                                       Console& console) {
   std::map<std::string, FileChange> changes;
   std::set<std::string> abandoned;
   for (int pass = 0; pass < kMaxPasses; ++pass) {
-    validate(policy, analysis);
+    validate_fixes(policy, analysis);
     std::map<std::string, std::pair<const SourceFile*, std::vector<const Fix*>>> wanted;
     for (const Finding& finding : analysis.findings) {
       if (!finding.fix || !accepts(policy, *finding.fix)) continue;

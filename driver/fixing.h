@@ -23,6 +23,10 @@ struct FileChange {
   size_t without_numbers = 0;           // fixes that have nothing to run
 };
 
+// Gives a verdict to each fix that the policy may accept.
+void validate_fixes(const FixPolicy& policy, const Analysis& analysis);
+bool accepts(const FixPolicy& policy, const Fix& fix);
+
 // Fixes a workspace in memory, pass after pass until nothing more can be fixed, and leaves in `analysis` what remains.
 std::vector<FileChange> fix_workspace(Workspace& workspace, Analysis& analysis, const FixPolicy& policy, Run& run,
                                       Console& console);

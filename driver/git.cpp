@@ -9,7 +9,8 @@ namespace castlint {
 std::optional<std::string> git(const std::string& folder, std::vector<std::string> arguments) {
   std::vector<std::string> environment = own_environment();
   std::erase_if(environment, [](std::string_view setting) {
-    return one_of(setting.substr(0, setting.find('=')), {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_DIFF_OPTS"});
+    return one_of(setting.substr(0, setting.find('=')),
+                  {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_DIFF_OPTS"});
   });
   // The monitor is a program that the repository names.
   arguments.insert(arguments.begin(), {"git", "-c", "core.quotePath=false", "-c", "core.fsmonitor=false"});

@@ -43,7 +43,9 @@ std::shared_ptr<const IgnoreRules> IgnoreRules::entering(std::shared_ptr<const I
   rules->folder_ = folder;
   const bool top = access((folder + "/.git").c_str(), F_OK) == 0;
   if (outer) rules->by_git_ = outer->by_git_;
-  if (const auto names = top ? files_of_repository(folder, {"--others", "--ignored", "--exclude-standard", "--directory"}) : std::nullopt) {
+  if (const auto names =
+          top ? files_of_repository(folder, {"--others", "--ignored", "--exclude-standard", "--directory"})
+              : std::nullopt) {
     std::set<std::string> paths;
     for (const std::string& name : *names) paths.insert(fs::path(folder) / name);
     rules->by_git_ = std::make_shared<const std::set<std::string>>(std::move(paths));

@@ -17,7 +17,7 @@ struct Options {
   std::optional<Words> extend_exclude;
   std::optional<Words> assume_half;
   std::optional<Words> per_file_ignores;  // each is "glob:selector"
-  std::optional<Words> severity;  // each is "selector:level"
+  std::optional<Words> severity;          // each is "selector:level"
   std::optional<Words> fixable;
   std::optional<Words> unfixable;
   std::optional<bool> force_exclude;
@@ -76,8 +76,10 @@ inline constexpr OptionInfo<int> kNumberOptions[] = {
 };
 
 inline constexpr OptionInfo<std::string> kTextOptions[] = {
-    {"output-format", &Options::output_format, "How to print findings", "full concise json github sarif gitlab rdjson junit"},
-    {"fail-on", &Options::fail_on, "The least severity that gives exit status 1; by default warning", "warning error never"},
+    {"output-format", &Options::output_format, "How to print findings",
+     "full concise json github sarif gitlab rdjson junit"},
+    {"fail-on", &Options::fail_on, "The least severity that gives exit status 1; by default warning",
+     "warning error never"},
     {"torch-version", &Options::torch_version,
      "The PyTorch release to check for; by default the project's pin, else the current one"},
     {"deepspeed-version", &Options::deepspeed_version, "Likewise for DeepSpeed"},
@@ -91,7 +93,8 @@ inline constexpr OptionInfo<std::string> kTextOptions[] = {
      "A folder with compile_commands.json: read C++ with its flags and the real headers"},
 };
 
-inline constexpr OptionInfo<std::string> kExtend{"extend", &Options::extend, "A settings file that this one is laid over"};
+inline constexpr OptionInfo<std::string> kExtend{"extend", &Options::extend,
+                                                 "A settings file that this one is laid over"};
 
 // Calls `visit` with each OptionInfo that is a flag too.
 template <typename Visit>
@@ -110,6 +113,8 @@ struct Invocation {
   std::string stdin_filename;
   std::string changed_since;
   std::string output_file;
+  std::string run;  // never a setting, since a project must not choose a program
+  int steps = 0;
   bool ignore_baseline = false;
   bool write_baseline = false;
   bool prune_baseline = false;

@@ -33,10 +33,12 @@ void add_unused_suppressions(const Workspace& workspace, Suppressions& suppressi
   }
 }
 
-// What a hook passes or a folder holds may be data or a template. It is ours only if it names a key of DeepSpeed or Accelerate.
+// What a hook passes or a folder holds may be data or a template. It is ours only if it names a key of DeepSpeed or
+// Accelerate.
 std::string problem_of_config(const FoundFile& file, const Workspace& workspace) {
   const bool asked_for = file.named && file.settings->options.force_exclude != true;
-  return asked_for || workspace.configs().is_broken_candidate(file.path) ? workspace.configs().problem_in(file.path) : "";
+  return asked_for || workspace.configs().is_broken_candidate(file.path) ? workspace.configs().problem_in(file.path)
+                                                                         : "";
 }
 
 void check_configs(const Workspace& workspace, std::vector<Report>& all) {

@@ -14,7 +14,7 @@ struct Analysis {
 };
 
 struct Request {
-  bool rewrites = false;  // the fixes are to be validated or applied
+  bool rewrites = false;                                    // the fixes are to be validated or applied
   std::function<void(size_t done, size_t all)> progress{};  // in modules; called from any thread
 };
 

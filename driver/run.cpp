@@ -29,7 +29,8 @@ void apply_rule_settings(std::vector<Finding>& findings, const Workspace& worksp
     const FoundFile* file = workspace.find(finding.location.file->path());
     if (file == nullptr) continue;
     const Settings& settings = *file->settings;
-    if (const auto chosen = settings.severities.find(finding.rule); chosen != settings.severities.end()) finding.severity = chosen->second;
+    if (const auto chosen = settings.severities.find(finding.rule); chosen != settings.severities.end())
+      finding.severity = chosen->second;
     if (settings.unfixable.contains(finding.rule)) withheld.insert(finding.fix.get());
   }
   for (Finding& finding : findings) {
@@ -72,7 +73,8 @@ Run::Run(const Invocation& invocation, Console& console)
     const Workspace& workspace = workspaces_.emplace_back(found, cache_folder(), console);
     unreadable_ += workspace.unreadable();
     const size_t own = std::ranges::count(found.files, true, &FoundFile::checked);
-    console.detail(fmt::format("project {}: {} of {} to check", found.root, own, counted(found.files.size(), "file", "files")));
+    console.detail(
+        fmt::format("project {}: {} of {} to check", found.root, own, counted(found.files.size(), "file", "files")));
     checked += own;
   }
   if (checked + unreadable_ == 0) console.warn("no files to check were found");
@@ -93,7 +95,8 @@ Analysis Run::analyze(const Workspace& workspace) {
     shown = Clock::now();
     console_.progress(fmt::format("Checking: {} of {} Python files", done, all));
   };
-  Analysis analysis = castlint::analyze(workspace, {invocation_.diff || invocation_.validating || options_.fix == true, show});
+  Analysis analysis =
+      castlint::analyze(workspace, {invocation_.diff || invocation_.validating || options_.fix == true, show});
   if (shown) console_.progress("");
   console_.detail(fmt::format("checked {} in {} ms", workspace.project().root(),
                               std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start).count()));

@@ -5,7 +5,8 @@ namespace {
 
 size_t best_of(const std::optional<Words>& list, const Rule& rule, bool selecting = false) {
   size_t most = 0;
-  for (const std::string& selector : list.value_or(Words())) most = std::max(most, specificity(selector, rule, selecting));
+  for (const std::string& selector : list.value_or(Words()))
+    most = std::max(most, specificity(selector, rule, selecting));
   return most;
 }
 

@@ -34,7 +34,8 @@ void check_values(const Options& options, const std::string& where) {
       throw Error(fmt::format("{}severity takes CODE:error or CODE:warning, not `{}`", where, entry));
     in_pairs->push_back(entry.substr(0, entry.rfind(':')));
   }
-  for (const auto* list : {&options.select, &options.extend_select, &options.ignore, &options.fixable, &options.unfixable, &std::as_const(in_pairs)}) {
+  for (const auto* list : {&options.select, &options.extend_select, &options.ignore, &options.fixable,
+                           &options.unfixable, &std::as_const(in_pairs)}) {
     for (const std::string& selector : list->value_or(Words())) {
       const auto named = [&](const Rule* rule) { return specificity(selector, *rule) > 0; };
       if (std::ranges::none_of(all_rules(), named)) throw Error(where + unknown_rule(selector));
@@ -70,7 +71,8 @@ std::vector<SettingsResolver::Layer> SettingsResolver::layers_of(std::string pat
   std::vector<Layer> layers;
   for (;;) {
     const std::optional<Options> options = read_settings_file(path);
-    if (!options && !layers.empty()) throw Error(fmt::format("{}: it extends {}, which has no [tool.castlint]", layers[0].path, path));
+    if (!options && !layers.empty())
+      throw Error(fmt::format("{}: it extends {}, which has no [tool.castlint]", layers[0].path, path));
     if (!options) return layers;
     check_values(*options, path + ": ");
     layers.insert(layers.begin(), {*options, path, base});
@@ -125,7 +127,8 @@ void SettingsResolver::choose_paths(const std::vector<Layer>& layers, Settings& 
   // The last layer that has such a list decides.
   const auto list_of = [&](const Layer& layer, std::optional<Words> Options::* field) {
     const auto has = [&](const Layer& later) { return (later.options.*field).has_value(); };
-    return std::any_of(&layer + 1, layers.data() + layers.size(), has) ? Words() : (layer.options.*field).value_or(Words());
+    return std::any_of(&layer + 1, layers.data() + layers.size(), has) ? Words()
+                                                                       : (layer.options.*field).value_or(Words());
   };
   for (const Layer& layer : layers) {
     for (const Words& patterns : {list_of(layer, &Options::exclude), layer.options.extend_exclude.value_or(Words())}) {
@@ -146,7 +149,8 @@ Settings SettingsResolver::resolve(const Source& source) const {
   for (Layer& layer : layers) {
     Options& own = layer.options;
     if (!layer.path.empty()) settings.files.push_back(layer.path);
-    if (!layer.path.empty() && own.python && contains(*own.python, "/")) own.python = fs::path(layer.folder) / *own.python;
+    if (!layer.path.empty() && own.python && contains(*own.python, "/"))
+      own.python = fs::path(layer.folder) / *own.python;
     if (own.baseline) own.baseline = (fs::path(layer.folder) / *own.baseline).lexically_normal();
     if (own.build_dir) own.build_dir = fs::path(layer.folder) / *own.build_dir;
     for_each_option([&](const auto& option) {

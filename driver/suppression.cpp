@@ -93,7 +93,8 @@ std::vector<Suppressions::Directive> Suppressions::read_by_line(const SourceFile
     };
     size_t start = comment_from(0);
     // Past those that only name an argument, such as /*keepdim=*/.
-    for (size_t end = 0; (end = line.find("*/", start)) != std::string_view::npos && !is_directive(line.substr(start, end - start));)
+    for (size_t end = 0;
+         (end = line.find("*/", start)) != std::string_view::npos && !is_directive(line.substr(start, end - start));)
       start = comment_from(end + 2);
     if (start == std::string_view::npos) continue;
     const std::string_view comment = line.substr(start, line.find("*/", start) - start);

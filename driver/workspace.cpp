@@ -31,7 +31,8 @@ Workspace::Workspace(const FoundProject& found, const std::string& cache_folder,
     if (language == Language::Cpp) cpp_.add(file.path);
     if (holds_settings(language)) configs_.add(file.path);
     if (loaded[index].failure.empty() || !file.checked) continue;
-    const std::string message = fmt::format("{} was not checked: {}", console.shown_path(file.path), loaded[index].failure);
+    const std::string message =
+        fmt::format("{} was not checked: {}", console.shown_path(file.path), loaded[index].failure);
     const bool fails = !loaded[index].absent || (file.named && file.settings->options.force_exclude != true);
     fails ? console.fail(message) : console.warn(message);
     ++(fails ? unreadable_ : absent_);

@@ -10,6 +10,7 @@
 
 #include "base/process.h"
 #include "fixers/fix.h"
+#include "gpu_validate/program_run.h"
 
 namespace castlint {
 
@@ -39,6 +40,8 @@ class Validator {
   const Verdict& validate(const Rewrite& rewrite);
   // Sets each fix's verdict to the worst of its rewrites'. All C++ among them is compiled in one batch.
   void validate(std::span<Fix* const> fixes);
+  // Throws ProgramError when the unchanged program fails. The worker is gone afterwards.
+  ProgramResult run_program(const ProgramJob& job);
   // Why no worker could be started; empty when one was, or none was needed.
   const std::string& unavailable() const { return unavailable_; }
   // Whether some Python had a PyTorch, even one that did not start.

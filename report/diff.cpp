@@ -2,7 +2,6 @@
 
 #include "base/line_diff.h"
 #include "base/text.h"
-#include "base/text.h"
 #include "report/report.h"
 
 namespace castlint {
@@ -36,10 +35,9 @@ void print_diff(const FileChange& change, Console& console) {
     const size_t end = std::min(lines.size(), at + kContext + 1);
     old_row += count(counted_to, first, '+');
     new_row += count(std::exchange(counted_to, first), first, '-');
-    console.print(
-        console.styled(Style::Help, fmt::format("@@ -{},{} +{},{} @@", old_row, count(first, end, '+'),
-                                                new_row, count(first, end, '-'))) +
-        "\n");
+    console.print(console.styled(Style::Help, fmt::format("@@ -{},{} +{},{} @@", old_row, count(first, end, '+'),
+                                                          new_row, count(first, end, '-'))) +
+                  "\n");
     for (const DiffLine& line : std::span(lines).subspan(first, end - first)) {
       const bool ended = line.text.ends_with('\n');
       std::string text = line.mark + std::string(line.text.substr(0, line.text.size() - (ended ? 1 : 0)));

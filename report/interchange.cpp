@@ -13,10 +13,8 @@
 namespace castlint {
 
 void print_for_programs(const std::string& format, Entries entries, Console& console) {
-  const std::map<std::string, void (*)(Entries, Console&)> printers{{"json", print_json},
-                                                                    {"github", print_github},
-                                                                    {"sarif", print_sarif},
-                                                                    {"gitlab", print_gitlab},
+  const std::map<std::string, void (*)(Entries, Console&)> printers{{"json", print_json},     {"github", print_github},
+                                                                    {"sarif", print_sarif},   {"gitlab", print_gitlab},
                                                                     {"rdjson", print_rdjson}, {"junit", print_junit}};
   printers.at(format)(entries, console);
 }

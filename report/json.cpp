@@ -36,12 +36,12 @@ Json fix_json(const Entry& entry, const std::string& carrier) {
                   {"withheld", verdict->forbids_fix()},      {"trials", verdict->trials},
                   {"elements", verdict->elements},           {"operands", verdict->operands},
                   {"largest_error", verdict->largest_error}, {"largest_ulp", verdict->largest_ulp},
-                  {"program", or_null(verdict->program)}};
+                  {"program", or_null(verdict->program)},    {"in_program", or_null(entry.in_program)}};
   }
   return {{"applicability", fix.safe ? "safe" : "unsafe"},
           {"message", finding.help},
           {"edits", listed},
-{"edits_at", or_null(carrier)},
+          {"edits_at", or_null(carrier)},
           {"validation", validation}};
 }
 

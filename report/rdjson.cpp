@@ -19,7 +19,9 @@ Json place_of(const Location& location) {
 // spans all of its edits, or none when they lie far apart.
 std::optional<Json> suggestion_for(const Entry& entry) {
   constexpr size_t kMostRows = 20;
-  if (!entry.fixable(false) || entry.finding->location.file->is_notebook() || entry.finding->fix->edits.size() > 4 * kMostRows) return std::nullopt;
+  if (!entry.fixable(false) || entry.finding->location.file->is_notebook() ||
+      entry.finding->fix->edits.size() > 4 * kMostRows)
+    return std::nullopt;
   const SourceFile& file = *entry.finding->location.file;
   const std::vector<Edit>& edits = entry.finding->fix->edits;
   const Span whole{std::ranges::min(edits).span.begin, std::ranges::max(edits).span.end};

@@ -15,6 +15,7 @@ namespace castlint {
 struct Entry {
   const Finding* finding;
   const Project* project;
+  std::string in_program{};  // how its site fared under `validate --run`
 
   // Whether `--fix` would take it, with or without `--unsafe-fixes`.
   bool fixable(bool unsafe) const {

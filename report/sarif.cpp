@@ -56,10 +56,9 @@ Json fix_of(const Entry& entry, const std::string& base) {
   for (const Edit& edit : edits_of(entry))
     replacements.push_back(
         {{"deletedRegion", region_json({&file, edit.span})}, {"insertedContent", {{"text", edit.text}}}});
-  return {
-      {"description", message_of(entry.finding->help)},
-      {"artifactChanges",
-       Json::array({Json{{"artifactLocation", artifact_of(file, base)}, {"replacements", replacements}}})}};
+  return {{"description", message_of(entry.finding->help)},
+          {"artifactChanges",
+           Json::array({Json{{"artifactLocation", artifact_of(file, base)}, {"replacements", replacements}}})}};
 }
 
 // The deepest folder that holds every project.
@@ -98,18 +97,21 @@ void print_sarif(Entries all, Console& console) {
                 {"locations", Json::array({location_of(finding.location, base)})},
                 {"partialFingerprints", {{"castlint/v1", known_by[results.size()]}}}};
     if (!finding.related.empty()) result["codeFlows"].push_back(code_flow(entry, base));
-    if (entry.fixable(false) && carrier[results.size()] == results.size() && !finding.location.file->is_notebook()) result["fixes"].push_back(fix_of(entry, base));
+    if (entry.fixable(false) && carrier[results.size()] == results.size() && !finding.location.file->is_notebook())
+      result["fixes"].push_back(fix_of(entry, base));
     results.push_back(std::move(result));
   }
   Json rules = Json::array();
   for (const Rule* rule : all_rules()) rules.push_back(rule_json(*rule));
   Json run{{"tool", {{"driver", {{"name", "castlint"}, {"version", CASTLINT_VERSION}, {"rules", rules}}}}},
-                 {"columnKind", "utf16CodeUnits"},
-                 {"results", results}};
+           {"columnKind", "utf16CodeUnits"},
+           {"results", results}};
   if (entries.size() < all.size()) {
-    const std::string cut = fmt::format("the SARIF report holds only the first {} of {} findings, errors first", entries.size(), all.size());
+    const std::string cut = fmt::format("the SARIF report holds only the first {} of {} findings, errors first",
+                                        entries.size(), all.size());
     const Json notice{{"level", "warning"}, {"message", message_of(cut)}};
-    run["invocations"].push_back({{"executionSuccessful", true}, {"toolExecutionNotifications", Json::array({notice})}});
+    run["invocations"].push_back(
+        {{"executionSuccessful", true}, {"toolExecutionNotifications", Json::array({notice})}});
     console.warn(cut);
   }
   print_document({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},

@@ -44,8 +44,7 @@ std::string summary(Entries entries, const Totals& totals, bool unsafe, bool fix
   if (totals.unreadable > 0)
     text += fmt::format("{} not checked.\n", counted(totals.unreadable, "path was", "paths were"));
   if (totals.unparsed > 0)
-    text +=
-        fmt::format("{} skipped: see the warnings.\n", counted(totals.unparsed, "part was", "parts were"));
+    text += fmt::format("{} skipped: see the warnings.\n", counted(totals.unparsed, "part was", "parts were"));
   if (text.empty()) text = totals.checked_nothing ? "Nothing was checked.\n" : "All checks passed!\n";
   if (totals.accepted > 0)
     text += fmt::format("The baseline hides {}.\n", counted(totals.accepted, "finding", "findings"));

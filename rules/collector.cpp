@@ -67,7 +67,8 @@ void Collector::observe(const Trace& trace) {
       context.speak_for(*rule);
       rule->check(*event, context);
     }
-    for (const ConfigNode& dict : machine.concrete() || trace.scenario.stand_ins ? std::vector<ConfigNode>() : dicts_handed_on(*event)) {
+    for (const ConfigNode& dict :
+         machine.concrete() || trace.scenario.stand_ins ? std::vector<ConfigNode>() : dicts_handed_on(*event)) {
       if (event->site.module->mentions("deepspeed_config_file")) Footprint::lose_track();
       for (const Rule* rule : all_rules()) check_maps(*rule, dict, context);
     }

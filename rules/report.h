@@ -43,7 +43,7 @@ struct Report {
   std::vector<uint32_t> assumed_half{};     // the origins of the parameters whose half precision it rests on
   Standing standing = Standing::Alone;
   std::optional<Standing> withdraws{};  // it is no finding: it shows that those of this standing or less do no harm
-  bool veto = false;                        // this visit shows that no one rewrite suits every caller
+  bool veto = false;                    // this visit shows that no one rewrite suits every caller
 
   Report& note(Location place, std::string message);
   Report& note(Site site, std::string message);

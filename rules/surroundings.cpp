@@ -13,15 +13,20 @@ bool is_under_test_of(Site site, std::string_view subjects) {
   };
   // An assertion, or a branch that leaves, guards what follows it.
   const auto guards_the_rest = [&](const Node& earlier) {
-    const bool leaves = earlier.is(NodeKind::If) && earlier[1].size > 0 && one_of(earlier[1].back().kind, {NodeKind::Return, NodeKind::Raise, NodeKind::Continue});
+    const bool leaves = earlier.is(NodeKind::If) && earlier[1].size > 0 &&
+                        one_of(earlier[1].back().kind, {NodeKind::Return, NodeKind::Raise, NodeKind::Continue});
     return (leaves || earlier.is(NodeKind::Assert)) && asks(earlier[0]);
   };
   for (const Node* node = site.node; node->parent() != nullptr; node = node->parent()) {
     const Node& outer = *node->parent();
     const std::span<const Node> before(outer.children().data(), node);
     if (outer.is(NodeKind::Conditional) && asks(outer[1])) return true;
-    if (outer.is(NodeKind::If) && std::ranges::any_of(before, [&](const Node& test) { return !test.is(NodeKind::Block) && asks(test); })) return true;
-    if (outer.is(NodeKind::Block) && outer.parent() != nullptr && std::ranges::any_of(before.last(std::min<size_t>(before.size(), 64)), guards_the_rest)) return true;
+    if (outer.is(NodeKind::If) &&
+        std::ranges::any_of(before, [&](const Node& test) { return !test.is(NodeKind::Block) && asks(test); }))
+      return true;
+    if (outer.is(NodeKind::Block) && outer.parent() != nullptr &&
+        std::ranges::any_of(before.last(std::min<size_t>(before.size(), 64)), guards_the_rest))
+      return true;
   }
   return false;
 }
@@ -30,7 +35,8 @@ const Node* unread_parameter(Site site, std::string_view name) {
   const Node* function = enclosing_definition(*site.node);
   if (function == nullptr || !function->is(NodeKind::Function) || site.unit()->mentions.has("locals")) return nullptr;
   const auto found = std::ranges::find(function->parameters(), name, &Node::text);
-  const std::optional<References> references = found != function->parameters().end() ? find_references(*site.module, (*found)[0]) : std::nullopt;
+  const std::optional<References> references =
+      found != function->parameters().end() ? find_references(*site.module, (*found)[0]) : std::nullopt;
   return references && references->uses.empty() ? &*found : nullptr;
 }
 

@@ -5,7 +5,8 @@
 // What rules ask of the code around a place.
 namespace castlint {
 
-// Whether a branch or a conditional expression around `site`, or an earlier test in its function, mentions one of these words.
+// Whether a branch or a conditional expression around `site`, or an earlier test in its function, mentions one of these
+// words.
 bool is_under_test_of(Site site, std::string_view subjects);
 // The parameter of this name, if the function around `site` has one and never reads it.
 const Node* unread_parameter(Site site, std::string_view name);

@@ -54,18 +54,25 @@ std::string call_source(std::string_view callee, const std::vector<std::string>&
 }
 
 bool add_keyword(Rewrite& rewrite, const Event& call, std::string_view keyword) {
-  if (call.kind != EventKind::Call || call.indirect || !call.callee->is(Kind::External) || !call.node()[0].is(NodeKind::Attribute) ||
-      !one_of(call.callee->text, {"torch.zeros", "torch.ones", "torch.full", "torch.eye", "torch.tensor", "torch.arange"}))
+  if (call.kind != EventKind::Call || call.indirect || !call.callee->is(Kind::External) ||
+      !call.node()[0].is(NodeKind::Attribute) ||
+      !one_of(call.callee->text,
+              {"torch.zeros", "torch.ones", "torch.full", "torch.eye", "torch.tensor", "torch.arange"}))
     return false;
   const std::string_view name = last_component(call.callee->text);
   std::vector<std::string> arguments;
   for (const Argument& given : call.arguments) {
     if (given.stars == 2 || !one_of(given.keyword, {"", "device", "dtype", "size", "fill_value"})) return false;
-    const bool fill = given.keyword == "fill_value" || (name == "full" && arguments.size() == 1 && given.positional()) ||
+    const bool fill = given.keyword == "fill_value" ||
+                      (name == "full" && arguments.size() == 1 && given.positional()) ||
                       (name == "tensor" && given.positional());
     const bool many = given.stars == 1 || given.keyword == "size" ||
                       (!one_of(name, {"eye", "arange"}) && call.arguments.positional() == (name == "full" ? 2 : 1));
-    const char* kinds = given.keyword == "device" ? "cpu" : given.keyword == "dtype" ? "float-dtype" : fill ? "fraction" : many ? "dimensions" : "dimension";
+    const char* kinds = given.keyword == "device"  ? "cpu"
+                        : given.keyword == "dtype" ? "float-dtype"
+                        : fill                     ? "fraction"
+                        : many                     ? "dimensions"
+                                                   : "dimension";
     arguments.push_back(fmt::format("{}{}{}", given.stars == 1 ? "*" : given.keyword, given.keyword.empty() ? "" : "=",
                                     hole(rewrite, call.site, *given.node, kinds)));
   }

@@ -68,7 +68,8 @@ bool ConfigFiles::is_broken_candidate(const std::string& path) const {
   const auto found = files_.find(path);
   if (found == files_.end() || found->second.problem.empty() || !found->second.source) return false;
   const std::string_view text = found->second.source->text();
-  return contains(text, "zero_optimization") || contains(text, "train_batch_size\"") || contains(text, "distributed_type");
+  return contains(text, "zero_optimization") || contains(text, "train_batch_size\"") ||
+         contains(text, "distributed_type");
 }
 
 std::string ConfigFiles::problem_in(const std::string& path) const {

@@ -39,7 +39,8 @@ const ConfigNode* precision_switch(const ConfigNode& deepspeed, std::string_view
 
 bool is_precision_key(std::string_view section, std::string_view key) {
   if (section == "fp16") return key == "enabled" || is_fp16_only_key(key);
-  return one_of(key, {"enabled", "immediate_grad_update", "check_grad_overflow", "bf16_master_weights_and_grads", "bf16_optimizer_states"});
+  return one_of(key, {"enabled", "immediate_grad_update", "check_grad_overflow", "bf16_master_weights_and_grads",
+                      "bf16_optimizer_states"});
 }
 
 bool is_fp16_only_key(std::string_view key) {

@@ -137,7 +137,8 @@ Pins read_pins(const std::string& folder, Pins outer) {
   }
   // A checkout of the library itself is the release that it names.
   for (const auto& [name, package] : {std::pair("torch", &Versions::torch), {"deepspeed", &Versions::deepspeed}}) {
-    if (const std::optional<VersionRange> own = files.empty() ? std::nullopt : release_of_checkout(folder, name)) pins.stated.*package = *own;
+    if (const std::optional<VersionRange> own = files.empty() ? std::nullopt : release_of_checkout(folder, name))
+      pins.stated.*package = *own;
   }
   return pins;
 }

@@ -64,7 +64,8 @@ CapCounts analyze_module(const World& world, Summaries& summaries, Observer& obs
     if (asked.has_settings) evaluators.in({.gpus = 1, .defaults = true}).run(root);
     if (root == nullptr || root->kind != UnitKind::Function) return;
     if (asked.mixes_unknown) evaluators.in({.stand_ins = true}).run_with_stand_ins(*root);
-    for (const Dtype half : world.settings.assume_half) evaluators.in({.stand_ins = true, .half = half}).run_with_stand_ins(*root);
+    for (const Dtype half : world.settings.assume_half)
+      evaluators.in({.stand_ins = true, .half = half}).run_with_stand_ins(*root);
   };
   in_each_scenario(nullptr);
   for (const Unit& unit : module.units()) {

@@ -92,7 +92,8 @@ ValueRef Evaluator::symbolic_attribute(ValueRef owner, std::string_view name) {
   if (store_.raw(cell) == nullptr)
     store_.initialise(cell, values_.make(Kind::Unknown, [&](Value& part) {
       part.loaded = owner->loaded, part.text = name, part.inner = owner;
-      if (scenario_.stand_ins && models::is_on_stand_in(*owner)) models::copy_device(part.facts, owner->facts), part.facts.maybe_module = true;
+      if (scenario_.stand_ins && models::is_on_stand_in(*owner))
+        models::copy_device(part.facts, owner->facts), part.facts.maybe_module = true;
     }));
   ValueRef value = store_.read(cell);
   if (value->facts.device == DeviceKind::Cpu && store_.find(owner->id, models::kChanged) != kNoCell)

@@ -147,7 +147,8 @@ ValueRef Evaluator::call_option(const Call& call) {
   ValueRef result = models::call(*this, call);
   if (result != nullptr || !scenario_.stand_ins) return result != nullptr ? result : give_up(call);
   // A registry may answer with the default that it is given.
-  if (ValueRef fallback = callee.text == "get" ? call.arguments.value(1, "default") : nullptr; fallback != nullptr && fallback->is(Kind::Function))
+  if (ValueRef fallback = callee.text == "get" ? call.arguments.value(1, "default") : nullptr;
+      fallback != nullptr && fallback->is(Kind::Function))
     return values_.join(fallback, give_up(call));
   std::vector<ValueRef> sources{call.callee, callee.inner != nullptr ? callee.inner : call.callee};
   for (const Argument& given : call.arguments) sources.push_back(given.value);
@@ -186,7 +187,8 @@ ValueRef Evaluator::call_function(const Call& call) {
     return result != nullptr ? result : unknown;
   };
   if (!follows(call)) {
-    if (journal_.trained > 0 && flow_.reachable && (!may_spare(function) || trains(function))) record({StepKind::Escape});
+    if (journal_.trained > 0 && flow_.reachable && (!may_spare(function) || trains(function)))
+      record({StepKind::Escape});
     return declared();
   }
   const bool recursive = std::ranges::count(calls_.running, &code) > 0;
@@ -200,7 +202,8 @@ ValueRef Evaluator::call_function(const Call& call) {
   }
   const auto follow = [&] {
     std::vector<ValueRef> parameters = bind_arguments(call);
-    for (ValueRef& given : assumes_half() ? std::span(parameters) : std::span<ValueRef>()) given = models::passed_through(*this, given, call.site());
+    for (ValueRef& given : assumes_half() ? std::span(parameters) : std::span<ValueRef>())
+      given = models::passed_through(*this, given, call.site());
     const CallStack* outer =
         std::exchange(calls_.stack, values_.arena().make(CallStack{call.site(), &call.event, calls_.stack}));
     const int64_t start = calls_.steps;

@@ -8,7 +8,8 @@ namespace {
 
 bool is_ambiguous(const Value& whole, size_t option) {
   for (size_t other = 0; other < whole.items.size(); ++other) {
-    if (other != option && !whole.items[other]->is(Kind::None) && !whole.guards[other].contradicts(whole.guards[option]))
+    if (other != option && !whole.items[other]->is(Kind::None) &&
+        !whole.guards[other].contradicts(whole.guards[option]))
       return true;
   }
   return false;

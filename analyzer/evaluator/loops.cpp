@@ -34,7 +34,9 @@ ValueRef renewed(Values& values, ValueRef item) {
   if (!item->is_constant(Kind::Tuple)) return item;
   return values.edit(item, [&](Value& tuple) {
     tuple.items = values.arena().map(tuple.items, [&](ValueRef part) {
-      return !part->known && part->kind < Kind::Tuple ? values.edit(part, [](Value& one) { one.id = 0; }) : renewed(values, part);
+      return !part->known && part->kind < Kind::Tuple ? values.edit(
+                                                            part, [](Value& one) { one.id = 0; })
+                                                      : renewed(values, part);
     });
   });
 }

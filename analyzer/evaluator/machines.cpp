@@ -25,12 +25,17 @@ bool names_gpu(const Event& event) {
 
 bool mixes_unknown(const Event& op) {
   const auto on_cpu = [](const Argument& given) {
-    return given.value->find([](const Value& one) { return one.facts.device == DeviceKind::Cpu && !one.facts.rank.scalar(); }) != nullptr;
+    return given.value->find([](const Value& one) {
+      return one.facts.device == DeviceKind::Cpu && !one.facts.rank.scalar();
+    }) != nullptr;
   };
   const auto anywhere = [](const Argument& given) {
-    return given.value->find([](const Value& one) { return one_of(one.kind, {Kind::Unknown, Kind::Tensor}) && one.facts.device == DeviceKind::Unknown; }) != nullptr;
+    return given.value->find([](const Value& one) {
+      return one_of(one.kind, {Kind::Unknown, Kind::Tensor}) && one.facts.device == DeviceKind::Unknown;
+    }) != nullptr;
   };
-  return (std::ranges::any_of(op.operands, on_cpu) || std::ranges::any_of(op.arguments, on_cpu)) && (std::ranges::any_of(op.operands, anywhere) || std::ranges::any_of(op.arguments, anywhere));
+  return (std::ranges::any_of(op.operands, on_cpu) || std::ranges::any_of(op.arguments, on_cpu)) &&
+         (std::ranges::any_of(op.operands, anywhere) || std::ranges::any_of(op.arguments, anywhere));
 }
 
 bool is_count(const Value& value) { return (value.hardware & kGpuCount) != 0; }

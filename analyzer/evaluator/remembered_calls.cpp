@@ -144,7 +144,8 @@ ValueRef Evaluator::call_and_remember(const Call& call, uint64_t signature, Func
   std::ranges::sort(decided);
   decided.erase(std::ranges::unique(decided).begin(), decided.end());
   RememberedCall entry{.asked = machine_, .decided = std::move(decided)};
-  bool repeatable = result != nullptr && caps_.steps == caps.steps && ambient_ == ambient && journal_.trained == trained;
+  bool repeatable =
+      result != nullptr && caps_.steps == caps.steps && ambient_ == ambient && journal_.trained == trained;
   // A choice among names must stay tied to what chose it.
   if (repeatable && result->is(Kind::Union) && result->all(Kind::Str) && !call.arguments.empty()) repeatable = false;
   outer.add(machine_);

@@ -8,7 +8,8 @@ namespace {
 
 bool is_called_in(const Module& module, const Unit& function) {
   return std::ranges::any_of(module.units(), [&](const Unit& unit) {
-    return &unit != &function && unit.mentions.has(function.name) && std::ranges::any_of(module.tree(unit).nodes, [&](const Node& node) {
+    return &unit != &function && unit.mentions.has(function.name) &&
+           std::ranges::any_of(module.tree(unit).nodes, [&](const Node& node) {
              return node.is(NodeKind::Call) && node[0].text() == function.name;
            });
   });
@@ -18,7 +19,8 @@ bool is_called_in(const Module& module, const Unit& function) {
 
 bool Evaluator::is_given_half(const Unit& unit, ValueRef receiver) {
   const Module& module = world_.module;
-  const bool cast = receiver != nullptr && models::is_module(*receiver) && models::has_weights(*this, constructed(*receiver->cls));
+  const bool cast =
+      receiver != nullptr && models::is_module(*receiver) && models::has_weights(*this, constructed(*receiver->cls));
   if (unit.name == "forward") return cast;
   // A helper gets what its callers in the file give it, which they may have widened.
   const bool beside_layers = receiver == nullptr && module.mentions("forward");
@@ -36,7 +38,8 @@ void Evaluator::run_with_stand_ins(const Unit& unit) {
   // What a decorator wraps is run, not the wrapper: only its parameters show which are tensors.
   const Closure& function = entry->wrapped != nullptr ? *entry->wrapped : *entry->closure;
   // Modules are built, and samples are loaded, on the CPU.
-  const bool loads = contains(lowercase(outer.name), "collat") ||
+  const bool loads =
+      contains(lowercase(outer.name), "collat") ||
       (cls != nullptr && class_member(*cls, "__getitem__") != nullptr && class_member(*cls, "forward") == nullptr);
   // A private helper gets what its callers give it.
   const bool builds = unit.name == "__init__" || (unit.name.starts_with('_') && is_called_in(module, unit));
@@ -45,7 +48,10 @@ void Evaluator::run_with_stand_ins(const Unit& unit) {
     ValueRef receiver = receiver_for(function);
     const bool of_module = receiver != nullptr && receiver->is(Kind::Instance) && models::is_module(*receiver);
     if (receiver != nullptr && receiver->is(Kind::Instance)) root_receiver_ = receiver;
-    if (assumes_half() ? !is_given_half(unit, root_receiver_) : !of_module && (!module.mentions("device") || (unit.mentions.has("numpy") && !unit.mentions.has("cpu")))) return;
+    if (assumes_half()
+            ? !is_given_half(unit, root_receiver_)
+            : !of_module && (!module.mentions("device") || (unit.mentions.has("numpy") && !unit.mentions.has("cpu"))))
+      return;
     std::vector<ValueRef> parameters = unknown_parameters(function, receiver);
     for (size_t index = receiver != nullptr ? 1 : 0; index < parameters.size(); ++index) {
       const Site site = function.site.at(function.site.node->parameters()[index]);

@@ -10,16 +10,20 @@ namespace {
 
 // A method of an object that may be of a subclass, which is there to be overridden, or is.
 bool is_hook(const Project& project, const Value& callee) {
-  if (!callee.is(Kind::Function) || !callee.assumed() || callee.inner == nullptr || callee.inner->cls == nullptr) return false;
+  if (!callee.is(Kind::Function) || !callee.assumed() || callee.inner == nullptr || callee.inner->cls == nullptr)
+    return false;
   const Node& code = *callee.closure->site.node;
   const auto does_nothing = [](const Node& line) {
-    return one_of(line.kind, {NodeKind::Pass, NodeKind::Raise}) || (one_of(line.kind, {NodeKind::Expression, NodeKind::Return}) && !line[0].is(NodeKind::Call));
+    return one_of(line.kind, {NodeKind::Pass, NodeKind::Raise}) ||
+           (one_of(line.kind, {NodeKind::Expression, NodeKind::Return}) && !line[0].is(NodeKind::Call));
   };
-  if (!code.is(NodeKind::Function) || std::ranges::all_of(code.body().children(), does_nothing)) return code.is(NodeKind::Function);
+  if (!code.is(NodeKind::Function) || std::ranges::all_of(code.body().children(), does_nothing))
+    return code.is(NodeKind::Function);
   return std::ranges::any_of(project.classes_mentioning(callee.inner->cls->name()), [&](const UnitRef& heir) {
     const Module& module = *project.modules()[heir.module];
     const Unit& header = module.units()[heir.header->unit];
-    return &header != callee.inner->cls->unit && header.has_members && !module.body(&header).binders(NameSet::hash(code.text())).empty();
+    return &header != callee.inner->cls->unit && header.has_members &&
+           !module.body(&header).binders(NameSet::hash(code.text())).empty();
   });
 }
 

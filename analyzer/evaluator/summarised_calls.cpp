@@ -105,7 +105,8 @@ const Summary& Evaluator::summary_of(const Closure& function) {
 }
 
 bool Evaluator::is_given_no_fact(Arguments arguments) {
-  if ((scenario_.stand_ins && detours_ == 0) || ambient_.autocast.on == true || ambient_.dtype_origin != nullptr) return false;
+  if ((scenario_.stand_ins && detours_ == 0) || ambient_.autocast.on == true || ambient_.dtype_origin != nullptr)
+    return false;
   return std::ranges::none_of(arguments, [&](const Argument& given) { return holds_facts(given.value); });
 }
 
@@ -208,7 +209,9 @@ Summary Evaluator::summarise(const Unit& unit) {
   const CallStack caller{function.site};
   calls_.stack = &caller;
   ValueRef result = invoke(function, parameters, false);
-  Summary summary{.heeds_constants = journal_.heeds_constants, .trains = journal_.trained > 0, .members = std::move(journal_.members)};
+  Summary summary{.heeds_constants = journal_.heeds_constants,
+                  .trains = journal_.trained > 0,
+                  .members = std::move(journal_.members)};
   const auto gives = [&](const Store::Field& field) { return field.name != "[]" && is_given(store_.raw(field.cell)); };
   const auto was_given = [&](ValueRef parameter) { return store_.any_field(parameter->id, gives); };
   const auto is_set = [](const Store::Field& field) { return field.name != models::kDeviceType; };

@@ -149,7 +149,7 @@ struct Event {
   uint8_t slot = 0;                             // of the culprit, among an op's tensors
   DeviceKind refused_on = DeviceKind::Unknown;  // for a dtype that other devices may take
   bool in_branch_of_loop = false;
-  bool by_choice = false;  // an op has these operands only if a test went one way, and is reached either way
+  bool by_choice = false;        // an op has these operands only if a test went one way, and is reached either way
   Literal condition = 0;         // the innermost unknown condition that it stands under
   ValueRef unwritten = nullptr;  // an operand whose memory is read here before anything has written it
 

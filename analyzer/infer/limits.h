@@ -32,6 +32,6 @@ inline constexpr size_t kSample = 4;
 inline constexpr size_t kSubclasses = 6;
 inline constexpr size_t kMachines = 7;
 inline constexpr size_t kRecordedSteps = 4000;  // of training; a root with more is not played back
-inline constexpr size_t kCombinations = 16;  // of the options of an op's operands
+inline constexpr size_t kCombinations = 16;     // of the options of an op's operands
 
 }  // namespace castlint::limits

@@ -32,8 +32,8 @@ struct Inquiries {
   // It uses CUDA where no guard protects it, so it was never meant for a machine without a GPU.
   bool needs_cuda = false;
   bool mixes_unknown = false;  // a tensor on the CPU meets something whose device is not known
-  bool has_settings = false;  // it reads what its user may set, such as a command line
-  uint64_t compared = 0;      // a bit for each number that the GPU count was compared with, from 1
+  bool has_settings = false;   // it reads what its user may set, such as a command line
+  uint64_t compared = 0;       // a bit for each number that the GPU count was compared with, from 1
   std::vector<const HardwareGuard*> guards{};
 
   bool operator==(const Inquiries&) const = default;

@@ -34,7 +34,7 @@ enum class Use : uint32_t {
   // Of the origin of a parameter that is taken to be half: it is a float that the layers work on, or no float at all.
   AsActivation = 1 << 15,
   AsIndex = 1 << 16,
-  CastIfNeeded = 1 << 17,  // of an origin: the value is cast in one branch of a test
+  CastIfNeeded = 1 << 17,   // of an origin: the value is cast in one branch of a test
   MovedIfNeeded = 1 << 18,  // likewise, moved
 };
 

@@ -78,7 +78,8 @@ ValueRef call_library(Interpreter& ev, const Call& call) {
     case Behaviour::CallsArgument: return first != nullptr ? call_argument(ev, call) : nullptr;
     case Behaviour::Spawns: return spawn(ev, call);
     case Behaviour::Tracing: return ev.values().assume(ev.values().boolean(false));
-    case Behaviour::Reads: return call.callee->text.ends_with("grad_norm_") ? ev.values().tensor() : ev.values().unknown();
+    case Behaviour::Reads:
+      return call.callee->text.ends_with("grad_norm_") ? ev.values().tensor() : ev.values().unknown();
     case Behaviour::Record:
     case Behaviour::ImageDataset: return make_record(ev, call);
     case Behaviour::RecordType: return make_record(ev, call, "typename field_names");

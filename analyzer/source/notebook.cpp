@@ -71,10 +71,12 @@ void require_json(const std::string& text) {
   const std::string paired = replace_all(replace_all(text, "\\ud", "\\u0"), "\\uD", "\\u0");
   rapidjson::StringStream stream(paired.c_str());
   rapidjson::BaseReaderHandler<> ignoring;
-  constexpr unsigned kFlags = rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseValidateEncodingFlag;
+  constexpr unsigned kFlags =
+      rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag | rapidjson::kParseValidateEncodingFlag;
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, ignoring);
   if (result.IsError() || stream.Tell() != text.size())
-    throw Error(fmt::format("it is not valid JSON at line {}", 1 + std::ranges::count(text.substr(0, stream.Tell()), '\n')));
+    throw Error(
+        fmt::format("it is not valid JSON at line {}", 1 + std::ranges::count(text.substr(0, stream.Tell()), '\n')));
 }
 
 std::string language_in(Cursor& metadata) {
@@ -99,16 +101,15 @@ std::string Notebook::Cell::text() const {
 
 Notebook::Notebook(std::string json) : json_(std::move(json)) {
   if (trim(json_).empty()) return;
-  if (json_.starts_with("version https://git-lfs.github.com/")) throw NotFetched("it is a Git LFS pointer; `git lfs pull` fetches it");
+  if (json_.starts_with("version https://git-lfs.github.com/"))
+    throw NotFetched("it is a Git LFS pointer; `git lfs pull` fetches it");
   require_json(json_);
   Cursor cursor(json_);
   uint32_t count = 0;
   const auto read_cell = [&](const std::string&) {
     Cell cell{++count};
     std::string type;
-    const auto read_piece = [&](const std::string&) {
-      cell.pieces.push_back({cursor.skip(), ""});
-    };
+    const auto read_piece = [&](const std::string&) { cell.pieces.push_back({cursor.skip(), ""}); };
     cursor.enter('{', [&](const std::string& key) {
       if (key == "cell_type") return static_cast<void>(type = cursor.string(cursor.skip()));
       if (key != "source") return static_cast<void>(cursor.skip());

@@ -51,7 +51,8 @@ uint32_t SourceFile::stored_row(uint32_t offset) const {
     const std::string& stored = notebook_ ? notebook_->json() : text_;
     for (size_t at = 0; (at = stored.find('\n', at)) != std::string::npos;) stored_feeds_.push_back(at++);
   });
-  return 1 + (std::ranges::lower_bound(stored_feeds_, notebook_ ? notebook_->place(offset).stored : offset) - stored_feeds_.begin());
+  return 1 + (std::ranges::lower_bound(stored_feeds_, notebook_ ? notebook_->place(offset).stored : offset) -
+              stored_feeds_.begin());
 }
 
 const std::vector<uint32_t>& SourceFile::line_starts() const {

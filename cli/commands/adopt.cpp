@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "cli/commands/commands.h"
-#include "driver/git.h"
 #include "driver/adoption/ignore_comments.h"
+#include "driver/git.h"
 #include "driver/run.h"
 #include "report/report.h"
 #include "rules/registry.h"

@@ -21,7 +21,8 @@ class Check {
     if (invocation.diff && !invocation.options.validate) policy_ = {policy_.unsafe};
     fixing_ = invocation.diff || run_.options().fix == true;
     totals_.unreadable = run_.unreadable();
-    totals_.checked_nothing = std::ranges::all_of(run_.workspaces(), [](const Workspace& one) { return one.checked_files().empty(); });
+    totals_.checked_nothing =
+        std::ranges::all_of(run_.workspaces(), [](const Workspace& one) { return one.checked_files().empty(); });
   }
 
   ~Check() {
@@ -51,7 +52,8 @@ class Check {
       console_.print(fixed_input_.value_or(*run_.input()));
       Console aside = console_.aside();
       if (!fix_only) report(aside);
-    } else if (!fix_only || totals_.fixed + totals_.unreadable > 0 || !one_of(run_.options().output_format.value_or("full"), {"full", "concise"})) {
+    } else if (!fix_only || totals_.fixed + totals_.unreadable > 0 ||
+               !one_of(run_.options().output_format.value_or("full"), {"full", "concise"})) {
       report(console_);
     }
     if (write_failed_) return 2;
@@ -63,7 +65,9 @@ class Check {
  private:
   bool has_failing_finding() const {
     const std::string least = run_.options().fail_on.value_or("warning");
-    return least != "never" && std::ranges::any_of(entries_, [&](const Entry& entry) { return least == "warning" || entry.finding->severity == Severity::Error; });
+    return least != "never" && std::ranges::any_of(entries_, [&](const Entry& entry) {
+             return least == "warning" || entry.finding->severity == Severity::Error;
+           });
   }
 
   void fix(Workspace& workspace, Analysis& analysis) {

@@ -29,7 +29,9 @@ Json type_of(const OptionInfo<Words>& option) {
   const Json selector{{"$ref", "#/definitions/selector"}};
   const auto list_of = [](const Json& item) { return Json{{"type", "array"}, {"items", item}}; };
   const std::string_view name = option.name;
-  if (name == "severity") return {{"type", "object"}, {"propertyNames", selector}, {"additionalProperties", {{"enum", words("error warning")}}}};
+  if (name == "severity")
+    return {
+        {"type", "object"}, {"propertyNames", selector}, {"additionalProperties", {{"enum", words("error warning")}}}};
   if (name == "per-file-ignores") return {{"type", "object"}, {"additionalProperties", list_of(selector)}};
   if (name == "assume-half") return list_of({{"enum", words("fp16 bf16")}});
   return list_of(name.ends_with("exclude") ? Json{{"type", "string"}} : selector);
@@ -39,11 +41,17 @@ Json type_of(const OptionInfo<Words>& option) {
 
 int schema_command(Console& console) {
   Json properties;
-  const auto add = [&](const auto& option) { (properties[option.name] = type_of(option))["description"] = option.help; };
+  const auto add = [&](const auto& option) {
+    (properties[option.name] = type_of(option))["description"] = option.help;
+  };
   for_each_option(add);
   add(kExtend);
-  const Json schema{{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "castlint settings"}, {"type", "object"},
-                    {"additionalProperties", false}, {"properties", properties}, {"definitions", {{"selector", selectors()}}}};
+  const Json schema{{"$schema", "http://json-schema.org/draft-07/schema#"},
+                    {"title", "castlint settings"},
+                    {"type", "object"},
+                    {"additionalProperties", false},
+                    {"properties", properties},
+                    {"definitions", {{"selector", selectors()}}}};
   console.print(schema.dump(2) + "\n");
   return 0;
 }

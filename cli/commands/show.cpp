@@ -21,7 +21,8 @@ std::string range_text(const VersionRange& range) {
 
 void show_settings(const Settings& settings, Console& console) {
   const auto show = [&](std::string_view name, const Json& value) {
-    console.print(printable(fmt::format("{} = {}", name, value.dump(-1, ' ', false, Json::error_handler_t::replace))) + "\n");
+    console.print(printable(fmt::format("{} = {}", name, value.dump(-1, ' ', false, Json::error_handler_t::replace))) +
+                  "\n");
   };
   console.print("# What the settings files and flags say\n");
   show("files", settings.files);
@@ -34,7 +35,8 @@ void show_settings(const Settings& settings, Console& console) {
   for (const Rule* rule : settings.rules) {
     rules.push_back(rule->code);
     if (settings.unfixable.contains(rule)) unfixable.push_back(rule->code);
-    if (settings.severities.contains(rule)) severities.push_back(fmt::format("{}:{}", rule->code, severity_name(settings.severities.at(rule))));
+    if (settings.severities.contains(rule))
+      severities.push_back(fmt::format("{}:{}", rule->code, severity_name(settings.severities.at(rule))));
   }
   Json excluded = Json::array();
   for (const Settings::Exclusion& exclusion : settings.exclusions) excluded.push_back(exclusion.pattern);

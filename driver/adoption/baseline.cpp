@@ -136,7 +136,8 @@ void Baseline::save() const {
   std::ranges::sort(lines);
   try {
     // A link is written through, now that its target has been read as a baseline.
-    write_file(exists(path_) ? fs::canonical(path_).string() : path_, fmt::format("{{\"version\": {}, \"findings\": [{}\n]}}\n", kVersion, join(lines, ",")));
+    write_file(exists(path_) ? fs::canonical(path_).string() : path_,
+               fmt::format("{{\"version\": {}, \"findings\": [{}\n]}}\n", kVersion, join(lines, ",")));
   } catch (const Error& error) {
     throw Error(fmt::format("{} could not be written: {}", path_, error.what()));
   }

@@ -41,14 +41,16 @@ std::string comparable(std::string_view text) {
 }
 
 std::string fork_point(const std::string& top, const std::string& revision) {
-  const std::optional<std::string> found = git(top, {"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"});
+  const std::optional<std::string> found =
+      git(top, {"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"});
   if (!found) throw Error(fmt::format("git knows no revision `{}`; a shallow clone may have to fetch it", revision));
   std::string commit(trim(*found));
   if (const std::optional<std::string> base = git(top, {"merge-base", commit, "HEAD"})) return std::string(trim(*base));
   // A shallow clone still names the parents that it has cut off, as those of a pull request's merge commit.
   const std::string head = git(top, {"cat-file", "commit", "HEAD"}).value_or("");
   if (contains(head.substr(0, head.find("\n\n")), "\nparent " + commit)) return commit;
-  throw Error(fmt::format("git finds no merge base with `{}`; a shallow clone must fetch more, as with `fetch-depth: 0`", revision));
+  throw Error(fmt::format(
+      "git finds no merge base with `{}`; a shallow clone must fetch more, as with `fetch-depth: 0`", revision));
 }
 
 }  // namespace
@@ -68,8 +70,8 @@ ChangedLines::ChangedLines(const std::string& folder, const std::string& revisio
 
 void ChangedLines::read_repository(const std::string& top, const std::string& base) {
   // With all of each file as context, since a clean filter may have given git another text than the disk holds.
-  const std::optional<std::string> diff = git(top, {"diff", "-U100000000", "-M", "--no-color", "--no-ext-diff", "--no-textconv",
-                "--no-prefix", "--ignore-submodules", base, "--"});
+  const std::optional<std::string> diff = git(top, {"diff", "-U100000000", "-M", "--no-color", "--no-ext-diff",
+                                                    "--no-textconv", "--no-prefix", "--ignore-submodules", base, "--"});
   const auto others = files_of_repository(top, {"--others", "--exclude-standard"});
   const auto tracked = files_of_repository(top, {"--stage"});
   if (!diff || !others || !tracked) throw Error(fmt::format("git could not compare {} with {}", top, base));
@@ -82,7 +84,8 @@ void ChangedLines::read_repository(const std::string& top, const std::string& ba
     const std::string then(trim(git(top, {"rev-parse", "--verify", base + ":" + name}).value_or("")));
     if (then.empty()) untracked_.insert(submodule / "");
     if (!then.empty() && !git(submodule, {"cat-file", "-e", then}))
-      throw Error(fmt::format("the submodule {} lacks its earlier commit {}; fetch it there", submodule.string(), then));
+      throw Error(
+          fmt::format("the submodule {} lacks its earlier commit {}; fetch it there", submodule.string(), then));
     if (!then.empty()) read_repository(submodule, then);
   }
 }
@@ -115,12 +118,15 @@ std::vector<bool> ChangedLines::changed_rows(const SourceFile& file) const {
   const std::string path = fs::canonical(file.path(), missing);
   const auto changed = changed_.find(path);
   // After a fix, or on standard input, the text is not the one that git saw either.
-  const std::string seen = comparable(changed != changed_.end() ? changed->second.text : missing || is_untracked(path) ? "" : read_file(path, kMaxNotebookBytes));
+  const std::string seen = comparable(changed != changed_.end()       ? changed->second.text
+                                      : missing || is_untracked(path) ? ""
+                                                                      : read_file(path, kMaxNotebookBytes));
   const std::string now = comparable(file.bytes());
   std::vector<bool> rows{false};
   size_t row_seen = 0;
   for (const DiffLine& line : align_lines(seen, now)) {
-    if (line.mark != '-') rows.push_back(line.mark == '+' || (changed != changed_.end() && changed->second.added[row_seen]));
+    if (line.mark != '-')
+      rows.push_back(line.mark == '+' || (changed != changed_.end() && changed->second.added[row_seen]));
     row_seen += line.mark != '+' ? 1 : 0;
   }
   return rows;

@@ -9,6 +9,7 @@ import shutil
 import signal
 import sys
 import warnings
+from pathlib import Path
 from typing import Any, Callable
 
 from .errors import NotRunError
@@ -38,7 +39,9 @@ def usable_gpus() -> tuple[int, str]:
     return usable, ""
 
 
-def start(options: dict[str, Any]) -> tuple[dict[str, Any], Callable[[dict[str, Any]], dict[str, Any]]]:
+def start(
+    options: dict[str, Any], progress: Callable[[str], None]
+) -> tuple[dict[str, Any], Callable[[dict[str, Any]], dict[str, Any]]]:
     """Return the greeting, and the function that answers a request."""
     import torch
 
@@ -46,6 +49,7 @@ def start(options: dict[str, Any]) -> tuple[dict[str, Any], Callable[[dict[str, 
         raise NotRunError(f"PyTorch {torch.__version__} is older than 1.10")
 
     from . import kernels
+    from .in_program import run_in_program
     from .judge import judge
     from .judge_cpp import judge_cpp, sides_of
     from .judge_training import judge_training
@@ -57,6 +61,8 @@ def start(options: dict[str, Any]) -> tuple[dict[str, Any], Callable[[dict[str, 
     libtorch = Libtorch(options["cache"], gpus > 0)
 
     def serve(request: dict[str, Any]) -> dict[str, Any]:
+        if "command" in request:
+            return run_in_program(request, Path(options["folder"], "program"), progress)
         if "compile" in request or request.get("cpp"):
             jobs = request.get("compile", [] if libtorch.failure else [request])
             libtorch.prepare([side for job in jobs for side in sides_of(job, gpus > 0)])
@@ -83,7 +89,7 @@ def converse(options: dict[str, Any]) -> None:
         forget_project(options["project"])
         if importlib.util.find_spec("torch"):
             answer({"found": True})
-        greeting, serve = start(options)
+        greeting, serve = start(options, lambda line: answer({"progress": line}))
     except Exception as error:  # a broken install can raise anything
         answer({"error": cause_of(error)})
         return

@@ -25,11 +25,13 @@ bool names_gpu(const Event& call) {
 // A call of the same function that puts something on the device that the function was given, and that may not be CUDA.
 const Node* follower(Site site, const Node& function) {
   const auto given = std::ranges::find(function.parameters(), "device", &Node::text);
-  const std::optional<References> device = given != function.parameters().end() ? find_references(*site.module, (*given)[0]) : std::nullopt;
+  const std::optional<References> device =
+      given != function.parameters().end() ? find_references(*site.module, (*given)[0]) : std::nullopt;
   if (!device || device->bindings.size() != 1) return nullptr;
   for (const Node* use : device->uses) {
     const Node* call = use->parent()->is(NodeKind::Keyword) ? use->parent()->parent() : use->parent();
-    const bool places = target_of(*call) == use && ((*call)[0].text() == "to" || imported_path(*site.module, (*call)[0]).starts_with("torch."));
+    const bool places = target_of(*call) == use &&
+                        ((*call)[0].text() == "to" || imported_path(*site.module, (*call)[0]).starts_with("torch."));
     if (places && !call->span.contains(site.node->span)) return call;
   }
   return nullptr;

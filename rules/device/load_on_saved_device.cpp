@@ -8,10 +8,12 @@ namespace castlint::rules::load_on_saved_device {
 namespace {
 
 bool is_bare(const Event* load) {
-  if (load == nullptr || !load->calls("torch.load") || load->indirect || load->arguments.find(1, "map_location") != nullptr || load->arguments.spread())
+  if (load == nullptr || !load->calls("torch.load") || load->indirect ||
+      load->arguments.find(1, "map_location") != nullptr || load->arguments.spread())
     return false;
   for (const Node* node = &load->node(); node->parent() != nullptr; node = node->parent()) {
-    if (node->parent()->is(NodeKind::Try) && node == &(*node->parent())[0]) return false;  // a handler may load it again
+    if (node->parent()->is(NodeKind::Try) && node == &(*node->parent())[0])
+      return false;  // a handler may load it again
   }
   return !is_under_test_of(load->site, "cuda gpu device map_location");
 }
@@ -22,13 +24,13 @@ Report& report(const Event& load, std::string message, Context& context) {
 
 void check_every_rank(const Event& load, const Event& use, Context& context) {
   const auto wraps = std::ranges::find_if(context.events(), [](const Event* call) {
-    return call->kind == EventKind::Call && call->callee->is(Kind::External) && call->callee->text.ends_with(".DistributedDataParallel") &&
-           call->arguments.named("device_ids") != nullptr;
+    return call->kind == EventKind::Call && call->callee->is(Kind::External) &&
+           call->callee->text.ends_with(".DistributedDataParallel") && call->arguments.named("device_ids") != nullptr;
   });
   // Only what the program saved itself is known to come from a GPU. A file for each rank comes from the right one.
   const std::string_view file = load.arguments.empty() ? "" : load.site.at(*load.arguments[0].node).text();
-  if (wraps == context.events().end() || !load.site.module->mentions("save") || contains(file, "rank") || contains(lowercase(file), "pretrain") ||
-      is_under_test_of(load.site, "rank master main"))
+  if (wraps == context.events().end() || !load.site.module->mentions("save") || contains(file, "rank") ||
+      contains(lowercase(file), "pretrain") || is_under_test_of(load.site, "rank master main"))
     return;
   report(load, "every rank loads this onto the one GPU that saved it, and takes memory there", context)
       .note((*wraps)->site, "each rank has its own GPU here")
@@ -42,8 +44,12 @@ void check_fallback(const Event& load, const Event& use, Context& context) {
     return;
   for (const HardwareGuard* guard : context.machine().guards) {
     const std::string_view chosen = guard->taken != nullptr ? guard->test.at(*guard->taken).text() : "";
-    if ((guard->hardware & kAvailability) == 0 || !contains(chosen, "cpu") || guard->taken->span.contains(load.node().span)) continue;
-    report(load, "with no GPU, this raises for weights that were saved from one, though the code provides for that machine", context)
+    if ((guard->hardware & kAvailability) == 0 || !contains(chosen, "cpu") ||
+        guard->taken->span.contains(load.node().span))
+      continue;
+    report(load,
+           "with no GPU, this raises for weights that were saved from one, though the code provides for that machine",
+           context)
         .note(guard->test, "this guard allows for no GPU")
         .note(use.site, "the weights are used here");
     return;
@@ -51,12 +57,15 @@ void check_fallback(const Event& load, const Event& use, Context& context) {
 }
 
 bool may_be_cpu(const Argument& given) {
-  return given.value->find([](const Value& one) { return one.is(Kind::Device) ? one.facts.device == DeviceKind::Cpu : one.is(Kind::Str) && one.text == "cpu"; }) != nullptr;
+  return given.value->find([](const Value& one) {
+    return one.is(Kind::Device) ? one.facts.device == DeviceKind::Cpu : one.is(Kind::Str) && one.text == "cpu";
+  }) != nullptr;
 }
 
 void check_load(const Event& load, Context& context) {
   if (const Node* ignored = unread_parameter(load.site, "map_location")) {
-    context.report(load.site, "this loads onto the device that saved the file, whatever `map_location` the caller gives")
+    context
+        .report(load.site, "this loads onto the device that saved the file, whatever `map_location` the caller gives")
         .note(load.site.at(*ignored), "this parameter is never read")
         .help("pass `map_location` on");
   }
@@ -65,8 +74,10 @@ void check_load(const Event& load, Context& context) {
 void check(const Event& call, Context& context) {
   if (is_bare(&call)) return check_load(call, context);
   const Event* moved = call.receiver.producer;
-  if ((call.name == "cpu" || (call.name == "to" && std::ranges::any_of(call.arguments, may_be_cpu))) && is_bare(moved) && !moved->site.module->mentions("save"))
-    report(*moved, "with no GPU, this raises for a file that was saved from one, before it can be moved to the CPU", context);
+  if ((call.name == "cpu" || (call.name == "to" && std::ranges::any_of(call.arguments, may_be_cpu))) &&
+      is_bare(moved) && !moved->site.module->mentions("save"))
+    report(*moved, "with no GPU, this raises for a file that was saved from one, before it can be moved to the CPU",
+           context);
   ValueRef loaded = call.name == "load_state_dict" ? call.arguments.value(0) : nullptr;
   const Event* load = loaded != nullptr && loaded->origin != nullptr ? loaded->origin->event : nullptr;
   if (!is_bare(load)) return;
@@ -83,7 +94,9 @@ extern const Rule kRule{
     .events = on({EventKind::Call}),
     .per_machine = true,
     .check = check,
-    .summary = "`torch.load` with no `map_location`, in code that is meant for another device than the one that saved the file.",
+    .summary =
+        "`torch.load` with no `map_location`, in code that is meant for another device than the one that saved the "
+        "file.",
     .explanation =
         R"(Tensors are loaded onto the device that they were saved from, so code that falls back to the CPU fails for any checkpoint
 from a GPU, even if it moves the result afterwards. It is not reported if it also saves, since it may load only its own files.

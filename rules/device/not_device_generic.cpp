@@ -8,13 +8,20 @@ namespace castlint::rules::not_device_generic {
 namespace {
 
 bool is_made_by_default(const Event* maker) {
-  if (maker == nullptr || maker->kind != EventKind::Call || maker->arguments.named("device") != nullptr || maker->arguments.named("generator") != nullptr) return false;
-  if (maker->consumer != nullptr && (maker->consumer->calls("torch.nn.Parameter") || (maker->chained() != nullptr && maker->chained()->name == "to" && contains(maker->site.at(maker->chained()->node()).text(), "device")))) return false;
-  return (maker->callee->is(Kind::LegacyType) && !maker->arguments.empty()) || (maker->callee->is(Kind::External) && torch_factory(maker->callee->text) != nullptr);
+  if (maker == nullptr || maker->kind != EventKind::Call || maker->arguments.named("device") != nullptr ||
+      maker->arguments.named("generator") != nullptr)
+    return false;
+  if (maker->consumer != nullptr && (maker->consumer->calls("torch.nn.Parameter") ||
+                                     (maker->chained() != nullptr && maker->chained()->name == "to" &&
+                                      contains(maker->site.at(maker->chained()->node()).text(), "device"))))
+    return false;
+  return (maker->callee->is(Kind::LegacyType) && !maker->arguments.empty()) ||
+         (maker->callee->is(Kind::External) && torch_factory(maker->callee->text) != nullptr);
 }
 
 bool lies_under(const Module& module, std::string_view folders, const Context& context) {
-  const std::string_view path = std::string_view(module.path()).substr(std::min(module.path().size(), context.world().project.root().size()));
+  const std::string_view path =
+      std::string_view(module.path()).substr(std::min(module.path().size(), context.world().project.root().size()));
   return std::ranges::any_of(words(folders), [&](std::string_view folder) { return contains(path, folder); });
 }
 
@@ -37,7 +44,8 @@ void check_callers(const Event& op, Context& context) {
     const Origin* placed = given.value->facts.device_origin;
     return given.value->facts.device == DeviceKind::Cpu && placed != nullptr && placed->site.unit() != op.site.unit();
   };
-  const bool called_on_cpu = std::ranges::any_of(op.operands, is_passed) || std::ranges::any_of(op.arguments, is_passed);
+  const bool called_on_cpu =
+      std::ranges::any_of(op.operands, is_passed) || std::ranges::any_of(op.arguments, is_passed);
   for (const Arguments& some : {op.operands, op.arguments}) {
     for (const Argument& given : some) {
       if (called_on_cpu && !is_passed(given)) withdraw(given.value, Standing::Alone, context);
@@ -50,7 +58,9 @@ void check_callers(const Event& op, Context& context) {
 
 // What another function returns only on some path may never get here, unless it is the default for a missing argument.
 bool is_far_fetched(const Stranded& stranded, const Event& op) {
-  if (stranded.cause != Stranded::Made || stranded.site.unit() == op.site.unit() || is_under_test_of(stranded.site, "none")) return false;
+  if (stranded.cause != Stranded::Made || stranded.site.unit() == op.site.unit() ||
+      is_under_test_of(stranded.site, "none"))
+    return false;
   // Nor does a conversion of whatever is no tensor yet, or a result for no input.
   bool converts = is_under_test_of(stranded.site, "isinstance is_tensor numel");
   for (const CallStack* caller = stranded.maker->stack; caller != nullptr; caller = caller->outer)
@@ -61,7 +71,10 @@ bool is_far_fetched(const Stranded& stranded, const Event& op) {
 void check_export(const Event& event, Context& context) {
   const Origin* placed = event.culprit.value->facts.device_origin;
   // Callers mostly move what they hand to such a function, but nobody moves what a module computes.
-  if (event.culprit.value->facts.device_certainty != Certainty::StandIn || placed == nullptr || placed->site.node->is(NodeKind::Parameter) || event.stack != nullptr || is_cpu_code(context) || is_under_test_of(event.site, "cuda cpu device gpu")) return;
+  if (event.culprit.value->facts.device_certainty != Certainty::StandIn || placed == nullptr ||
+      placed->site.node->is(NodeKind::Parameter) || event.stack != nullptr || is_cpu_code(context) ||
+      is_under_test_of(event.site, "cuda cpu device gpu"))
+    return;
   context.report(event.site, "`numpy` raises unless this tensor is on the CPU, and nothing puts it there")
       .note(placed, "it has the device of this")
       .help("call `.cpu()` first")
@@ -69,17 +82,21 @@ void check_export(const Event& event, Context& context) {
 }
 
 void check(const Event& event, Context& context) {
-  if (event.kind == EventKind::Library) return event.refusal == Refusal::NotOnHost ? check_export(event, context) : void();
+  if (event.kind == EventKind::Library)
+    return event.refusal == Refusal::NotOnHost ? check_export(event, context) : void();
   check_callers(event, context);
   if (event.ambient.host_model) return;
   const std::optional<Stranded> stranded = stranded_by(event, context);
   // Only a tensor that is on the CPU by default: one that was put there is the author's choice.
   if (!stranded || !stranded->by_stand_in || !one_of(stranded->cause, {Stranded::Made, Stranded::PlainAttribute}) ||
-      event.culprit.value->facts.role != Role::Plain || !is_made_by_default(stranded->maker) || is_far_fetched(*stranded, event) || stranded->site.unit()->name.starts_with("test") || (context.scenario().stand_ins && is_cpu_code(context)))
+      event.culprit.value->facts.role != Role::Plain || !is_made_by_default(stranded->maker) ||
+      is_far_fetched(*stranded, event) || stranded->site.unit()->name.starts_with("test") ||
+      (context.scenario().stand_ins && is_cpu_code(context)))
     return;
   // Modules are built on the CPU, and an example is no library.
   const CallStack* first = outermost(event.stack);
-  if ((first != nullptr ? first->call : event.site).unit()->name == "__init__" || lies_under(*stranded->site.module, "/example", context) ||
+  if ((first != nullptr ? first->call : event.site).unit()->name == "__init__" ||
+      lies_under(*stranded->site.module, "/example", context) ||
       context.used(event.culprit.value->facts.device_origin->id, Use::MovedIfNeeded))
     return;
   const Origin* other = event.partner.value->facts.device_origin;

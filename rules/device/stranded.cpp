@@ -15,11 +15,14 @@ bool is_conditional(const Event& op, const Value& operand) {
   // A default that takes the place of what a user leaves out is no choice of a device.
   const auto agrees = [&](const Value& option) {
     const Origin* placed = option.facts.device_origin;
-    const bool given = placed == nullptr || placed->event == nullptr || option.facts.device_certainty == Certainty::StandIn;
-    return option.facts.device == operand.facts.device || (given && op.partner.value->facts.device_certainty == Certainty::StandIn);
+    const bool given =
+        placed == nullptr || placed->event == nullptr || option.facts.device_certainty == Certainty::StandIn;
+    return option.facts.device == operand.facts.device ||
+           (given && op.partner.value->facts.device_certainty == Certainty::StandIn);
   };
   const auto varies = [&](ValueRef whole) {
-    return whole != nullptr && whole->find([&](const Value& option) { return option.id == operand.id; }) != nullptr && !whole->all(agrees);
+    return whole != nullptr && whole->find([&](const Value& option) { return option.id == operand.id; }) != nullptr &&
+           !whole->all(agrees);
   };
   return (op.consumer != nullptr && varies(op.consumer->receiver.value)) ||
          std::ranges::any_of(op.arguments, [&](const Argument& given) { return varies(given.value); });
@@ -119,7 +122,8 @@ constexpr Wording kWordings[] = {
 std::string device_text(const Facts& facts) {
   const Node* placed = facts.device_origin != nullptr ? facts.device_origin->site.node : nullptr;
   if (facts.device == DeviceKind::Unknown)
-    return placed != nullptr && placed->is(NodeKind::Parameter) ? fmt::format("the device of `{}`", placed->text()) : "the device of the weights";
+    return placed != nullptr && placed->is(NodeKind::Parameter) ? fmt::format("the device of `{}`", placed->text())
+                                                                : "the device of the weights";
   return facts.gpu >= 0 ? fmt::format("cuda:{}", facts.gpu) : std::string(device_name(facts.device));
 }
 

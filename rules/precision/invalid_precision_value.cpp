@@ -42,11 +42,13 @@ void check_deepspeed(const ConfigNode& map, Reporter& reporter) {
                     fmt::format("this switches {} on: the pinned DeepSpeed takes any string for true", precision))
             .help("write it without quotes")
             .fix(replace_with_bool(entry, false));
-      } else if (!old && reporter.versions().deepspeed.lowest != kAnyRelease.lowest && !is_precision_key(precision, entry.key) && entry.text != "auto") {
+      } else if (!old && reporter.versions().deepspeed.lowest != kAnyRelease.lowest &&
+                 !is_precision_key(precision, entry.key) && entry.text != "auto") {
         reporter
             .report(entry.entry(),
                     fmt::format("DeepSpeed 0.17.1 and later raise: `{}` {}", entry.key,
-                                is_fp16_only_key(entry.key) ? "belongs to the `fp16` section only" : fmt::format("is no key of `{}`", precision)))
+                                is_fp16_only_key(entry.key) ? "belongs to the `fp16` section only"
+                                                            : fmt::format("is no key of `{}`", precision)))
             .help("delete the key; earlier releases ignore it")
             .fix(is_fp16_only_key(entry.key) ? remove_entry(entry) : nullptr);
       }

@@ -7,6 +7,10 @@
 namespace castlint::rules::checkpoint_dtype_drift {
 namespace {
 
+std::string with_check(std::string_view advice) {
+  return fmt::format("{}; `castlint checkpoint OLD NEW` shows what a conversion changed", advice);
+}
+
 // The file, the function or one of its names says that float32 is the purpose.
 bool means_float32(Site site) {
   const SourceFile& source = site.module->source();
@@ -50,15 +54,17 @@ std::optional<Proposal> drop_cast(const Event& cast) {
 // `value.half()` for each value of a state dict, where one of them is an integer buffer.
 void check_rounding(const Value& tensor, const Event& save, Context& context) {
   const Event* cast = tensor.origin->event;
-  if (cast == nullptr || cast->kind != EventKind::Call || cast->receiver.node == nullptr || !is_half(tensor.facts.dtype) ||
-      !one_of(cast->name, {"half", "bfloat16", "to", "type"}) || !cast->certain())
+  if (cast == nullptr || cast->kind != EventKind::Call || cast->receiver.node == nullptr ||
+      !is_half(tensor.facts.dtype) || !one_of(cast->name, {"half", "bfloat16", "to", "type"}) || !cast->certain())
     return;
   ValueRef integers = witness(cast->receiver.value, [](const Value& one) {
     return category(one.facts.dtype) == Category::Integer && one.facts.rank.dimensioned();
   });
   const Node* parent = cast->node().parent();
-  const bool of_each = parent->is(NodeKind::Pair) ? parent->parent()->is(NodeKind::Comprehension)
-                                                  : parent->is(NodeKind::Assign) && (*parent)[0].is(NodeKind::Subscript) && parent->parent()->parent() != nullptr && parent->parent()->parent()->is(NodeKind::For);
+  const bool of_each = parent->is(NodeKind::Pair)
+                           ? parent->parent()->is(NodeKind::Comprehension)
+                           : parent->is(NodeKind::Assign) && (*parent)[0].is(NodeKind::Subscript) &&
+                                 parent->parent()->parent() != nullptr && parent->parent()->parent()->is(NodeKind::For);
   if (integers == nullptr || !of_each) return;
   std::optional<Proposal> proposal;
   if (cast->arguments.empty() && is_pure(*cast->receiver.node)) {
@@ -66,12 +72,15 @@ void check_rounding(const Value& tensor, const Event& save, Context& context) {
     const std::string value = hole(rewrite, cast->site, *cast->receiver.node, "tensor");
     rewrite.before = fmt::format("{}.{}()", value, cast->name);
     rewrite.after = fmt::format("{} if {}.is_floating_point() else {}", rewrite.before, value, value);
-    rewrite.reference = fmt::format("{0}.to({1} if {0}.dtype.is_floating_point else {0}.dtype)", value, dtype_source(tensor.facts.dtype));
+    rewrite.reference = fmt::format("{0}.to({1} if {0}.dtype.is_floating_point else {0}.dtype)", value,
+                                    dtype_source(tensor.facts.dtype));
   }
-  context.report(cast->site, fmt::format("this also casts the integer entries to {}, which rounds those above {}", name_of(tensor.facts.dtype), info(tensor.facts.dtype).exact_integers))
+  context
+      .report(cast->site, fmt::format("this also casts the integer entries to {}, which rounds those above {}",
+                                      name_of(tensor.facts.dtype), info(tensor.facts.dtype).exact_integers))
       .note(integers->origin, "one is made here")
       .note(save.site, "they are saved here")
-      .help("cast only the floating-point entries")
+      .help(with_check("cast only the floating-point entries"))
       .propose(std::move(proposal));
 }
 
@@ -110,7 +119,7 @@ void check(const Event& save, Context& context) {
                                                    name_of(tensor.facts.dtype)))
           .note(tensor.origin->event->receiver.value->origin, "they are loaded here")
           .note(save.site, "and saved here")
-          .help("keep the checkpoint's dtype")
+          .help(with_check("keep the checkpoint's dtype"))
           .propose(drop_cast(*tensor.origin->event));
       continue;
     }
@@ -118,11 +127,15 @@ void check(const Event& save, Context& context) {
     const bool integer = adds_floats && category(tensor.facts.dtype) == Category::Integer &&
                          tensor.origin->event != nullptr && tensor.origin->event->kind == EventKind::Call &&
                          tensor.origin->event->arguments.named("dtype") != nullptr;
-    if (const Origin* summed = load == nullptr && is_added_float(tensor) ? summed_load(creation_of(tensor), context) : nullptr) {
-      context.report(creation_of(tensor)->site, fmt::format("the loaded weights are added up here and saved as {}, whatever their dtype", name_of(tensor.facts.dtype)))
+    if (const Origin* summed =
+            load == nullptr && is_added_float(tensor) ? summed_load(creation_of(tensor), context) : nullptr) {
+      context
+          .report(creation_of(tensor)->site,
+                  fmt::format("the loaded weights are added up here and saved as {}, whatever their dtype",
+                              name_of(tensor.facts.dtype)))
           .note(summed, "they are loaded here")
           .note(save.site, "and saved here")
-          .help("cast the result back to the dtype of the loaded tensor");
+          .help(with_check("cast the result back to the dtype of the loaded tensor"));
     }
     if (load == nullptr || (!integer && !is_added_float(tensor))) continue;
     const Origin& creation = integer ? *tensor.origin : *creation_of(tensor);
@@ -135,7 +148,7 @@ void check(const Event& save, Context& context) {
                                            quoted(creation.site), name_of(tensor.facts.dtype)))
         .note(load, "the checkpoint is loaded here")
         .note(save.site, "and saved here")
-        .help("take the dtype from a loaded tensor")
+        .help(with_check("take the dtype from a loaded tensor"))
         .propose(creation.event != nullptr ? make_like_neighbour(*creation.event, loaded_tensor) : std::nullopt);
   }
 }
@@ -151,7 +164,9 @@ extern const Rule kRule{
     .events = on({EventKind::Call}),
     .calls = Calls::OfLibraries,
     .check = check,
-    .summary = "A converter saves tensors of a fixed dtype beside those that it loaded, widens the loaded ones, or rounds integer buffers.",
+    .summary =
+        "A converter saves tensors of a fixed dtype beside those that it loaded, widens the loaded ones, or rounds "
+        "integer buffers.",
     .explanation =
         R"(A half checkpoint then comes out with mixed dtypes, and loaders that take the dtype from the weights choose wrongly. That includes an
 average of checkpoints. A cast of every entry to half precision also rounds position ids and other integer buffers. An added

@@ -50,7 +50,9 @@ void note_way(Report& report, const Value& tensor) {
   std::vector<const Origin*> way;
   for (const Origin* step = tensor.origin; step != nullptr; step = step->previous) {
     // One note for each line.
-    const auto row = [](const Origin* one) { return one->site.module->source().position(one->site.node->span.begin).row; };
+    const auto row = [](const Origin* one) {
+      return one->site.module->source().position(one->site.node->span.begin).row;
+    };
     if (!way.empty() && way[0]->site.module == step->site.module && row(way[0]) == row(step)) continue;
     way.insert(way.begin(), step);
   }
@@ -58,9 +60,11 @@ void note_way(Report& report, const Value& tensor) {
   for (const Origin* step : std::span(way).first(std::min(way.size(), kLongest))) {
     const bool widens = step != way[0] && step->event != nullptr && step->event->kind == EventKind::Op;
     report.note(step, step->site.node->is(NodeKind::Return) ? fmt::format("it is returned as {} here", dtype)
-                      : step->event == nullptr && step->site.node->is(NodeKind::Call) && step->previous != nullptr && step->previous->event != nullptr ? "it is passed on here"
-                      : widens                              ? "it widens the result here"
-                                                            : fmt::format("{} comes from here", dtype));
+                      : step->event == nullptr && step->site.node->is(NodeKind::Call) && step->previous != nullptr &&
+                              step->previous->event != nullptr
+                          ? "it is passed on here"
+                      : widens ? "it widens the result here"
+                               : fmt::format("{} comes from here", dtype));
   }
 }
 

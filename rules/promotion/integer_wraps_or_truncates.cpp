@@ -10,7 +10,9 @@ namespace {
 
 // uint8 is also the dtype of masks in older code, and of packed bits, where wrapping cannot happen or is meant.
 bool holds_levels(const Value& tensor) {
-  if (!tensor.is(Kind::Tensor) || tensor.facts.dtype != Dtype::UInt8 || tensor.facts.guessed() || tensor.facts.rank.scalar()) return false;
+  if (!tensor.is(Kind::Tensor) || tensor.facts.dtype != Dtype::UInt8 || tensor.facts.guessed() ||
+      tensor.facts.rank.scalar())
+    return false;
   const Event* made = tensor.origin != nullptr ? tensor.origin->event : nullptr;
   if (made == nullptr || made->kind != EventKind::Call) return made == nullptr;
   const auto is_mask = [](const Value& source) { return source.facts.dtype == Dtype::Bool; };
@@ -24,21 +26,29 @@ void check_wrap(const Event& op, Context& context) {
   const std::string_view name = op.op->base_name;
   const Argument& first = op.operands[0];
   const Value& other = *op.operands[op.operands.size() - 1].value;
-  const bool subtracts = one_of(name, {"sub", "subtract"}) && op.operands.size() == 2 && (holds_levels(other) || other.number() == 128.0 || other.number() == 127.0);
+  const bool subtracts = one_of(name, {"sub", "subtract"}) && op.operands.size() == 2 &&
+                         (holds_levels(other) || other.number() == 128.0 || other.number() == 127.0);
   const bool squares = name == "square" || (name == "pow" && other.number() >= 2.0);
   // The square of a difference is mended with the difference.
-  const bool of_difference = first.node != nullptr && first.node->is(NodeKind::Binary) && first.node->op == Op::Subtract;
+  const bool of_difference =
+      first.node != nullptr && first.node->is(NodeKind::Binary) && first.node->op == Op::Subtract;
   if ((!subtracts && (!squares || of_difference)) || !holds_levels(*first.value)) return;
   // The larger of two is chosen, before or afterwards, or only equality matters.
   const Node& user = *op.node().parent();
-  const std::string_view use = user.is(NodeKind::Call) ? user[0].text() : user.is(NodeKind::Attribute) ? user.text() : "";
-  if (one_of(use, {"where", "any", "bool", "nonzero", "count_nonzero"}) || (first.producer != nullptr && one_of(first.producer->name, {"max", "maximum", "clamp", "clamp_min"})))
+  const std::string_view use = user.is(NodeKind::Call)        ? user[0].text()
+                               : user.is(NodeKind::Attribute) ? user.text()
+                                                              : "";
+  if (one_of(use, {"where", "any", "bool", "nonzero", "count_nonzero"}) ||
+      (first.producer != nullptr && one_of(first.producer->name, {"max", "maximum", "clamp", "clamp_min"})))
     return;
   // Elsewhere the result may have to stay an image.
-  const bool measures = one_of(use, {"float", "double", "mean", "sum", "pow", "square"}) || (user.is(NodeKind::Binary) && one_of(user.op, {Op::Power, Op::Divide}));
-  Report& report = context.report(op.site, subtracts ? "a negative difference wraps around in uint8: 3 - 5 is 254" : "a square above 255 wraps around in uint8: 16 ** 2 is 0");
+  const bool measures = one_of(use, {"float", "double", "mean", "sum", "pow", "square"}) ||
+                        (user.is(NodeKind::Binary) && one_of(user.op, {Op::Power, Op::Divide}));
+  Report& report = context.report(op.site, subtracts ? "a negative difference wraps around in uint8: 3 - 5 is 254"
+                                                     : "a square above 255 wraps around in uint8: 16 ** 2 is 0");
   note_dtype(report, *first.value);
-  std::optional<Proposal> proposal = measures && op.op->returns != Returns::Self ? cast_operand(op, first, Dtype::Float32) : std::nullopt;
+  std::optional<Proposal> proposal =
+      measures && op.op->returns != Returns::Self ? cast_operand(op, first, Dtype::Float32) : std::nullopt;
   if (proposal) {
     Rewrite& rewrite = proposal->rewrite;
     rewrite.context = subtracts ? "$it - torch.full((), 200, dtype=torch.uint8)" : "($it + 16) ** 2";
@@ -49,20 +59,24 @@ void check_wrap(const Event& op, Context& context) {
 
 void check_fraction(const Event& op, Context& context) {
   const Value& target = *op.operands[0].value;
-  if (!one_of(op.op->base_name, {"__setitem__", "copy", "fill", "masked_fill", "index_fill", "scatter", "full_like", "pad"}) ||
+  if (!one_of(op.op->base_name,
+              {"__setitem__", "copy", "fill", "masked_fill", "index_fill", "scatter", "full_like", "pad"}) ||
       target.facts.guessed() || op.result->facts.dtype != target.facts.dtype)
     return;
   for (const Argument& given : op.arguments) {
     const double number = given.value->number().value_or(0);
     if (!std::isfinite(number) || number == std::trunc(number)) continue;
-    Report& report = context.report(op.site, fmt::format("{:g} becomes {} in this {} tensor", number, static_cast<int64_t>(number), name_of(target.facts.dtype)));
+    Report& report = context.report(op.site, fmt::format("{:g} becomes {} in this {} tensor", number,
+                                                         static_cast<int64_t>(number), name_of(target.facts.dtype)));
     note_dtype(report, target);
     report.help("give the tensor a float dtype where it is made");
   }
 }
 
 void check(const Event& op, Context& context) {
-  if (op.operands.empty() || op.refusal != Refusal::None || category(op.operands[0].value->facts.dtype) != Category::Integer) return;
+  if (op.operands.empty() || op.refusal != Refusal::None ||
+      category(op.operands[0].value->facts.dtype) != Category::Integer)
+    return;
   check_fraction(op, context);
   if (op.computed == Dtype::UInt8) check_wrap(op, context);
 }

@@ -47,9 +47,10 @@ bool is_either_half(const Event& op) {
 // A module that casts its input to a dtype of its own choice has a way to cast its weights to match.
 bool follows_own_dtype(const Value& tensor) {
   for (const Origin* step = tensor.origin; step != nullptr; step = step->previous) {
-    const Event* cast = step->event != nullptr && step->event->kind == EventKind::Op ? step->event->consumer : step->event;
-    if (cast != nullptr && !cast->arguments.empty() && cast->arguments[0].value->is(Kind::Union) && cast->arguments[0].node != nullptr &&
-        cast->site.at(*cast->arguments[0].node).text() == "self.dtype")
+    const Event* cast =
+        step->event != nullptr && step->event->kind == EventKind::Op ? step->event->consumer : step->event;
+    if (cast != nullptr && !cast->arguments.empty() && cast->arguments[0].value->is(Kind::Union) &&
+        cast->arguments[0].node != nullptr && cast->site.at(*cast->arguments[0].node).text() == "self.dtype")
       return true;
   }
   return false;
@@ -123,15 +124,19 @@ void check(const Event& op, Context& context) {
     // One upcast in a library reaches many layers, and is reported once.
     const Origin* upcast = context.scenario().stand_ins ? creation_of(*wide->value) : nullptr;
     Report& report = upcast != nullptr
-        ? context.report(upcast->site, fmt::format("{} is {}, and reaches `{}` with {}, which raises", quoted(upcast->site), name_of(facts.dtype), name, name_of(other)))
-        : context.report(op.site, fmt::format("`{}` raises: it is given {} and {}", name, name_of(facts.dtype), name_of(other)));
+                         ? context.report(upcast->site,
+                                          fmt::format("{} is {}, and reaches `{}` with {}, which raises",
+                                                      quoted(upcast->site), name_of(facts.dtype), name, name_of(other)))
+                         : context.report(op.site, fmt::format("`{}` raises: it is given {} and {}", name,
+                                                               name_of(facts.dtype), name_of(other)));
     report.rests_on(narrow->value->facts.dtype_certainty);
     if (upcast == nullptr) note_dtype(report, *wide->value);
     if (upcast != nullptr) note_way(report, *wide->value), report.note(op.site, "the two dtypes meet here");
     note_dtype(report, *narrow->value);
     const bool written = op.op->returns == Returns::Self && op.slot == 0;
     report.help("cast one operand to the dtype of the other");
-    if (report.module == op.site.module) report.propose(written ? cast_to_partner(op, *narrow, *wide) : cast_to_partner(op, *wide, *narrow));
+    if (report.module == op.site.module)
+      report.propose(written ? cast_to_partner(op, *narrow, *wide) : cast_to_partner(op, *wide, *narrow));
     return;
   }
   const bool numpy = facts.source == DtypeSource::Numpy;

@@ -15,7 +15,9 @@ namespace {
 void check(const Event& event, Context& context) {
   if (context.scenario().half == Dtype::Unknown) return;
   if (event.kind == EventKind::Return) return silent_promotion::kRule.check(event, context);
-  if (event.refusal != Refusal::MixedDtypes || !is_half(event.partner.value->facts.dtype) || is_half(event.culprit.value->facts.dtype)) return;
+  if (event.refusal != Refusal::MixedDtypes || !is_half(event.partner.value->facts.dtype) ||
+      is_half(event.culprit.value->facts.dtype))
+    return;
   for (const Origin* step = event.culprit.value->origin; step != nullptr; step = step->previous) {
     if (context.used(step->id, Use::CastIfNeeded)) return;
   }
@@ -23,7 +25,8 @@ void check(const Event& event, Context& context) {
   const Origin* made = creation_of(*event.culprit.value);
   const Event* user = made != nullptr && made->event != nullptr ? made->event->consumer : nullptr;
   if (made == nullptr || (user != nullptr && user->calls("torch.nn.Parameter")) ||
-      (event.culprit.value->facts.source == DtypeSource::Explicit && is_under_test_of(made->site, "dtype fp32 float32 sparse")))
+      (event.culprit.value->facts.source == DtypeSource::Explicit &&
+       is_under_test_of(made->site, "dtype fp32 float32 sparse")))
     return;
   mixed_dtypes::kRule.check(event, context);
 }

@@ -2,8 +2,8 @@
 
 #include "analyzer/python/references.h"
 #include "base/text.h"
-#include "rules/surroundings.h"
 #include "rules/promotion/dtype_fixes.h"
+#include "rules/surroundings.h"
 
 namespace castlint::rules::unsupported_dtype {
 namespace {
@@ -131,11 +131,13 @@ void advise(Report& report, const Event& op) {
   }
 }
 
-// A branch that allows for some dtype, or that another function takes, does not show that this op is ever given its result.
+// A branch that allows for some dtype, or that another function takes, does not show that this op is ever given its
+// result.
 bool is_only_allowed_for(const Event& op) {
   const Origin* typed = op.culprit.value->origin;
   const bool in_branch = typed != nullptr && typed->event != nullptr && typed->event->condition != 0;
-  return op.by_choice && in_branch && (typed->site.unit() != op.site.unit() || is_under_test_of(typed->site, "dtype floating_point"));
+  return op.by_choice && in_branch &&
+         (typed->site.unit() != op.site.unit() || is_under_test_of(typed->site, "dtype floating_point"));
 }
 
 // All that stand-ins add. What is exported to NumPy is mostly no activation.
@@ -152,8 +154,8 @@ void check(const Event& op, Context& context) {
   // A guess shows only that it is some float.
   const bool any_float =
       !op.op->cpu.refuses.takes(op.slot, Dtype::Float32) && !op.op->cpu.refuses.takes(op.slot, Dtype::Float16);
-  if (!tensor.is(Kind::Tensor) || is_only_allowed_for(op) || (tensor.facts.guessed() && !any_float) || context.used(tensor.id, Use::Replaced) ||
-      (tensor.origin != nullptr && is_placeholder(*creation_of(tensor))) ||
+  if (!tensor.is(Kind::Tensor) || is_only_allowed_for(op) || (tensor.facts.guessed() && !any_float) ||
+      context.used(tensor.id, Use::Replaced) || (tensor.origin != nullptr && is_placeholder(*creation_of(tensor))) ||
       (!is_float(dtype) && context.versions().torch.all_before(kStrictSince)))
     return;
   const std::string title = title_of(*op.op);

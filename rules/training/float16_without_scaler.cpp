@@ -9,8 +9,9 @@ bool casts_to_float16(const Value& context) {
   const Autocast& autocast = context.ambient->autocast;
   // That is the default on every device but the CPU.
   const Event* made = autocast.origin != nullptr ? autocast.origin->event : nullptr;
-  const bool by_default = made != nullptr && made->callee->is(Kind::External) && made->name == "autocast" && !made->arguments.spread() &&
-                          made->arguments.find(1, "dtype") == nullptr && autocast.device == DeviceKind::Unknown;
+  const bool by_default = made != nullptr && made->callee->is(Kind::External) && made->name == "autocast" &&
+                          !made->arguments.spread() && made->arguments.find(1, "dtype") == nullptr &&
+                          autocast.device == DeviceKind::Unknown;
   return autocast.dtype == Dtype::Float16 || (autocast.dtype == Dtype::Unknown && by_default);
 }
 
@@ -23,9 +24,11 @@ bool only_measures(Site site) {
 // Whether the backward pass is reached whenever the block casts, and not just in a branch for another precision.
 bool goes_with(const Step& backward, const Step& block, uint32_t first_varying) {
   ValueRef casting = witness(block.subject, casts_to_float16);
-  const Guard guard = block.subject->guard(std::ranges::find(block.subject->options(), casting) - block.subject->options().begin());
+  const Guard guard =
+      block.subject->guard(std::ranges::find(block.subject->options(), casting) - block.subject->options().begin());
   return std::ranges::all_of(backward.when, [&](Literal literal) {
-    return static_cast<uint32_t>(std::abs(literal)) >= first_varying || guard.has(literal) || std::ranges::count(block.when, literal) > 0;
+    return static_cast<uint32_t>(std::abs(literal)) >= first_varying || guard.has(literal) ||
+           std::ranges::count(block.when, literal) > 0;
   });
 }
 
@@ -37,7 +40,9 @@ void check_run(Steps steps, Context& context) {
   const Step* backward = nullptr;
   walk(steps, [&](const Step& step) {
     if (step.kind == StepKind::Block && step.sure && witness(step.subject, casts_to_float16) != nullptr) {
-      const auto records = [](const Step& inner) { return inner.kind != StepKind::Forward || inner.call->ambient.grad != false; };
+      const auto records = [](const Step& inner) {
+        return inner.kind != StepKind::Forward || inner.call->ambient.grad != false;
+      };
       if (std::ranges::any_of(step.body, records)) block = &step;
     } else if (step.kind == StepKind::Backward && block != nullptr && !step.framework && step.sure) {
       if (context.used(step.subject, Use::Cast) && goes_with(step, *block, varying)) backward = &step;

@@ -12,7 +12,9 @@ void check(const Event& /*end*/, Context& context) {
     const double rate = optimizer.setting(1, "lr", 1e-3).value_or(1);
     const double frozen_above = rate * 2 * info(Dtype::BFloat16).exact_integers;
     if (rate <= 0 || frozen_above > kOrdinaryWeight) return;
-    Report& report = context.report(optimizer.making.site, fmt::format("a step of {:g} is lost on every bfloat16 weight above {:.1g}", rate, frozen_above));
+    Report& report =
+        context.report(optimizer.making.site,
+                       fmt::format("a step of {:g} is lost on every bfloat16 weight above {:.1g}", rate, frozen_above));
     note_dtype(report, optimizer.weight);
     report.help("keep the weights in float32 and use autocast, or take an optimizer that rounds stochastically");
   });

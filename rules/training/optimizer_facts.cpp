@@ -8,8 +8,11 @@ std::optional<double> AdaptiveOptimizer::setting(size_t position, std::string_vi
   if (ValueRef given = making.arguments.value(position, name)) return given->number();
   // A group of parameters may have its own.
   ValueRef parameters = making.arguments.value(0, "params");
-  const auto is_group = [](ValueRef item) { return item != nullptr && item->find([](const Value& one) { return !one.is(Kind::Tensor); }) != nullptr; };
-  const bool grouped = parameters == nullptr || is_group(parameters->inner) || std::ranges::any_of(parameters->items, is_group);
+  const auto is_group = [](ValueRef item) {
+    return item != nullptr && item->find([](const Value& one) { return !one.is(Kind::Tensor); }) != nullptr;
+  };
+  const bool grouped =
+      parameters == nullptr || is_group(parameters->inner) || std::ranges::any_of(parameters->items, is_group);
   return making.arguments.spread() || grouped ? std::nullopt : std::optional(otherwise);
 }
 

@@ -14,7 +14,8 @@ Players::Players(Steps steps) {
   });
   walk(steps, [&](const Step& step) {
     const bool steps_and_updates = step.kind == StepKind::ScalerStep && updated.contains(step.scaler->id);
-    if (step.scaler != nullptr && (is_known_scaler(*step.scaler) || step.kind == StepKind::Unscale || steps_and_updates))
+    if (step.scaler != nullptr &&
+        (is_known_scaler(*step.scaler) || step.kind == StepKind::Unscale || steps_and_updates))
       scalers_.insert(step.scaler->id);
   });
   walk(steps, [&](const Step& step) {
@@ -61,7 +62,8 @@ bool Players::updates_weights(const Step& step) const {
 
 bool Players::loses_track(const Step& step) const {
   if (step.kind == StepKind::Escape) return step.subject == nullptr || holders_.contains(step.subject->id);
-  if (step.kind == StepKind::OptimizerStep) return step.subject != nullptr && !is_optimizer(step.subject) && holders_.contains(step.subject->id);
+  if (step.kind == StepKind::OptimizerStep)
+    return step.subject != nullptr && !is_optimizer(step.subject) && holders_.contains(step.subject->id);
   if (step.scaler == nullptr || is_scaler(step.scaler)) return false;
   // One scaler may arrive by two ways that castlint cannot tell to be the same.
   const Node* receiver = step.call->receiver.node;

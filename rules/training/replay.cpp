@@ -26,11 +26,14 @@ class Paths {
   void add(const Step& a, const Step& b) {
     Literals both(a.when.begin(), a.when.end());
     both.insert(b.when.begin(), b.when.end());
-    const auto varying = [&](const auto& list) { return std::ranges::count_if(list, [&](Literal one) { return varies(one); }); };
+    const auto varying = [&](const auto& list) {
+      return std::ranges::count_if(list, [&](Literal one) { return varies(one); });
+    };
     // Two tests in a loop, of which neither is inside the other, may be the same question or its opposite.
     if (varying(both) > std::max(varying(a.when), varying(b.when))) return;
     // The branch for a run without a scaler may be chosen by another flag than the one that switches the scaler off.
-    if (std::ranges::any_of(both, [&](Literal one) { return of_scaler_.contains(-one) && !of_scaler_.contains(one); })) {
+    if (std::ranges::any_of(both,
+                            [&](Literal one) { return of_scaler_.contains(-one) && !of_scaler_.contains(one); })) {
       if (&a == &b) keep(both, false);
       return;
     }
@@ -71,7 +74,8 @@ class Paths {
 
 void for_each_run(const Context& context, FunctionRef<void(Steps)> visit) {
   std::vector<Step> own;
-  std::ranges::copy_if(context.steps(), std::back_inserter(own), [](const Step& step) { return step.kind != StepKind::Root; });
+  std::ranges::copy_if(context.steps(), std::back_inserter(own),
+                       [](const Step& step) { return step.kind != StepKind::Root; });
   visit(own);
   walk(context.steps(), [&](const Step& step) {
     if (step.kind == StepKind::Root) visit(step.body);

@@ -16,33 +16,39 @@ Wording wording_of(const ScalerFault& fault) {
     case Misstep::ClipsScaled:
       return {"this clips gradients that are still scaled, so the limit is thousands of times tighter than written",
               "the loss is scaled here",
-              fault.cause->framework ? "clip with the framework's own method, such as `accelerator.clip_grad_norm_`, which unscales first"
-                                     : "call the scaler's `unscale_(optimizer)` first"};
+              fault.cause->framework
+                  ? "clip with the framework's own method, such as `accelerator.clip_grad_norm_`, which unscales first"
+                  : "call the scaler's `unscale_(optimizer)` first"};
     case Misstep::StepsScaled:
-      return {"this steps on gradients that are still scaled, and thousands of times too large", "the loss is scaled here",
-              "step with the scaler's `step(optimizer)`, and then call its `update()`"};
+      return {"this steps on gradients that are still scaled, and thousands of times too large",
+              "the loss is scaled here", "step with the scaler's `step(optimizer)`, and then call its `update()`"};
     case Misstep::StepsUnchecked:
-      return {"this steps even when the gradients have overflowed, which a scaler lets happen to find its scale", "they are unscaled here",
-              "step with the scaler's `step(optimizer)`, which skips those batches"};
+      return {"this steps even when the gradients have overflowed, which a scaler lets happen to find its scale",
+              "they are unscaled here", "step with the scaler's `step(optimizer)`, which skips those batches"};
     case Misstep::NeverScaled:
       return {"this loss is not scaled, but a scaler unscales its gradients, which raises or makes them far too small",
               "they are unscaled here", "call `backward` on the scaler's `scale(loss)`"};
     case Misstep::UnscalesTwice:
       if (fault.cause->kind == StepKind::ScalerStep)
         return {"this raises: `unscale_` comes after `step`, with no `update` in between", "the step is here", kUpdate};
-      return {"this raises: `unscale_` has already been called for this optimizer since the last `update`", "it is called here",
+      return {"this raises: `unscale_` has already been called for this optimizer since the last `update`",
+              "it is called here",
               "unscale once for each step; with gradient accumulation, only for the batch that steps"};
     case Misstep::StepsTwice:
-      return {"this raises: `step` has already been called for this optimizer since the last `update`", "it is called here", kUpdate};
+      return {"this raises: `step` has already been called for this optimizer since the last `update`",
+              "it is called here", kUpdate};
     case Misstep::UpdatesNoStep:
       return {"this raises: the scaler has had no `step` or `unscale_` to learn from", "none comes after this",
               "call `update()` only after the scaler's `step(optimizer)`"};
     case Misstep::UpdatesEarly:
-      return {"this makes the scaler forget that it has unscaled the gradients, so it divides them again", "it does so here", kUpdate};
+      return {"this makes the scaler forget that it has unscaled the gradients, so it divides them again",
+              "it does so here", kUpdate};
     case Misstep::MadeForEachStep: break;
   }
-  return {"this makes a new scaler for each step, so its scale never adapts, and every step that overflows at first is skipped",
-          "it steps here", "make one scaler, before the loop"};
+  return {
+      "this makes a new scaler for each step, so its scale never adapts, and every step that overflows at first is "
+      "skipped",
+      "it steps here", "make one scaler, before the loop"};
 }
 
 void report(const ScalerFault& fault, Steps steps, Context& context) {
@@ -58,8 +64,11 @@ void report(const ScalerFault& fault, Steps steps, Context& context) {
   if (call.ambient.expects_error || fault.cause->call->ambient.expects_error) return;
   const Wording wording = wording_of(fault);
   Report& made = context.report(call.site, std::string(wording.message));
-  made.note(fault.cause->call->site, std::string(wording.cause)).help(std::string(wording.help)).fix(scaler_fix(fault, steps));
-  if (is_known_scaler(*fault.scaling->scaler) && !(doubtful && fault.misstep == Misstep::NeverScaled)) made.standing = Standing::Witnessed;
+  made.note(fault.cause->call->site, std::string(wording.cause))
+      .help(std::string(wording.help))
+      .fix(scaler_fix(fault, steps));
+  if (is_known_scaler(*fault.scaling->scaler) && !(doubtful && fault.misstep == Misstep::NeverScaled))
+    made.standing = Standing::Witnessed;
   if (doubtful) made.as_warning();
 }
 
@@ -69,16 +78,19 @@ void check(const Event& /*end*/, Context& context) {
     if (!players.has_scaler()) return;
     const std::vector<ScalerFault> faults = scaler_faults(steps, players, context);
     // Where a caller shows what the scaler and the loss are, that outweighs the function seen alone.
-    const bool scaler_is_off = !has_step(steps, StepKind::Scale) && !has_step(steps, StepKind::ScalerStep) && has_step(steps, StepKind::MakeScaler);
+    const bool scaler_is_off = !has_step(steps, StepKind::Scale) && !has_step(steps, StepKind::ScalerStep) &&
+                               has_step(steps, StepKind::MakeScaler);
     walk(steps, [&](const Step& step) {
       const bool scaled = step.kind == StepKind::Backward && players.scaling_of(step) != nullptr;
-      if (scaled || (scaler_is_off && step.kind >= StepKind::Backward)) context.report(step.call->site, "").withdraws = Standing::Alone;
+      if (scaled || (scaler_is_off && step.kind >= StepKind::Backward))
+        context.report(step.call->site, "").withdraws = Standing::Alone;
     });
     // Without an update, the first call that raises hides the others.
     bool raised = false;
     for (const ScalerFault& fault : faults) {
       const bool raises = one_of(fault.misstep, {Misstep::UnscalesTwice, Misstep::StepsTwice});
-      const bool follows = fault.misstep == Misstep::UpdatesNoStep && std::ranges::count(faults, Misstep::StepsScaled, &ScalerFault::misstep) > 0;
+      const bool follows = fault.misstep == Misstep::UpdatesNoStep &&
+                           std::ranges::count(faults, Misstep::StepsScaled, &ScalerFault::misstep) > 0;
       if (!follows && !(raises && std::exchange(raised, true))) report(fault, steps, context);
     }
   });
@@ -93,7 +105,8 @@ extern const Rule kRule{
     .fixes = Fixes::Unsafe,
     .events = on({EventKind::Training}),
     .check = check,
-    .summary = "A GradScaler that is called out of order, or gradients that are clipped or stepped on while they are scaled.",
+    .summary =
+        "A GradScaler that is called out of order, or gradients that are clipped or stepped on while they are scaled.",
     .explanation =
         R"(One scaler serves the whole run. Each step is `scale(loss).backward()`, at most one `unscale_` before any clipping, `step`, and
 `update`. Some departures raise; the others train on gradients that are 65,536 times too large or too small, or skip

@@ -8,9 +8,9 @@ namespace {
 // Each is a bit, so that several can be possible at once.
 enum Phase : uint8_t {
   kUnseen = 1,
-  kReady = 2,     // no gradients are waiting, or the scaler has been updated since it last saw any
-  kScaled = 4,    // of gradients
-  kPlain = 8,     // of gradients
+  kReady = 2,   // no gradients are waiting, or the scaler has been updated since it last saw any
+  kScaled = 4,  // of gradients
+  kPlain = 8,   // of gradients
   kUnscaled = 16,
   kStepped = 32,
 };
@@ -39,7 +39,8 @@ struct ScalerState {
 
 class Protocol {
  public:
-  Protocol(const Path& path, Steps steps, const Players& players, const Context& context, std::vector<ScalerFault>& faults)
+  Protocol(const Path& path, Steps steps, const Players& players, const Context& context,
+           std::vector<ScalerFault>& faults)
       : replay_(path), first_varying_(first_varying(steps)), players_(players), context_(context), faults_(faults) {
     replay_.play(steps, [this](const Step& step, ScalerState& state, bool sure) { play(step, state, sure); });
   }
@@ -50,9 +51,11 @@ class Protocol {
     const Step* scaling = step.kind == StepKind::Backward && !step.framework ? players_.scaling_of(step) : &step;
     const Happens scales = scaling == nullptr || !players_.is_scaler(scaling->scaler)
                                ? Happens::No
-                               : std::min(replay_.holds(scaling->enabled), is_chained(step, *scaling) ? Happens::Yes : replay_.runs(*scaling));
+                               : std::min(replay_.holds(scaling->enabled),
+                                          is_chained(step, *scaling) ? Happens::Yes : replay_.runs(*scaling));
     sure_ = sure && scales != Happens::Perhaps;
-    if (scales != Happens::Perhaps) return scales == Happens::Yes ? with_scaler(step, state) : without_scaler(step, state);
+    if (scales != Happens::Perhaps)
+      return scales == Happens::Yes ? with_scaler(step, state) : without_scaler(step, state);
     ScalerState other = state;
     with_scaler(step, state);
     without_scaler(step, other);
@@ -72,7 +75,8 @@ class Protocol {
 
   void without_scaler(const Step& step, ScalerState& state) {
     const auto is_unscaled = [](const auto& entry) { return (entry.second.phases & kUnscaled) != 0; };
-    const bool scaled = state.gradients.within(kScaled) && !state.any_plain && std::ranges::none_of(state.stages, is_unscaled);
+    const bool scaled =
+        state.gradients.within(kScaled) && !state.any_plain && std::ranges::none_of(state.stages, is_unscaled);
     if (step.kind == StepKind::Backward) {
       const bool mixes = (state.gradients.phases & kScaled) != 0 || players_.has_stray_scaling();
       state.gradients = {mixes ? kUnseen : kPlain, &step};
@@ -83,8 +87,10 @@ class Protocol {
       // An optimizer that a framework has prepared looks like any other.
       if (scaled && !state.gradients.since->framework) fault(Misstep::StepsScaled, &step, state.gradients.since);
       // A test of the program's own may stand in for the scaler's.
-      if (const Step* unscaling = state.gradients.since; state.gradients.within(kUnscaled) && unscaling->kind == StepKind::Unscale && unscaling->subject != nullptr &&
-          unscaling->subject->id == step.subject->id && std::ranges::all_of(step.when, [&](Literal one) { return std::ranges::count(unscaling->when, one) > 0; }))
+      if (const Step* unscaling = state.gradients.since;
+          state.gradients.within(kUnscaled) && unscaling->kind == StepKind::Unscale && unscaling->subject != nullptr &&
+          unscaling->subject->id == step.subject->id &&
+          std::ranges::all_of(step.when, [&](Literal one) { return std::ranges::count(unscaling->when, one) > 0; }))
         fault(Misstep::StepsUnchecked, &step, unscaling);
       state.gradients = {kReady, &step};
     } else if (step.kind == StepKind::ZeroGrad || players_.updates_weights(step)) {
@@ -118,9 +124,11 @@ class Protocol {
     const Tracked next{steps ? kStepped : kUnscaled, &step};
     state.stages[{step.scaler->id, 0}] = next;
     // It may be another optimizer in each pass.
-    if (step.subject == nullptr || step.subject->id >= first_varying_ || context_.used(step.subject->id, Use::Several)) return;
+    if (step.subject == nullptr || step.subject->id >= first_varying_ || context_.used(step.subject->id, Use::Several))
+      return;
     const Tracked stage = std::exchange(state.stages[{step.scaler->id, step.subject->id}], next);
-    if (stage.within(kReady) && gradients.within(kUnscaled) && gradients.since->kind == StepKind::Unscale && gradients.since->subject != nullptr && gradients.since->subject->id == step.subject->id)
+    if (stage.within(kReady) && gradients.within(kUnscaled) && gradients.since->kind == StepKind::Unscale &&
+        gradients.since->subject != nullptr && gradients.since->subject->id == step.subject->id)
       fault(Misstep::UpdatesEarly, stage.since, &step);
     if (stage.within(steps ? kStepped : kUnscaled | kStepped))
       fault(steps ? Misstep::StepsTwice : Misstep::UnscalesTwice, &step, stage.since);
@@ -151,11 +159,10 @@ void find_remade(const Step& loop, std::vector<ScalerFault>& faults) {
       return one_of(step->kind, {StepKind::ScalerStep, StepKind::ReadScale}) && step->scaler->id == made.scaler->id;
     });
     // It may be made in the first pass alone.
-    const auto is_own_test = [&](Literal literal) {
-      return std::ranges::count((*first_use)->when, literal) == 0;
-    };
+    const auto is_own_test = [&](Literal literal) { return std::ranges::count((*first_use)->when, literal) == 0; };
     // A loop that also makes the optimizer is one of experiments.
-    if (first_use != pass.end() && (*first_use)->subject != nullptr && (*first_use)->subject->id < loop.first_id && std::ranges::none_of(made.when, is_own_test))
+    if (first_use != pass.end() && (*first_use)->subject != nullptr && (*first_use)->subject->id < loop.first_id &&
+        std::ranges::none_of(made.when, is_own_test))
       faults.push_back({Misstep::MadeForEachStep, &made, *first_use, *first_use});
   });
 }
@@ -167,7 +174,8 @@ std::vector<ScalerFault> scaler_faults(Steps steps, const Players& players, cons
   std::vector<const Step*> wanted;
   walk(steps, [&](const Step& step) {
     if (step.kind == StepKind::Loop && has_step(step.body, StepKind::Backward)) find_remade(step, faults);
-    if (players.is_scaler(step.scaler) || players.updates_weights(step) || one_of(step.kind, {StepKind::Backward, StepKind::Clip}))
+    if (players.is_scaler(step.scaler) || players.updates_weights(step) ||
+        one_of(step.kind, {StepKind::Backward, StepKind::Clip}))
       wanted.push_back(&step);
   });
   for (const Path& path : paths_to(wanted, steps, context)) Protocol(path, steps, players, context, faults);

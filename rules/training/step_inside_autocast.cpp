@@ -1,8 +1,7 @@
-#include "rules/training/training_fixes.h"
-
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "rules/training/training_fixes.h"
 
 namespace castlint::rules::step_inside_autocast {
 namespace {
@@ -27,9 +26,11 @@ bool caches(const Value& context) {
 
 // Half weights need no cast, and single tensors, such as an input that is optimised, may reach no op that casts them.
 bool updates_cast_weights(const Step& step) {
-  if (step.weights != nullptr) return step.weights->find([](const Value& one) { return is_half(one.facts.dtype); }) == nullptr;
+  if (step.weights != nullptr)
+    return step.weights->find([](const Value& one) { return is_half(one.facts.dtype); }) == nullptr;
   const Origin* made = step.subject != nullptr ? step.subject->origin : nullptr;
-  const Argument* given = made != nullptr && made->event != nullptr ? made->event->arguments.find(0, "params") : nullptr;
+  const Argument* given =
+      made != nullptr && made->event != nullptr ? made->event->arguments.find(0, "params") : nullptr;
   return given == nullptr || given->node == nullptr || contains(made->site.at(*given->node).text(), "param");
 }
 
@@ -41,13 +42,18 @@ std::shared_ptr<Fix> switch_cache_off(const Step& block, const Value& context) {
     return nullptr;
   const uint32_t at = site.node->size > 1 ? site.node->back().outer.end : site.node->span.end - 1;
   constexpr std::string_view kStep = "optimizer.zero_grad()\n        forward().backward()\n        optimizer.step()\n";
-  const auto inside = [&](std::string_view more) { return fmt::format("with autocast({}):\n    for _ in range(steps):\n        {}", more, kStep); };
+  const auto inside = [&](std::string_view more) {
+    return fmt::format("with autocast({}):\n    for _ in range(steps):\n        {}", more, kStep);
+  };
   return training_fix(site, {{{at, at}, site.node->size > 1 ? ", cache_enabled=False" : "cache_enabled=False"}},
-                      {inside(""), inside("cache_enabled=False"), fmt::format("for _ in range(steps):\n    with autocast():\n        {}", kStep)});
+                      {inside(""), inside("cache_enabled=False"),
+                       fmt::format("for _ in range(steps):\n    with autocast():\n        {}", kStep)});
 }
 
 void report(const Step& block, const Value& casting, const Step& update, const Step& forward, Context& context) {
-  Report& made = context.report(block.call->site, "the weights are updated and used again inside this block, so autocast's cached casts hide every update");
+  Report& made = context.report(
+      block.call->site,
+      "the weights are updated and used again inside this block, so autocast's cached casts hide every update");
   made.note(update.call->site, "they are updated here")
       .note(forward.call->site, "and this uses the old casts")
       .help("keep only the forward pass and the loss inside the block, or pass `cache_enabled=False`")

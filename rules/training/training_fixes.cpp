@@ -13,20 +13,23 @@ constexpr std::string_view kStepAndUpdate = "scaler.step(optimizer)\nscaler.upda
 constexpr std::string_view kClip = "torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)";
 
 std::string scaler_loop(std::string_view backward, std::string_view step) {
-  return fmt::format("for _ in range(steps):\n    optimizer.zero_grad()\n    with autocast():\n        loss = forward()\n    {}\n",
-                     replace_all(fmt::format("{}\n{}", backward, step), "\n", "\n    "));
+  return fmt::format(
+      "for _ in range(steps):\n    optimizer.zero_grad()\n    with autocast():\n        loss = forward()\n    {}\n",
+      replace_all(fmt::format("{}\n{}", backward, step), "\n", "\n    "));
 }
 
 Trial scaler_trial(std::string_view backward, std::string_view step, bool clips = false) {
   const std::string clip = clips ? fmt::format("{}\n", kClip) : "";
   return {scaler_loop(backward, step),
-          scaler_loop(kScaledBackward, fmt::format("{}{}{}", clips ? "scaler.unscale_(optimizer)\n" : "", clip, kStepAndUpdate)),
+          scaler_loop(kScaledBackward,
+                      fmt::format("{}{}{}", clips ? "scaler.unscale_(optimizer)\n" : "", clip, kStepAndUpdate)),
           scaler_loop("loss.backward()", clip + "optimizer.step()")};
 }
 
 const Node* function_of(const Node& node) {
   const Node* outer = &node;
-  while (outer->parent() != nullptr && !one_of(outer->kind, {NodeKind::Function, NodeKind::Lambda})) outer = outer->parent();
+  while (outer->parent() != nullptr && !one_of(outer->kind, {NodeKind::Function, NodeKind::Lambda}))
+    outer = outer->parent();
   return outer;
 }
 
@@ -41,7 +44,8 @@ std::string_view spelled_at(const Step& place, const Step& user, const Node* nod
 // The statement that is this call or assigns it, if it has its lines to itself.
 const Node* own_statement(const Event& call) {
   const Node& statement = statement_of(call.node());
-  const bool plain = one_of(statement.kind, {NodeKind::Expression, NodeKind::Assign}) && &statement.back() == &call.node();
+  const bool plain =
+      one_of(statement.kind, {NodeKind::Expression, NodeKind::Assign}) && &statement.back() == &call.node();
   return plain && delete_statement(call.site.module->source(), statement.span) ? &statement : nullptr;
 }
 
@@ -52,7 +56,8 @@ Edit line_before(const SourceFile& source, const Node& statement, std::string_vi
 
 Edit line_after(const SourceFile& source, const Node& statement, std::string_view code) {
   const uint32_t at = statement.span.begin;
-  const auto end = static_cast<uint32_t>(std::min(source.text().find_first_of("\r\n", statement.span.end), source.text().size()));
+  const auto end =
+      static_cast<uint32_t>(std::min(source.text().find_first_of("\r\n", statement.span.end), source.text().size()));
   return {{end, end}, fmt::format("{}{}{}", source.newline_at(at), source.indentation_at(at), code)};
 }
 
@@ -66,7 +71,9 @@ std::vector<const Step*> steps_of(Steps steps, StepKind kind) {
 
 // Whether all of them are one place in the source.
 bool is_one_call(const std::vector<const Step*>& steps) {
-  return !steps.empty() && std::ranges::all_of(steps, [&](const Step* step) { return step->call->site.node == steps[0]->call->site.node; });
+  return !steps.empty() && std::ranges::all_of(steps, [&](const Step* step) {
+    return step->call->site.node == steps[0]->call->site.node;
+  });
 }
 
 // Whether a loop that `other` is not in repeats `node`, as one over several optimizers does.
@@ -91,8 +98,9 @@ std::shared_ptr<Fix> unscale_first(const Step& clip, Steps steps) {
   const std::string_view optimizer = spelled_at(clip, *takers[0], step.arguments[0].node);
   if (!follows || is_in_own_loop(*statement, step.node()) || scaler.empty() || optimizer.empty()) return nullptr;
   const Site site = clip.call->site;
-  return training_fix(site, {line_before(site.module->source(), *statement, fmt::format("{}.unscale_({})", scaler, optimizer))},
-                      scaler_trial(kScaledBackward, fmt::format("{}\n{}", kClip, kStepAndUpdate), true));
+  return training_fix(
+      site, {line_before(site.module->source(), *statement, fmt::format("{}.unscale_({})", scaler, optimizer))},
+      scaler_trial(kScaledBackward, fmt::format("{}\n{}", kClip, kStepAndUpdate), true));
 }
 
 std::shared_ptr<Fix> step_by_scaler(const ScalerFault& fault, Steps steps) {
@@ -100,12 +108,19 @@ std::shared_ptr<Fix> step_by_scaler(const ScalerFault& fault, Steps steps) {
   const Node* statement = own_statement(call);
   const std::string_view scaler = spelled_at(*fault.culprit, *fault.scaling, fault.scaling->call->receiver.node);
   const std::string_view optimizer = spelled_at(*fault.culprit, *fault.culprit, call.receiver.node);
-  if (statement == nullptr || scaler.empty() || optimizer.empty() || has_step(steps, StepKind::ScalerStep)) return nullptr;
+  if (statement == nullptr || scaler.empty() || optimizer.empty() || has_step(steps, StepKind::ScalerStep))
+    return nullptr;
   // Every other optimizer would need the same, and the update would have to follow the last.
   const Players players(steps);
   std::vector<const Step*> direct = steps_of(steps, StepKind::OptimizerStep);
-  std::erase_if(direct, [&](const Step* step) { return step->subject != nullptr && contains(lowercase(step->call->site.text()), "sched") && !players.is_optimizer(step->subject); });
-  if (!is_one_call(direct) || std::ranges::any_of(direct, [&](const Step* step) { return step->subject->id != direct[0]->subject->id; }) || is_in_own_loop(call.node(), fault.scaling->call->node())) return nullptr;
+  std::erase_if(direct, [&](const Step* step) {
+    return step->subject != nullptr && contains(lowercase(step->call->site.text()), "sched") &&
+           !players.is_optimizer(step->subject);
+  });
+  if (!is_one_call(direct) ||
+      std::ranges::any_of(direct, [&](const Step* step) { return step->subject->id != direct[0]->subject->id; }) ||
+      is_in_own_loop(call.node(), fault.scaling->call->node()))
+    return nullptr;
   std::vector<Edit> edits{{call.node().span, fmt::format("{}.step({})", scaler, optimizer)}};
   if (!has_step(steps, StepKind::Update))
     edits.push_back(line_after(call.site.module->source(), *statement, fmt::format("{}.update()", scaler)));
@@ -129,9 +144,13 @@ std::shared_ptr<Fix> add_update(const Step& culprit, Steps steps) {
   const Event& call = *takers[0]->call;
   const Node* statement = own_statement(call);
   const std::string_view scaler = spelled_at(culprit, *takers[0], call.receiver.node);
-  const auto is_other = [&](const Step* step) { return step->subject == nullptr || step->subject->id != takers[0]->subject->id; };
-  if (statement == nullptr || scaler.empty() || takers[0]->subject == nullptr || std::ranges::any_of(takers, is_other)) return nullptr;
-  return training_fix(call.site, {line_after(call.site.module->source(), *statement, fmt::format("{}.update()", scaler))},
+  const auto is_other = [&](const Step* step) {
+    return step->subject == nullptr || step->subject->id != takers[0]->subject->id;
+  };
+  if (statement == nullptr || scaler.empty() || takers[0]->subject == nullptr || std::ranges::any_of(takers, is_other))
+    return nullptr;
+  return training_fix(call.site,
+                      {line_after(call.site.module->source(), *statement, fmt::format("{}.update()", scaler))},
                       scaler_trial(kScaledBackward, "scaler.step(optimizer)"));
 }
 
@@ -152,7 +171,9 @@ std::shared_ptr<Fix> scaler_fix(const ScalerFault& fault, Steps steps) {
     case Misstep::NeverScaled: return scale_loss(fault);
     case Misstep::StepsTwice: return add_update(*fault.culprit, steps);
     case Misstep::UnscalesTwice:
-      return fault.cause->kind == StepKind::ScalerStep && fault.culprit < fault.cause ? add_update(*fault.culprit, steps) : nullptr;
+      return fault.cause->kind == StepKind::ScalerStep && fault.culprit < fault.cause
+                 ? add_update(*fault.culprit, steps)
+                 : nullptr;
     default: return nullptr;
   }
 }

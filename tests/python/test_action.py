@@ -50,7 +50,9 @@ class Action(unittest.TestCase):
         environment = {**os.environ, **inputs, **{f"GITHUB_{name}": str(value) for name, value in runner.items()}}
         environment.update(no_proxy="127.0.0.1", PATH=f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
         command = re.findall(r"run: (.*)", action)[-1]
-        result = subprocess.run(["bash", "-c", command], cwd=self.workspace, env=environment, capture_output=True, text=True)
+        result = subprocess.run(
+            ["bash", "-c", command], cwd=self.workspace, env=environment, capture_output=True, text=True
+        )
         self.summary = (self.scratch / "summary").read_text()
         self.assertEqual((result.stderr, self.github.violations, git(self.root, "status", "--porcelain")), ("", [], ""))
         self.assertNotIn(inputs["INPUT_TOKEN"], result.stdout + self.summary)

@@ -25,7 +25,9 @@ class Formats(unittest.TestCase):
     def test_bash_completes_commands_flags_and_values(self):
         script = castlint(".", "completions", "bash").stdout
         for words, wanted in (("ch", "check"), ("check --write-b", "--write-baseline"), ("check --fail-on e", "error")):
-            call = f'COMP_WORDS=(castlint {words}); COMP_CWORD={len(words.split())}; _castlint; echo "${{COMPREPLY[0]}}"'
+            call = (
+                f'COMP_WORDS=(castlint {words}); COMP_CWORD={len(words.split())}; _castlint; echo "${{COMPREPLY[0]}}"'
+            )
             self.assertEqual(subprocess.check_output(["bash", "-c", script + call], text=True), wanted + "\n")
 
     def test_github(self):

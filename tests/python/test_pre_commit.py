@@ -35,7 +35,7 @@ class Hooks(unittest.TestCase):
         for name in ("castlint", "castlint-system"):
             result, _ = self.hook({"id": name}, {"old.py": FAULT}, {"new.py": FAULT, "ds.json": config, "a.md": ""})
             self.assertEqual(result.returncode, 1)
-            self.assertRegex(result.stdout, "(?s)ds.json.*new.py")
+            self.assertRegex(result.stdout, "(?s)new.py.*ds.json")
             self.assertNotIn("old.py", result.stdout)
 
     def test_the_whole_project_hook_sees_what_a_change_breaks_elsewhere(self):

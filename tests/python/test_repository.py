@@ -18,7 +18,9 @@ class Repository(unittest.TestCase):
             self.assertEqual(castlint(root, "check", "--show-files").stdout, "data/tracked.py\ntrain.py\n")
 
     def test_a_baseline_keeps_what_is_elsewhere_and_is_written_through_a_link(self):
-        with project({"a/x.py": OLD, "b/y.py": OLD, "b/z.py": OLD, "kept.json": '{"version": 1, "findings": []}'}) as root:
+        with project(
+            {"a/x.py": OLD, "b/y.py": OLD, "b/z.py": OLD, "kept.json": '{"version": 1, "findings": []}'}
+        ) as root:
             (root / ".castlint-baseline.json").symlink_to("kept.json")
             castlint(root, "check", "--write-baseline")
             self.assertEqual((root / "kept.json").read_text().count("CL101"), 3)

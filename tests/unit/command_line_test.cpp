@@ -105,7 +105,7 @@ TEST_F(CommandLine, IgnoredFilesAreCheckedOnlyWhenNamed) {
     write(name, kLegacy);
   write(".gitignore", "out/\r\ngen_*.py\n!gen_keep.py\n/deep/**/d.py\n");
   write("sub/.gitignore", "g.py\n");
-  write(".git/info/exclude", "h.py\n");
+  write(".ignore", "h.py\n");
   write("castlint.toml", "extend-exclude = ['vendor']\n");
   EXPECT_THAT(findings(), ElementsAre("a.py:2 CL101", "gen_keep.py:2 CL101"));
   EXPECT_THAT(findings("out vendor/f.py"), ElementsAre("out/b.py:2 CL101", "vendor/f.py:2 CL101"));
@@ -120,10 +120,17 @@ TEST_F(CommandLine, OneFileIsCheckedInTheLightOfItsProject) {
   EXPECT_THAT(findings("use.py"), ElementsAre("use.py:3 CL201", "use.py:5 CL108"));
 }
 
-TEST_F(CommandLine, FullFormatShowsErrorsFirstWithTheirDerivation) {
+TEST_F(CommandLine, FullFormatShowsErrorsLastWithTheirDerivation) {
   write("a.py", "import torch\nx = torch.LongTensor([1])\nKINDS = torch.tensor\nisinstance(x, KINDS)\n");
   EXPECT_EQ(run("check").out,
-            R"(error[CL201]: `isinstance` raises TypeError: `KINDS` is the function `torch.tensor`, which is not a type
+            R"(warning[CL101]: [*] `torch.LongTensor` is a legacy tensor constructor
+ --> a.py:2:5
+2 | x = torch.LongTensor([1])
+  |     ^^^^^^^^^^^^^^^^^^^^^
+  = help: use `torch.tensor` with `dtype=` and `device=`
+  = fix: x = torch.tensor([1], dtype=torch.long, device="cpu")
+
+error[CL201]: `isinstance` raises TypeError: `KINDS` is the function `torch.tensor`, which is not a type
  --> a.py:4:1
 4 | isinstance(x, KINDS)
   | ^^^^^^^^^^^^^^^^^^^^
@@ -131,13 +138,6 @@ TEST_F(CommandLine, FullFormatShowsErrorsFirstWithTheirDerivation) {
 3 | KINDS = torch.tensor
   |         ------------ this is the function `torch.tensor`
   = help: test the tensor's `dtype`
-
-warning[CL101]: [*] `torch.LongTensor` is a legacy tensor constructor
- --> a.py:2:5
-2 | x = torch.LongTensor([1])
-  |     ^^^^^^^^^^^^^^^^^^^^^
-  = help: use `torch.tensor` with `dtype=` and `device=`
-  = fix: x = torch.tensor([1], dtype=torch.long, device="cpu")
 
 Found 2 findings (1 error, 1 warning).
 [*] 1 fixable with `--fix`.

@@ -77,7 +77,7 @@ TEST_F(OtherFiles, ANamedDeepSpeedConfigShowsWhatContradictsIt) {
 
 TEST_F(OtherFiles, AShellScriptWithoutAnExtensionIsNotTakenForPython) {
   write("build", "#!/usr/bin/env bash\r\nif true; then echo $1; fi\r\n");
-  const Result result = run("check build lib/__init__.py");
+  const Result result = run("check --force-exclude build lib/__init__.py");
   EXPECT_EQ(result.out + result.err, "All checks passed!\n");
 }
 

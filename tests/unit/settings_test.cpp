@@ -56,7 +56,8 @@ TEST_F(Gating, AFileIsLaidOverTheOneThatItExtends) {
   box_.write("team/a.py", kFault);
   EXPECT_THAT(box_.findings(), ElementsAre("team/old.py:2 CL101"));
   EXPECT_EQ(box_.run("check --show-files team").out, "team/a.py\nteam/old.py\n");
-  EXPECT_THAT(box_.run("check --show-settings team").out, testing::AllOf(HasSubstr("\"CL101\",\"CL102\""), HasSubstr("team/vendored")));
+  EXPECT_THAT(box_.run("check --show-settings team").out,
+              testing::AllOf(HasSubstr("\"CL101\",\"CL102\""), HasSubstr("team/vendored")));
   EXPECT_THAT(box_.run("check -v team").err, HasSubstr("team/castlint.toml"));
   box_.write("castlint.toml", "extend = \"team/castlint.toml\"\n");
   EXPECT_THAT(box_.run("check").err, HasSubstr("extends itself"));
@@ -79,7 +80,8 @@ TEST_F(Gating, WhatWasNotCheckedNeverPasses) {
   box_.write("ds.json", "{}");
   box_.write("demo.ipynb", "version https://git-lfs.github.com/spec/v1\n");
   const Sandbox::Result pointer = box_.run("check");
-  EXPECT_EQ(std::pair(pointer.status, pointer.out), std::pair(0, std::string("1 part was skipped: see the warnings.\n")));
+  EXPECT_EQ(std::pair(pointer.status, pointer.out),
+            std::pair(0, std::string("1 part was skipped: see the warnings.\n")));
 }
 
 TEST_F(Gating, PruningKeepsTheEntriesOfAConfigThatDoesNotParse) {
@@ -101,7 +103,9 @@ TEST_F(Gating, ADiffSendsNoEscapesToATerminal) {
 }
 
 TEST_F(Gating, ALongSharedFixIsListedOnce) {
-  std::string code = "import torch\ncuda = torch.cuda.is_available()\nTensor = torch.cuda.FloatTensor if cuda else torch.FloatTensor\n";
+  std::string code =
+      "import torch\ncuda = torch.cuda.is_available()\nTensor = torch.cuda.FloatTensor if cuda else "
+      "torch.FloatTensor\n";
   for (int use = 0; use < 30; ++use) code += "print(Tensor([1.0]))\n";
   box_.write("a.py", code);
   const nlohmann::json found = nlohmann::json::parse(box_.run("check --output-format json").out);

@@ -30,7 +30,8 @@ std::vector<std::string> expanded(const clang::tooling::CompileCommand& command)
     }
   }
   llvm::cl::ExpansionContext context(memory, llvm::cl::TokenizeGNUCommandLine);
-  if (llvm::Error error = context.setCurrentDir(command.Directory).expandResponseFiles(flags)) throw Error(toString(std::move(error)));
+  if (llvm::Error error = context.setCurrentDir(command.Directory).expandResponseFiles(flags))
+    throw Error(toString(std::move(error)));
   for (const std::string_view flag : flags) {
     if (flag.starts_with('@')) throw Error("its response file " + std::string(flag.substr(1)) + " is missing");
   }

@@ -122,10 +122,10 @@ void assign_index(Interpreter& ev, ValueRef tensor, const Argument& index, const
   };
   if (!scatters) return apply("copy_", {target, value});
   const std::vector<Argument> tensors = tensors_in(ev, *tensor, index.value, site);
-  const auto no_index =
-      std::ranges::find_if(tensors, [&](const Argument& one) {
-        return is_float(one.value->facts.dtype) || (tensor->facts.device == DeviceKind::Cpu && are_apart(tensor->facts, one.value->facts));
-      });
+  const auto no_index = std::ranges::find_if(tensors, [&](const Argument& one) {
+    return is_float(one.value->facts.dtype) ||
+           (tensor->facts.device == DeviceKind::Cpu && are_apart(tensor->facts, one.value->facts));
+  });
   const Argument chosen = tensors.empty()             ? Argument{ev.values().none()}
                           : no_index != tensors.end() ? *no_index
                                                       : tensors[0];

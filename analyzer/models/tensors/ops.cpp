@@ -135,9 +135,12 @@ class Application {
   bool is_always_there(const Value& whole, const Value& option) const {
     if (!ev_.scenario().stand_ins || !whole.is(Kind::Union)) return false;
     const auto on_cpu = [](const Value& other) { return other.facts.device == DeviceKind::Cpu; };
-    if (option.is_number() || (is_on_stand_in(option) && option.facts.dtype < Dtype::Float32 && whole.find(on_cpu) == nullptr)) return !option.is(Kind::Unknown) || whole.find(Kind::Tensor) == nullptr;
+    if (option.is_number() ||
+        (is_on_stand_in(option) && option.facts.dtype < Dtype::Float32 && whole.find(on_cpu) == nullptr))
+      return !option.is(Kind::Unknown) || whole.find(Kind::Tensor) == nullptr;
     return whole.all([&](const Value& other) {
-      return other.is(Kind::None) || (other.facts.device == option.facts.device && other.facts.dtype == option.facts.dtype);
+      return other.is(Kind::None) ||
+             (other.facts.device == option.facts.device && other.facts.dtype == option.facts.dtype);
     });
   }
 
@@ -231,7 +234,9 @@ class Application {
 
   // Notes what the op shows of parameters that are taken to be half. True if its culprit is one that holds no floats.
   bool shows_no_float(const Event& event, std::vector<Given> given) {
-    for (const Argument& operand : one_of(op_.combine, {Combine::Strict, Combine::StrictDims}) && op_.shaping != Shaping::Loss ? event.operands : Arguments()) {
+    for (const Argument& operand :
+         one_of(op_.combine, {Combine::Strict, Combine::StrictDims}) && op_.shaping != Shaping::Loss ? event.operands
+                                                                                                     : Arguments()) {
       if (const Origin* parameter = assumed_parameter(*operand.value)) values_.note(parameter->id, Use::AsActivation);
     }
     const Origin* parameter = event.refusal == Refusal::Dtype ? assumed_parameter(*event.culprit.value) : nullptr;
@@ -262,7 +267,8 @@ class Application {
       if (!input.absent) present.push_back(input.given);
     }
     // An operator between variables that may both hold numbers.
-    if (call_ == nullptr && deciding.size() == 2 && deciding[0].value->is_number() && deciding[1].value->is_number() && present.size() == 2)
+    if (call_ == nullptr && deciding.size() == 2 && deciding[0].value->is_number() && deciding[1].value->is_number() &&
+        present.size() == 2)
       return values_.make(Kind::Number);
     const Arguments operands(values_.arena().copy(deciding));
     Event& event = ev_.make_event(EventKind::Op, site_);
@@ -270,11 +276,12 @@ class Application {
     event.arguments = arguments_;
     event.operands = operands;
     event.consumer = call_;
-    event.by_choice = std::ranges::any_of(guard.literals(), [&](Literal literal) { return ev_.store().supposed(literal) == 0; }) ||
+    event.by_choice =
+        std::ranges::any_of(guard.literals(), [&](Literal literal) { return ev_.store().supposed(literal) == 0; }) ||
         (call_ != nullptr && call_->receiver.value != nullptr && !call_->receiver.value->all([&](const Value& one) {
-           const Facts& first = call_->receiver.value->options()[0]->facts;
-           return one.facts.dtype == first.dtype && one.facts.device == first.device;
-         }));
+          const Facts& first = call_->receiver.value->options()[0]->facts;
+          return one.facts.dtype == first.dtype && one.facts.device == first.device;
+        }));
     Facts where;
     failed_ = !runs(event, present, where) || unguarded_;
     const auto is_culprit = [&](const Input& input) { return input.given.argument.value == event.culprit.value; };
@@ -318,7 +325,8 @@ class Application {
     facts.requires_grad = is_float(facts.dtype) && op_.base_name != "detach" && op_.returns != Returns::Like &&
                           std::ranges::any_of(operands, recorded) && records_grad(ev_);
     // Whatever its sizes are, what is reshaped or expanded is all but never one number.
-    if (ev_.scenario().stand_ins && op_.shaping == Shaping::Reshape && !facts.rank.exact) facts.rank = Rank::at_least(std::max<size_t>(facts.rank.least, 1));
+    if (ev_.scenario().stand_ins && op_.shaping == Shaping::Reshape && !facts.rank.exact)
+      facts.rank = Rank::at_least(std::max<size_t>(facts.rank.least, 1));
     track_memory(event, facts);
 
     ValueRef input = operands.empty() ? values_.unknown() : operands[0].value;
@@ -461,7 +469,8 @@ ValueRef apply_op(Interpreter& ev, const OpInfo& op, Arguments arguments, Site s
   }
   const Arguments placed(ev.values().arena().map(arguments, [&](Argument given) {
     // Only arithmetic also takes numbers.
-    if (is_on_stand_in(*given.value) && meant->name.starts_with("torch.") && meant->combine != Combine::Promote && given.node == arguments[0].node)
+    if (is_on_stand_in(*given.value) && meant->name.starts_with("torch.") && meant->combine != Combine::Promote &&
+        given.node == arguments[0].node)
       ev.values().note(given.value, Use::AsTensor);
     given.value = given.stars == 0 ? placed_tensor(ev, given.value) : given.value;
     return given;

@@ -17,9 +17,10 @@ struct Operand {
 std::optional<Operand> read_operand(Interpreter& ev, const Value& value, const Origin* here) {
   const Facts& facts = value.facts;
   if (value.is(Kind::Tensor) || (value.is(Kind::Array) && facts.rank.dimensioned())) {
-    const Standing standing = facts.rank.scalar()        ? Standing::ZeroDim
-                              : facts.rank.dimensioned() || (ev.assumes_half() && is_on_stand_in(value)) ? Standing::Dimensioned
-                                                         : Standing::Either;
+    const Standing standing = facts.rank.scalar() ? Standing::ZeroDim
+                              : facts.rank.dimensioned() || (ev.assumes_half() && is_on_stand_in(value))
+                                  ? Standing::Dimensioned
+                                  : Standing::Either;
     return Operand{{facts, value.origin}, standing};
   }
   const bool numpy_scalar = value.is(Kind::Array) && facts.rank.scalar();

@@ -32,7 +32,9 @@ ValueRef answer(Interpreter& ev, const Value& tensor, std::string_view question,
 bool depends_on(Site cast, std::string_view subject) {
   for (const Node* node = cast.node; node->parent() != nullptr; node = node->parent()) {
     const Node& outer = *node->parent();
-    if (one_of(outer.kind, {NodeKind::If, NodeKind::Conditional}) && contains(cast.at(outer[outer.is(NodeKind::If) ? 0 : 1]).text(), subject)) return true;
+    if (one_of(outer.kind, {NodeKind::If, NodeKind::Conditional}) &&
+        contains(cast.at(outer[outer.is(NodeKind::If) ? 0 : 1]).text(), subject))
+      return true;
   }
   return false;
 }
@@ -66,7 +68,8 @@ ValueRef cast(Interpreter& ev, const Call& call, ValueRef tensor, std::string_vi
       ev.values().note(tensor->origin->id, Use::Narrowed);
     if (ev.assumes_half() && !unchanged && tensor->origin != nullptr && depends_on(call.site(), "dtype"))
       ev.values().note(tensor->origin->id, Use::CastIfNeeded);
-    if (tensor->facts.device == DeviceKind::Cpu && tensor->facts.device_origin != nullptr && depends_on(call.site(), ".device"))
+    if (tensor->facts.device == DeviceKind::Cpu && tensor->facts.device_origin != nullptr &&
+        depends_on(call.site(), ".device"))
       ev.values().note(tensor->facts.device_origin->id, Use::MovedIfNeeded);
     Event& event = ev.make_event(EventKind::Op, call.site());
     event.op = find_method("to");

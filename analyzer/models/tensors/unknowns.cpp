@@ -99,7 +99,8 @@ ValueRef unknown_method(Interpreter& ev, const Call& call, ValueRef owner, std::
     return tensor_method(ev, call, as_tensor(ev, *owner, false), name);
   }
   if (owner->facts.source == DtypeSource::Checkpoint) return checkpoint_method(ev, call, owner, name);
-  const bool placed = owner->facts.device != DeviceKind::Unknown || (is_on_stand_in(*owner) && is_placed_tensor(ev, *owner));
+  const bool placed =
+      owner->facts.device != DeviceKind::Unknown || (is_on_stand_in(*owner) && is_placed_tensor(ev, *owner));
   if (placed && !one_of(name, {"values", "split"}) && find_method(name) != nullptr)
     return tensor_method(ev, call, as_tensor(ev, *owner, false), name);
   if (name == "numpy") return values.make({.kind = Kind::Array, .origin = here});

@@ -91,7 +91,8 @@ ValueRef make_accelerator(Interpreter& ev, const Call& call) {
                    absent("deepspeed_plugin") && absent("fsdp_plugin") ? mode : values.unknown());
   // A mode that the program does not name may be anything, but that is no sign of float16.
   if (absent("deepspeed_plugin") && absent("fsdp_plugin") && (!absent("mixed_precision") || mode->known))
-    add_scaler(ev, accelerator, ev.compare(Op::Equal, {mode}, {values.string("fp16")}, call.site()), accelerator->origin);
+    add_scaler(ev, accelerator, ev.compare(Op::Equal, {mode}, {values.string("fp16")}, call.site()),
+               accelerator->origin);
   return accelerator;
 }
 

@@ -152,7 +152,8 @@ ValueRef make_lightning(Interpreter& ev, const Call& call) {
                    replaced || (shards && precision != nullptr) ? values.unknown()
                    : precision != nullptr                       ? precision
                                                                 : values.none());
-  add_scaler(ev, owner, each_precision(ev, owner, [&](const Effects& effects) { return values.boolean(effects.scales); }),
+  add_scaler(ev, owner,
+             each_precision(ev, owner, [&](const Effects& effects) { return values.boolean(effects.scales); }),
              owner->origin);
   return owner;
 }

@@ -53,7 +53,9 @@ void fill_container(Interpreter& ev, const Call& call, ValueRef module, std::str
 // A container of parameters makes one of each plain tensor.
 void wrap_in_parameters(Interpreter& ev, ValueRef container) {
   const auto wrapped = [&](ValueRef item) {
-    return item->find(Kind::Tensor) == nullptr ? item : ev.values().edit(item, [](Value& one) { one.facts.role = Role::Parameter; });
+    return item->find(Kind::Tensor) == nullptr
+               ? item
+               : ev.values().edit(item, [](Value& one) { one.facts.role = Role::Parameter; });
   };
   ev.set_content(container, ev.values().edit(ev.content(container), [&](Value& held) {
     held.items = ev.values().arena().map(held.items, wrapped);
@@ -65,7 +67,8 @@ void initialise(Interpreter& ev, const Call& call, ValueRef module, std::string_
   const Arguments& arguments = call.arguments;
   const std::string_view name = last_component(path);
   if (one_of(name, {"Sequential", "ModuleList", "ModuleDict"})) return fill_container(ev, call, module, name);
-  if (one_of(name, {"ParameterList", "ParameterDict"})) return fill_container(ev, call, module, name), wrap_in_parameters(ev, module);
+  if (one_of(name, {"ParameterList", "ParameterDict"}))
+    return fill_container(ev, call, module, name), wrap_in_parameters(ev, module);
   if (is_wrapper(path) && arguments.value(0, "module") != nullptr) return wrap_for_parallel(ev, call, module, name);
   build_layer(ev, call, module, path);
 }

@@ -81,7 +81,9 @@ ValueRef make_scaler(Interpreter& ev, const Call& call) {
 
 ValueRef scaler_method(Interpreter& ev, const Call& call, ValueRef scaler, std::string_view name) {
   if (ValueRef loss = name == "scale" ? call.arguments.value(0, "outputs") : nullptr)
-    return ev.values().edit(loss, [](Value& scaled) { if (one_of(scaled.kind, {Kind::Unknown, Kind::Tensor, Kind::Union})) scaled.id = 0; });
+    return ev.values().edit(loss, [](Value& scaled) {
+      if (one_of(scaled.kind, {Kind::Unknown, Kind::Tensor, Kind::Union})) scaled.id = 0;
+    });
   if (name == "is_enabled") return kept(ev, scaler, kEnabled);
   ValueRef optimizer = one_of(name, {"step", "unscale_"}) ? call.arguments.value(0, "optimizer") : nullptr;
   if (optimizer == nullptr) return nullptr;
@@ -96,7 +98,9 @@ void add_scaler(Interpreter& ev, ValueRef owner, ValueRef enabled, const Origin*
   ev.store().write(ev.store().field(owner->id, kScaler), scaler);
 }
 
-void share_scaler(Interpreter& ev, ValueRef framework, ValueRef user) { keep(ev, user, kScaler, kept(ev, framework, kScaler)); }
+void share_scaler(Interpreter& ev, ValueRef framework, ValueRef user) {
+  keep(ev, user, kScaler, kept(ev, framework, kScaler));
+}
 
 void unscale(Interpreter& ev, ValueRef owner, Site site, const Origin* cause) {
   ValueRef module = is_module(*owner) ? owner : kept(ev, owner, kTrained);

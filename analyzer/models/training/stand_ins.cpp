@@ -11,8 +11,12 @@ bool is_used_as_tensor(Site parameter) {
   const bool has_arrays = parameter.module->mentions("numpy");
   bool found = false;
   walk(parameter.node->parent()->parent()->body(), [&](const Node& node) {
-    if (!one_of(node.kind, {NodeKind::Attribute, NodeKind::Subscript}) || !node[0].is(NodeKind::Name) || node[0].text() != parameter.node->text()) return;
-    if (node.is(NodeKind::Subscript)) return void(found = found || (!has_arrays && node[1].is(NodeKind::Tuple) && node[1].size > 0 && node[1][0].is(NodeKind::Slice)));
+    if (!one_of(node.kind, {NodeKind::Attribute, NodeKind::Subscript}) || !node[0].is(NodeKind::Name) ||
+        node[0].text() != parameter.node->text())
+      return;
+    if (node.is(NodeKind::Subscript))
+      return void(found = found || (!has_arrays && node[1].is(NodeKind::Tuple) && node[1].size > 0 &&
+                                    node[1][0].is(NodeKind::Slice)));
     const std::string_view name = node.text();
     found = found || only_tensors_have(name) || one_of(name, {"device", "is_cuda"}) ||
             (node.parent()->is(NodeKind::Call) && name == "size" && node.parent()->size > 1) ||
@@ -34,18 +38,21 @@ ValueRef stand_in(Interpreter& ev, Site parameter, ValueRef declared, bool is_in
   Values& values = ev.values();
   const Origin* origin = values.origin(parameter);
   const std::string_view annotation = parameter.at((*parameter.node)[1]).text();
-  const bool counts = std::ranges::any_of(words("LongTensor IntTensor BoolTensor ByteTensor"), [&](std::string_view type) { return contains(annotation, type); });
+  const bool counts = std::ranges::any_of(words("LongTensor IntTensor BoolTensor ByteTensor"),
+                                          [&](std::string_view type) { return contains(annotation, type); });
   const bool unannotated = !(*parameter.node)[1];
   const bool tensor = (is_input && unannotated && ev.assumes_half()) || (unannotated && is_used_as_tensor(parameter));
   if (is_input || contains(annotation, "FloatTensor")) values.note(origin->id, Use::AsActivation);
   return values.edit(declared, [&](Value& option) {
     if (option.is(Kind::List) && ev.element(option.self) != nullptr)
-      ev.set_content(option.self, values.sequence(Kind::Tuple, stand_in(ev, parameter, ev.element(option.self), false)));
+      ev.set_content(option.self,
+                     values.sequence(Kind::Tuple, stand_in(ev, parameter, ev.element(option.self), false)));
     if (option.is(Kind::Tuple) && option.inner != nullptr) option.inner = stand_in(ev, parameter, option.inner, false);
     if (option.is(Kind::Unknown) && tensor) option.kind = Kind::Tensor, option.certainty = Certainty::Evidence;
     if (!one_of(option.kind, {Kind::Unknown, Kind::Tensor}) || option.facts.device != DeviceKind::Unknown) return;
     put_on_stand_in(option, origin);
-    if (option.is(Kind::Tensor) && !option.facts.rank.dimensioned()) option.facts.rank = Rank::at_least(1), option.facts.rank_certainty = Certainty::Evidence;
+    if (option.is(Kind::Tensor) && !option.facts.rank.dimensioned())
+      option.facts.rank = Rank::at_least(1), option.facts.rank_certainty = Certainty::Evidence;
     if (!option.is(Kind::Tensor) || !ev.assumes_half() || counts) return;
     option.facts.dtype = ev.scenario().half;
     option.facts.rank_certainty = Certainty::Proved;
@@ -56,10 +63,15 @@ ValueRef stand_in(Interpreter& ev, Site parameter, ValueRef declared, bool is_in
 ValueRef made_from(Interpreter& ev, ValueRef result, std::span<const ValueRef> sources) {
   ValueRef placed = nullptr;
   for (ValueRef source : ev.scenario().stand_ins && result->is(Kind::Unknown) ? sources : std::span<const ValueRef>()) {
-    if (source->find([](const Value& option) { return option.facts.device == DeviceKind::Cpu || option.is(Kind::Array); }) != nullptr) return result;
+    if (source->find([](const Value& option) {
+          return option.facts.device == DeviceKind::Cpu || option.is(Kind::Array);
+        }) != nullptr)
+      return result;
     if (placed == nullptr) placed = source->find(is_on_stand_in);
   }
-  return placed == nullptr ? result : ev.values().edit(result, [&](Value& made) { put_on_stand_in(made, placed->facts.device_origin); });
+  return placed == nullptr
+             ? result
+             : ev.values().edit(result, [&](Value& made) { put_on_stand_in(made, placed->facts.device_origin); });
 }
 
 const Origin* assumed_parameter(const Value& tensor) {
@@ -69,7 +81,10 @@ const Origin* assumed_parameter(const Value& tensor) {
 }
 
 ValueRef passed_through(Interpreter& ev, ValueRef value, Site site) {
-  const auto is_wide = [](const Value& one) { return one.is(Kind::Tensor) && one.facts.dtype >= Dtype::Float32 && one.facts.role == Role::Plain && one.origin != nullptr; };
+  const auto is_wide = [](const Value& one) {
+    return one.is(Kind::Tensor) && one.facts.dtype >= Dtype::Float32 && one.facts.role == Role::Plain &&
+           one.origin != nullptr;
+  };
   if (value->is_constant(Kind::Tuple)) {
     return ev.values().edit(value, [&](Value& tuple) {
       tuple.items = ev.values().arena().map(tuple.items, [&](ValueRef item) { return passed_through(ev, item, site); });
@@ -81,7 +96,9 @@ ValueRef passed_through(Interpreter& ev, ValueRef value, Site site) {
 }
 
 bool has_weights(Interpreter& ev, ValueRef module) {
-  const auto is_weight = [](const Value& option) { return is_module(option) || (option.is(Kind::Tensor) && option.facts.role != Role::Plain); };
+  const auto is_weight = [](const Value& option) {
+    return is_module(option) || (option.is(Kind::Tensor) && option.facts.role != Role::Plain);
+  };
   return module->cls->has_unknown_base || module->cls->library_base != "torch.nn.Module" ||
          ev.store().any_field(module->id, [&](const Store::Field& field) {
            ValueRef held = ev.store().raw(field.cell);
@@ -94,8 +111,12 @@ void assume_half(Interpreter& ev, ValueRef module, Site cause) {
   cast_weights(ev, module, half, ev.values().origin(cause));
   // Hugging Face models name the layers that stay float32 when the rest is cast.
   const Module& file = ev.world().module;
-  for (const Unit& unit : file.mentions("_keep_in_fp32_modules") || file.mentions("_keep_in_fp32_modules_strict") ? std::span(file.units()) : std::span<const Unit>()) {
-    if (!unit.binds.has("_keep_in_fp32_modules_strict") && (half != Dtype::Float16 || !unit.binds.has("_keep_in_fp32_modules"))) continue;
+  for (const Unit& unit : file.mentions("_keep_in_fp32_modules") || file.mentions("_keep_in_fp32_modules_strict")
+                              ? std::span(file.units())
+                              : std::span<const Unit>()) {
+    if (!unit.binds.has("_keep_in_fp32_modules_strict") &&
+        (half != Dtype::Float16 || !unit.binds.has("_keep_in_fp32_modules")))
+      continue;
     for (const Node& name : file.tree(unit).nodes) {
       if (name.is(NodeKind::String)) forget_dtypes(ev, module, last_component(name.text()));
     }

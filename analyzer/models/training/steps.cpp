@@ -50,7 +50,8 @@ bool bind_framework(Interpreter& ev, Step& step, ValueRef owner) {
 
 bool record_framework(Interpreter& ev, const Event& call, ValueRef owner) {
   const bool backward = one_of(call.name, {"backward", "manual_backward"});
-  const bool unscales = one_of(call.name, {"clip_grad_norm_", "clip_grad_value_", "unscale_gradients", "clip_gradients"});
+  const bool unscales =
+      one_of(call.name, {"clip_grad_norm_", "clip_grad_value_", "unscale_gradients", "clip_gradients"});
   Step step{.kind = backward ? StepKind::Backward : StepKind::Unscale, .call = &call};
   if ((backward || unscales) && bind_framework(ev, step, owner)) ev.record(step);
   return backward || unscales;
@@ -101,7 +102,8 @@ void record_reachable(Interpreter& ev, ValueRef value, int depth) {
 bool record_training(Interpreter& ev, const Event& call) {
   if (call.callee->is(Kind::External)) {
     const LibraryRow row = library_row(call.callee->text);
-    if (row.behaviour == Behaviour::Scaler) return ev.record({.kind = StepKind::MakeScaler, .call = &call, .scaler = call.result}), true;
+    if (row.behaviour == Behaviour::Scaler)
+      return ev.record({.kind = StepKind::MakeScaler, .call = &call, .scaler = call.result}), true;
     if (call.calls("torch.clear_autocast_cache")) return ev.record({.kind = StepKind::ClearCache, .call = &call}), true;
     if (call.calls("torch.autograd.backward") && !call.arguments.empty())
       return ev.record({.kind = StepKind::Backward, .call = &call, .subject = call.arguments[0].value}), true;
@@ -114,7 +116,8 @@ bool record_training(Interpreter& ev, const Event& call) {
   ValueRef receiver = call.receiver.value;
   if (receiver == nullptr || call.callee->all(Kind::Function)) return false;
   const auto owns_scaler = [](const Value& option) {
-    return option.is(Kind::Instance) && one_of(row_of(option).behaviour, {Behaviour::Accelerator, Behaviour::Fabric, Behaviour::LightningModule});
+    return option.is(Kind::Instance) &&
+           one_of(row_of(option).behaviour, {Behaviour::Accelerator, Behaviour::Fabric, Behaviour::LightningModule});
   };
   if (ValueRef owner = receiver->find(owns_scaler)) return record_framework(ev, call, owner);
   if (call.name == "backward") {
@@ -124,20 +127,26 @@ bool record_training(Interpreter& ev, const Event& call) {
     return ev.record({.kind = StepKind::Backward, .call = &call, .subject = receiver}), true;
   }
   if (call.name == "zero_grad" || (call.name == "step" && call.arguments.empty())) {
-    Step step = with_optimizer(ev, {.kind = call.name == "step" ? StepKind::OptimizerStep : StepKind::ZeroGrad, .call = &call}, receiver);
+    Step step = with_optimizer(
+        ev, {.kind = call.name == "step" ? StepKind::OptimizerStep : StepKind::ZeroGrad, .call = &call}, receiver);
     if (step.subject == nullptr && step.kind == StepKind::OptimizerStep) return false;
-    if (step.kind == StepKind::OptimizerStep && bind_framework(ev, step, step.subject)) step.kind = StepKind::ScalerStep;
+    if (step.kind == StepKind::OptimizerStep && bind_framework(ev, step, step.subject))
+      step.kind = StepKind::ScalerStep;
     return ev.record(step), true;
   }
-  return one_of(call.name, {"scale", "unscale_", "step", "update", "get_scale", "_get_scale_async", "load_state_dict"}) &&
+  return one_of(call.name,
+                {"scale", "unscale_", "step", "update", "get_scale", "_get_scale_async", "load_state_dict"}) &&
          record_scaler(ev, call);
 }
 
 void record_escapes(Interpreter& ev, const Event& call) {
   const auto unseen = [](const Value& callee) {
-    if (!callee.is(Kind::External)) return one_of(callee.kind, {Kind::Unknown, Kind::Class}) || (callee.is(Kind::Method) && callee.inner->cls != nullptr);
-    return callee.text.starts_with("torch.") ? callee.text.starts_with("torch.distributed.") && contains(callee.text, "optim")
-                                             : !callee.text.starts_with("builtins.") && library_row(callee.text).behaviour == Behaviour::Plain;
+    if (!callee.is(Kind::External))
+      return one_of(callee.kind, {Kind::Unknown, Kind::Class}) ||
+             (callee.is(Kind::Method) && callee.inner->cls != nullptr);
+    return callee.text.starts_with("torch.")
+               ? callee.text.starts_with("torch.distributed.") && contains(callee.text, "optim")
+               : !callee.text.starts_with("builtins.") && library_row(callee.text).behaviour == Behaviour::Plain;
   };
   if (call.callee->find(unseen) == nullptr) return;
   for (const Argument& given : call.arguments) record_reachable(ev, given.value, 0);
@@ -145,15 +154,19 @@ void record_escapes(Interpreter& ev, const Event& call) {
   if (owner == nullptr || one_of(call.name, {"state_dict", "is_enabled"})) return;
   // A method of a base class that is not seen may use every attribute.
   const auto is_unseen_heir = [](const Value& option) { return option.cls != nullptr && option.cls->has_unknown_base; };
-  const bool inherited = call.callee->is(Kind::Method) || (call.callee->inner != nullptr && call.callee->inner->id == owner->id);
-  if (inherited && (owner->find(is_unseen_heir) != nullptr || owner->is(Kind::Super))) return ev.record({.kind = StepKind::Escape});
+  const bool inherited =
+      call.callee->is(Kind::Method) || (call.callee->inner != nullptr && call.callee->inner->id == owner->id);
+  if (inherited && (owner->find(is_unseen_heir) != nullptr || owner->is(Kind::Super)))
+    return ev.record({.kind = StepKind::Escape});
   if (ValueRef object = as_object(ev, owner, Behaviour::Scaler); object != nullptr && object->cls == nullptr)
     ev.record({.kind = StepKind::Escape, .subject = object});
 }
 
 void trace_autocast(Interpreter& ev, const Event& call, bool inside) {
   Values& values = ev.values();
-  const auto traced = [&](const Argument& given) { return given.value != nullptr && values.used(given.value->id, Use::Cast); };
+  const auto traced = [&](const Argument& given) {
+    return given.value != nullptr && values.used(given.value->id, Use::Cast);
+  };
   if (ev.ambient().grad == false || one_of(call.name, {"detach", "item", "scale"})) return;
   const auto is_pytorch = [](const Value& callee) {
     return callee.cls == nullptr && (callee.text.starts_with("torch.") || callee.text == "builtins.sum") &&

@@ -281,7 +281,8 @@ void assume_device(Interpreter& ev, ValueRef module, Site cause) {
   convert(ev, walk, module);
   for (const Store::Field& field : ev.store().fields(module->id)) {
     ValueRef held = ev.store().raw(field.cell);
-    if (held != nullptr && held->is(Kind::Tensor) && held->facts.role == Role::Plain && held->facts.device == DeviceKind::Cpu)
+    if (held != nullptr && held->is(Kind::Tensor) && held->facts.role == Role::Plain &&
+        held->facts.device == DeviceKind::Cpu)
       ev.store().write(field.cell, ev.values().edit(held, [](Value& tensor) { tensor.facts.left_behind = true; }));
   }
 }
