@@ -47,6 +47,7 @@ castlint_layer(castlint_models analyzer/models RECURSE USES castlint_infer)
 castlint_layer(castlint_evaluator analyzer/evaluator USES castlint_models)
 castlint_layer(castlint_fixers fixers USES castlint_project castlint_config)
 castlint_layer(castlint_rules rules RECURSE USES castlint_infer castlint_cpp castlint_fixers)
+castlint_embed(castlint_rules kMessageTable "${PROJECT_SOURCE_DIR}/rules/messages.tsv")
 castlint_layer(castlint_validate gpu_validate COLD USES castlint_fixers PRIVATE nlohmann_json::nlohmann_json)
 file(GLOB worker_files CONFIGURE_DEPENDS gpu_validate/worker/*.py gpu_validate/worker/*.in)
 castlint_embed(castlint_validate kWorkerFiles ${worker_files})
@@ -55,7 +56,8 @@ castlint_embed(castlint_checkpoint kTensorLister "${PROJECT_SOURCE_DIR}/checkpoi
 castlint_layer(castlint_driver driver RECURSE USES castlint_rules castlint_evaluator castlint_validate
                PRIVATE nlohmann_json::nlohmann_json)
 castlint_layer(castlint_report report COLD USES castlint_driver PRIVATE nlohmann_json::nlohmann_json)
-castlint_layer(castlint_cli cli RECURSE COLD USES castlint_report castlint_checkpoint
+castlint_layer(castlint_server server COLD USES castlint_report PRIVATE nlohmann_json::nlohmann_json)
+castlint_layer(castlint_cli cli RECURSE COLD USES castlint_server castlint_checkpoint
                PRIVATE nlohmann_json::nlohmann_json CLI11::CLI11)
 target_compile_definitions(castlint_driver PUBLIC CASTLINT_VERSION="${PROJECT_VERSION}")
 

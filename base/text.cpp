@@ -100,6 +100,17 @@ size_t count_code_points(std::string_view text) {
   return std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; });
 }
 
+std::string percent_decoded(std::string_view stored) {
+  std::string path;
+  for (size_t at = 0; at < stored.size(); ++at) {
+    const bool escape = stored[at] == '%' && at + 2 < stored.size();
+    path += escape ? static_cast<char>(std::strtol(std::string(stored.substr(at + 1, 2)).c_str(), nullptr, 16))
+                   : stored[at];
+    if (escape) at += 2;
+  }
+  return path;
+}
+
 std::string printable(std::string_view text) {
   std::string shown;
   for (size_t i = 0; i < text.size(); ++i) {

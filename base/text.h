@@ -43,6 +43,7 @@ std::string_view last_component(std::string_view dotted);
 size_t count_code_points(std::string_view text);
 // Every byte but letters, digits and `/._-~` as `%XX`.
 std::string percent_encoded(std::string_view path);
+std::string percent_decoded(std::string_view stored);
 // The text with control characters made visible, so that it cannot drive a terminal.
 std::string printable(std::string_view text);
 // The candidate that `word` is most likely a misspelling of, or nothing.

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/completions.h"
+#include "server/server.h"
 
 namespace castlint {
 namespace {
@@ -102,10 +103,14 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
                         "Report only what touches a line changed since this git revision");
     command->add_flag("--ignore-baseline", invocation.ignore_baseline, "Report what the baseline accepts too");
   }
-  CLI::App& reveal = add_command(
-      app, "reveal", "Show the dtype and device inferred for each assignment in a file", invocation,
-      "select extend-select ignore exclude extend-exclude fix unsafe-fixes validate python device "
-      "build-dir baseline per-file-ignores force-exclude line-length fix-only fixable unfixable severity fail-on");
+  constexpr std::string_view kForReports =
+      "select extend-select ignore exclude extend-exclude fix unsafe-fixes validate python device build-dir baseline "
+      "per-file-ignores force-exclude line-length fix-only fixable unfixable severity fail-on";
+  CLI::App& explain = add_command(app, "explain", "Show the operands of each op on a line, and where they come from", invocation, std::string(kForReports) + " output-format");
+  explain.get_option("PATH")->required()->expected(1)->description("FILE:LINE, or - for a traceback on standard input");
+  const CLI::App& server = *app.add_subcommand("server", "Speak the Language Server Protocol on standard input and output");
+  CLI::App& reveal = add_command(app, "reveal", "Show the dtypes and devices that are inferred in a file", invocation, kForReports);
+  reveal.add_option("--gpus", invocation.gpus, "How many GPUs the machine has; by default 1")->check(CLI::Range(0, 64).description(""));
   reveal.get_option("PATH")->required()->expected(1)->check(CLI::ExistingFile)->description("A Python file");
   CLI::App& checkpoint =
       *app.add_subcommand("checkpoint", "Show the dtypes in a checkpoint, or those that differ between two");
@@ -121,7 +126,7 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
   std::string rule_key;
   bool all_rules = false;
   CLI::App& rule = *app.add_subcommand("rule", "Explain a rule, or list them");
-  rule.add_option("CODE", rule_key, "A code or a name");
+  rule.add_option("CODE", rule_key, "A code, a name, or an error message of PyTorch");
   rule.add_flag("--all", all_rules, "Print the whole reference as Markdown");
 
   const CLI::App& schema = *app.add_subcommand("schema", "Print the JSON schema of the settings");
@@ -140,10 +145,11 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
   Console console(to_file ? Streams{streams.in, report, streams.err, false, streams.live} : streams, verbosity);
   try {
     if (rule.parsed()) return rule_command(rule_key, all_rules, console);
+    if (server.parsed()) return lsp::serve(streams.in, streams.out);
     if (schema.parsed()) return schema_command(console);
     if (!shell.empty()) return console.print(completions(app, shell)), 0;
     const bool adopting = invocation.write_baseline || invocation.prune_baseline || invocation.add_ignores;
-    const auto command = checkpoint.parsed()                                 ? checkpoint_command
+    const auto command = explain.parsed() ? explain_command : checkpoint.parsed()                                 ? checkpoint_command
                          : run->count() > 0                                  ? validate_in_program_command
                          : validate.parsed()                                 ? validate_command
                          : reveal.parsed()                                   ? reveal_command

@@ -115,6 +115,7 @@ struct Invocation {
   std::string output_file;
   std::string run;  // never a setting, since a project must not choose a program
   int steps = 0;
+  int gpus = 1;
   bool ignore_baseline = false;
   bool write_baseline = false;
   bool prune_baseline = false;

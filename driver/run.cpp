@@ -51,13 +51,16 @@ void warn_of_unread_pins(const Discovery& discovery, Console& console) {
 
 }  // namespace
 
-Run::Run(const Invocation& invocation, Console& console)
+Run::Run(const Invocation& invocation, Console& console, const std::map<std::string, std::string>* unsaved)
     : invocation_(invocation),
       console_(console),
       input_(reads_input(invocation) ? std::optional(console.read_input()) : std::nullopt),
       paths_(input_ ? Words{invocation.stdin_filename.empty() ? "-" : invocation.stdin_filename} : invocation.paths),
       settings_(invocation),
-      discovery_(discover(paths_, settings_, input_ ? &*input_ : nullptr)) {
+      discovery_(discover(paths_, settings_, input_ ? &*input_ : unsaved != nullptr ? &unsaved->begin()->second : nullptr)) {
+  for (FoundProject& project : unsaved != nullptr ? std::span(discovery_.projects) : std::span<FoundProject>()) {
+    for (FoundFile& file : project.files) file.content = unsaved->contains(file.path) ? &unsaved->at(file.path) : nullptr;
+  }
   std::error_code ignored;
   fs::path first = fs::absolute(paths_.empty() ? "." : paths_[0], ignored).lexically_normal();
   if (!first.has_filename() || !fs::is_directory(first, ignored)) first = first.parent_path();

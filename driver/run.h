@@ -12,7 +12,8 @@ namespace castlint {
 // What every command that reads a project starts with: settings, files and workspaces.
 class Run {
  public:
-  Run(const Invocation& invocation, Console& console);
+  // `unsaved` stands in for what the named files hold on disk.
+  Run(const Invocation& invocation, Console& console, const std::map<std::string, std::string>* unsaved = nullptr);
 
   // Those of the first path, which decide what belongs to the run as a whole, such as its output format.
   const Options& options() const { return options_; }

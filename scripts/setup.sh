@@ -100,7 +100,7 @@ cached_environment() {
   echo "$folder"
 }
 
-test_tools() { cached_environment pre-commit==4.7.0; }
+test_tools() { cached_environment pre-commit==4.7.0 pytest-lsp==1.0.1; }
 
 # Prints the path of actionlint, where it is installed or conda-forge can be reached.
 find_actionlint() {

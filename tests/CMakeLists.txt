@@ -27,6 +27,12 @@ foreach(test IN LISTS python_tests)
   set_tests_properties(python.${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 endforeach()
 
+if(CASTLINT_PRE_COMMIT)
+  cmake_path(REPLACE_FILENAME CASTLINT_PRE_COMMIT pytest OUTPUT_VARIABLE pytest)
+  add_test(NAME server COMMAND "${pytest}" -q -p no:cacheprovider -o asyncio_mode=auto "${CMAKE_CURRENT_SOURCE_DIR}/server")
+  set_tests_properties(server PROPERTIES ENVIRONMENT "${environment};PYTHONDONTWRITEBYTECODE=1" TIMEOUT 120)
+endif()
+
 if(TARGET castlint-clang)
   add_test(NAME installed COMMAND sh -ec [[rm -rf "$2"; "$0" --install "$1" --prefix "$2"; "$3" "$2/bin/castlint" "$4"]]
            "${CMAKE_COMMAND}" "${PROJECT_BINARY_DIR}" "${PROJECT_BINARY_DIR}/installed"

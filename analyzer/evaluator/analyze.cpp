@@ -52,13 +52,24 @@ class Evaluators {
 
 }  // namespace
 
+void analyze_module_in(const Scenario& scenario, const World& world, Summaries& summaries, Observer& observer) {
+  Evaluators evaluators(world, summaries, observer);
+  if (!scenario.stand_ins) evaluators.in(scenario).run(nullptr);
+  for (const Unit& unit : world.module.units()) {
+    if (!is_root(world.module, unit)) continue;
+    if (!scenario.stand_ins) evaluators.in(scenario).run(&unit);
+    if (scenario.stand_ins && unit.kind == UnitKind::Function) evaluators.in(scenario).run_with_stand_ins(unit);
+  }
+}
+
 CapCounts analyze_module(const World& world, Summaries& summaries, Observer& observer) {
   const Footprint::ByUnit by_unit;
   const Module& module = world.module;
   Evaluators evaluators(world, summaries, observer);
   const auto in_each_scenario = [&](const Unit* root) {
     const Inquiries asked = evaluators.in({}).run(root);
-    const std::set<int> machines = machines_to_try(asked);
+    std::set<int> machines = machines_to_try(asked);
+    if (world.settings.inspecting && asked.consulted != 0) machines.insert({0, 1});
     for (const int gpus : machines)
       evaluators.in({.gpus = gpus, .largest = gpus > 0 && gpus == *machines.rbegin()}).run(root);
     if (asked.has_settings) evaluators.in({.gpus = 1, .defaults = true}).run(root);

@@ -315,6 +315,11 @@ ValueRef Evaluator::invoke(const Closure& function, const std::vector<ValueRef>&
   frame.returns = &returns;
   const Entered entered(*this, frame);
   for (size_t i = 0; i < parameters.size(); ++i) store_.initialise(variable(code.parameters()[i][0]), parameters[i]);
+  for (size_t i = 0; world_.settings.inspecting && detours_ == 0 && i < parameters.size(); ++i) {
+    Event& event = make_event(EventKind::Store, here(code.parameters()[i][0]));
+    event.result = parameters[i];
+    emit(event);
+  }
   for (ValueRef context : function.contexts) models::enter_context(*this, {context}, function.site);
 
   calls_.running.push_back(&code);

@@ -48,10 +48,9 @@ void Evaluator::run_with_stand_ins(const Unit& unit) {
     ValueRef receiver = receiver_for(function);
     const bool of_module = receiver != nullptr && receiver->is(Kind::Instance) && models::is_module(*receiver);
     if (receiver != nullptr && receiver->is(Kind::Instance)) root_receiver_ = receiver;
-    if (assumes_half()
-            ? !is_given_half(unit, root_receiver_)
-            : !of_module && (!module.mentions("device") || (unit.mentions.has("numpy") && !unit.mentions.has("cpu"))))
-      return;
+    const bool for_cpu = !module.mentions("device") || (unit.mentions.has("numpy") && !unit.mentions.has("cpu"));
+    const bool wanted = assumes_half() ? is_given_half(unit, root_receiver_) : of_module || !for_cpu;
+    if (!wanted && !world_.settings.inspecting) return;
     std::vector<ValueRef> parameters = unknown_parameters(function, receiver);
     for (size_t index = receiver != nullptr ? 1 : 0; index < parameters.size(); ++index) {
       const Site site = function.site.at(function.site.node->parameters()[index]);

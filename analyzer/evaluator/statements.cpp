@@ -136,6 +136,11 @@ void Evaluator::assign(const Node& target, const Argument& value) {
     event.receiver = owner;
     event.name = name;
     event.result = target.is(K::Name) && frame_->function == nullptr && held->is(Kind::Dict) ? snapshot(held) : held;
+    if (world_.settings.inspecting && held->is(Kind::Instance)) {
+      std::vector<Argument> weights;
+      models::visit_weights(*this, held, [&](ValueRef weight) { weights.push_back({weight}); });
+      event.operands = Arguments(values_.arena().copy(weights));
+    }
     emit(event);
   }
   if (name == "device_type") models::choose_device_type(*this, held, here(target));

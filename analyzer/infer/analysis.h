@@ -19,6 +19,7 @@ struct AnalysisSettings {
   uint32_t line_length = 88;         // past which a fix wraps its line
   bool follows_every_call = false;   // for tests: neither summaries nor remembered calls are used
   bool unsafe_fixes = false;         // they are wanted, so a fix need not guard against defaults that nobody sets
+  bool inspecting = false;  // values are to be shown: parameters are stored as events too, and modules with their weights
 };
 
 // What every root of one module is evaluated against.

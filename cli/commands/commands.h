@@ -19,6 +19,7 @@ int validate_command(const Invocation& invocation, Console& console);
 // `validate` with `--run`.
 int validate_in_program_command(const Invocation& invocation, Console& console);
 int checkpoint_command(const Invocation& invocation, Console& console);
+int explain_command(const Invocation& invocation, Console& console);
 int reveal_command(const Invocation& invocation, Console& console);
 // The page of one rule, or the list of them; `all` gives the whole reference.
 int rule_command(const std::string& key, bool all, Console& console);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "report/report.h"
+#include "rules/messages.h"
 #include "rules/registry.h"
 
 namespace castlint {
@@ -15,6 +16,9 @@ std::string_view fixes_text(Fixes fixes) {
 
 std::string page(const Rule& rule, std::string_view heading) {
   const std::string_view extension = last_component(rule.example_file);
+  std::string messages;
+  for (const std::string_view message : messages_of(rule))
+    messages += fmt::format("{}\n- `{}`", messages.empty() ? "\n\nIt predicts these messages:\n" : "", message);
   const std::string settings = rule.example_settings.empty()
                                    ? ""
                                    : fmt::format("With these settings:\n\n```toml\n{}\n```\n\n", rule.example_settings);
@@ -22,7 +26,7 @@ std::string page(const Rule& rule, std::string_view heading) {
       "{0} {1} {2}\n\n{3}\n\n*{4}, {5}{6}*\n\n{7}\n\n{8}Reported:\n\n```{11}\n{9}```\n\nUse "
       "instead:\n\n```{11}\n{10}```\n",
       heading, rule.code, rule.name, rule.summary, severity_name(rule.severity), fixes_text(rule.fixes),
-      rule.opt_in ? ", off unless selected by its code" : "", rule.explanation, settings, rule.bad, rule.good,
+      rule.opt_in ? ", off unless selected by its code" : "", std::string(rule.explanation) + messages, settings, rule.bad, rule.good,
       extension == "py"   ? "python"
       : extension == "cu" ? "cuda"
                           : extension);
@@ -44,15 +48,12 @@ void print_reference(Console& console) {
 int rule_command(const std::string& key, bool all, Console& console) {
   if (all) return print_reference(console), 0;
 
-  for (const Rule* rule : all_rules()) {
-    if (key.empty())
-      console.print(
-          fmt::format("{}  {:<7}  {:<28}  {}\n", rule->code, severity_name(rule->severity), rule->name, rule->summary));
-  }
-  if (key.empty()) return 0;
-  const Rule* rule = find_rule(key);
-  if (rule == nullptr) throw Error(unknown_rule(key));
-  console.print(page(*rule, "#"));
+  const Rule* named = find_rule(key);
+  const std::vector<const Rule*> found = named != nullptr ? std::vector{named} : key.empty() ? std::vector(all_rules().begin(), all_rules().end()) : rules_predicting(key);
+  if (found.empty()) throw Error(contains(key, " ") ? "no rule predicts that message" : unknown_rule(key));
+  if (found.size() == 1) return console.print(page(*found[0], "#")), 0;
+  for (const Rule* rule : found)
+    console.print(fmt::format("{}  {:<7}  {:<28}  {}\n", rule->code, severity_name(rule->severity), rule->name, rule->summary));
   return 0;
 }
 

@@ -26,17 +26,6 @@ std::string stored_path(const std::string& path) {
   return is_utf8(path) && !contains(path, "%") ? path : percent_encoded(path);
 }
 
-std::string restored_path(std::string_view stored) {
-  std::string path;
-  for (size_t at = 0; at < stored.size(); ++at) {
-    const bool escape = stored[at] == '%' && at + 2 < stored.size();
-    path += escape ? static_cast<char>(std::strtol(std::string(stored.substr(at + 1, 2)).c_str(), nullptr, 16))
-                   : stored[at];
-    if (escape) at += 2;
-  }
-  return path;
-}
-
 }  // namespace
 
 Baseline::Baseline(std::string path) : path_(std::move(path)) {
@@ -47,7 +36,7 @@ Baseline::Baseline(std::string path) : path_(std::move(path)) {
       throw Error(fmt::format("it has format version {}, and this castlint reads version {}; upgrade castlint",
                               file["version"].dump(), kVersion));
     for (const Json& entry : file.at("findings")) {
-      const fs::path named = fs::path(path_).parent_path() / restored_path(entry.at("path").get<std::string>());
+      const fs::path named = fs::path(path_).parent_path() / percent_decoded(entry.at("path").get<std::string>());
       entries_.push_back(
           {named.lexically_normal(), {entry.at("code"), entry.at("text"), entry.at("line"), entry.at("context")}});
     }

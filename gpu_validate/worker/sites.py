@@ -97,7 +97,7 @@ def pair_blocks(old: list[Any], new: list[Any], keys: tuple[Any, ...] = (ast.dum
 
 
 def counterpart(path: list[ast.AST], other: Any, blocks: dict[int, dict[int, ast.AST]]) -> ast.AST | None:
-    """Return what stands in the other tree in the place of the last node, unless a fix has rebuilt what is around it."""
+    """Return what stands in the other tree in the place of the last node, unless a fix has rebuilt its parents."""
     for parent, child in zip(path, path[1:]):
         if type(parent) is not type(other):
             return None

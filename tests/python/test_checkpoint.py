@@ -34,7 +34,8 @@ class Trap:
 
 class Checkpoints(unittest.TestCase):
     def test_every_dtype_and_nesting_is_read_and_nothing_is_called(self):
-        dtypes = ["bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
+        dtypes = ["bool", "uint8", "int8", "int16", "int32", "int64"]
+        dtypes += ["float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
         for zipped in (True, False):
             names = dtypes + ["float8_e4m3fn", "uint16"] * zipped
             tensors = {name: torch.zeros(3, 2).to(getattr(torch, name))[1:] for name in names}
