@@ -106,11 +106,15 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
   constexpr std::string_view kForReports =
       "select extend-select ignore exclude extend-exclude fix unsafe-fixes validate python device build-dir baseline "
       "per-file-ignores force-exclude line-length fix-only fixable unfixable severity fail-on";
-  CLI::App& explain = add_command(app, "explain", "Show the operands of each op on a line, and where they come from", invocation, std::string(kForReports) + " output-format");
+  CLI::App& explain = add_command(app, "explain", "Show the operands of each op on a line, and where they come from",
+                                  invocation, std::string(kForReports) + " output-format");
   explain.get_option("PATH")->required()->expected(1)->description("FILE:LINE, or - for a traceback on standard input");
-  const CLI::App& server = *app.add_subcommand("server", "Speak the Language Server Protocol on standard input and output");
-  CLI::App& reveal = add_command(app, "reveal", "Show the dtypes and devices that are inferred in a file", invocation, kForReports);
-  reveal.add_option("--gpus", invocation.gpus, "How many GPUs the machine has; by default 1")->check(CLI::Range(0, 64).description(""));
+  const CLI::App& server =
+      *app.add_subcommand("server", "Speak the Language Server Protocol on standard input and output");
+  CLI::App& reveal =
+      add_command(app, "reveal", "Show the dtypes and devices that are inferred in a file", invocation, kForReports);
+  reveal.add_option("--gpus", invocation.gpus, "How many GPUs the machine has; by default 1")
+      ->check(CLI::Range(0, 64).description(""));
   reveal.get_option("PATH")->required()->expected(1)->check(CLI::ExistingFile)->description("A Python file");
   CLI::App& checkpoint =
       *app.add_subcommand("checkpoint", "Show the dtypes in a checkpoint, or those that differ between two");
@@ -149,7 +153,8 @@ int run_command_line(const std::vector<std::string>& arguments, const Streams& s
     if (schema.parsed()) return schema_command(console);
     if (!shell.empty()) return console.print(completions(app, shell)), 0;
     const bool adopting = invocation.write_baseline || invocation.prune_baseline || invocation.add_ignores;
-    const auto command = explain.parsed() ? explain_command : checkpoint.parsed()                                 ? checkpoint_command
+    const auto command = explain.parsed()                                    ? explain_command
+                         : checkpoint.parsed()                               ? checkpoint_command
                          : run->count() > 0                                  ? validate_in_program_command
                          : validate.parsed()                                 ? validate_command
                          : reveal.parsed()                                   ? reveal_command

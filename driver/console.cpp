@@ -32,6 +32,7 @@ void Console::warn(std::string_view message) {
   remark(fmt::format("{} {}", styled(Style::Warning, "warning:"), printable(message)));
 }
 void Console::fail(std::string_view message) {
+  failures_.emplace_back(message);
   streams_.err << fmt::format("{} {}\n", styled(Style::Error, "error:"), printable(message));
 }
 

@@ -4,6 +4,7 @@
 #include <istream>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "analyzer/source/source_file.h"
 
@@ -44,6 +45,8 @@ class Console {
   // Shows one line that the next replaces, on a terminal only. An empty one clears it.
   void progress(std::string_view line);
 
+  // What `fail` was given.
+  const std::vector<std::string>& failures() const { return failures_; }
   bool is_quiet() const { return verbosity_ == Verbosity::Quiet; }
   bool is_watched() const { return streams_.watched; }
   bool is_last() const { return streams_.last; }
@@ -55,6 +58,7 @@ class Console {
  private:
   Streams streams_;
   Verbosity verbosity_;
+  std::vector<std::string> failures_;
   std::string input_;
   std::string working_folder_;
 };

@@ -25,9 +25,7 @@ void warn_of_unseen(const Workspace& workspace, const std::vector<CppFact>& fact
   }
 }
 
-}  // namespace
-
-std::vector<Report> check_cpp_files(const Workspace& workspace, Analysis& analysis) {
+std::vector<Report> check_with_clang(const Workspace& workspace, Analysis& analysis) {
   std::vector<std::string> checked;
   std::string build_folder;
   for (const FoundFile* file : workspace.checked_files(Language::Cpp)) {
@@ -60,6 +58,21 @@ std::vector<Report> check_cpp_files(const Workspace& workspace, Analysis& analys
       Reporter reporter(file.settings->analysis.versions, workspace.configs(), reports);
       reporter.speak_for(*rule);
       if (rule->check_cpp != nullptr) rule->check_cpp(fact, reporter);
+    }
+  }
+  return reports;
+}
+
+}  // namespace
+
+std::vector<Report> check_cpp_files(const Workspace& workspace, Analysis& analysis) {
+  std::vector<Report> reports = check_with_clang(workspace, analysis);
+  for (const FoundFile* file : workspace.checked_files(Language::Cpp)) {
+    Reporter reporter(file->settings->analysis.versions, workspace.configs(), reports);
+    for (const Rule* rule : file->settings->rules) {
+      const SourceFile* source = rule->check_cpp_text != nullptr ? workspace.cpp().source(file->path) : nullptr;
+      reporter.speak_for(*rule);
+      if (source != nullptr) rule->check_cpp_text(*source, workspace.cpp(), reporter);
     }
   }
   return reports;

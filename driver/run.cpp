@@ -57,9 +57,13 @@ Run::Run(const Invocation& invocation, Console& console, const std::map<std::str
       input_(reads_input(invocation) ? std::optional(console.read_input()) : std::nullopt),
       paths_(input_ ? Words{invocation.stdin_filename.empty() ? "-" : invocation.stdin_filename} : invocation.paths),
       settings_(invocation),
-      discovery_(discover(paths_, settings_, input_ ? &*input_ : unsaved != nullptr ? &unsaved->begin()->second : nullptr)) {
+      discovery_(discover(paths_, settings_,
+                          input_               ? &*input_
+                          : unsaved != nullptr ? &unsaved->begin()->second
+                                               : nullptr)) {
   for (FoundProject& project : unsaved != nullptr ? std::span(discovery_.projects) : std::span<FoundProject>()) {
-    for (FoundFile& file : project.files) file.content = unsaved->contains(file.path) ? &unsaved->at(file.path) : nullptr;
+    for (FoundFile& file : project.files)
+      file.content = unsaved->contains(file.path) ? &unsaved->at(file.path) : nullptr;
   }
   std::error_code ignored;
   fs::path first = fs::absolute(paths_.empty() ? "." : paths_[0], ignored).lexically_normal();

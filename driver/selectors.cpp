@@ -1,5 +1,7 @@
 #include "driver/selectors.h"
 
+#include "base/text.h"
+
 namespace castlint {
 namespace {
 
@@ -15,6 +17,7 @@ size_t best_of(const std::optional<Words>& list, const Rule& rule, bool selectin
 size_t specificity(std::string_view selector, const Rule& rule, bool selecting) {
   if (selector == rule.code || selector == rule.name) return 10;
   if (selector == "ALL") return 1;
+  if (selector.starts_with("TOR")) return contains(rule.aliases, selector) ? selector.size() : 0;
   return selector.size() >= 2 && rule.code.starts_with(selector) && !(selecting && rule.opt_in) ? selector.size() : 0;
 }
 

@@ -19,7 +19,8 @@ std::vector<std::string> selectors_in(std::string_view text, bool codes_only) {
   std::vector<std::string> found;
   const std::string spaced = replace_all(text.substr(0, text.find('#')), ",", " ");
   for (const std::string_view word : words(spaced)) {
-    const bool code = word.size() > 2 && word.starts_with("CL") && std::all_of(word.begin() + 2, word.end(), is_digit);
+    const size_t letters = word.starts_with("CL") ? 2 : word.starts_with("TOR") ? 3 : word.size();
+    const bool code = word.size() > letters && std::ranges::all_of(word.substr(letters), is_digit);
     if (code || !codes_only) found.emplace_back(word);
   }
   return found;
@@ -47,7 +48,8 @@ std::optional<std::vector<std::string>> parse_comment(std::string_view comment) 
 bool is_directive(std::string_view comment) { return contains(comment, "NOLINT") || parse_comment(comment); }
 
 bool names_rule(const std::string& selector, const Rule& rule) {
-  return selector == rule.name || (selector.size() > 2 && rule.code.starts_with(selector));
+  return selector == rule.name || (selector.size() > 2 && rule.code.starts_with(selector)) ||
+         (selector.starts_with("TOR") && contains(rule.aliases, selector));
 }
 
 // The end of the statement that follows `offset`, with the block that it opens.
@@ -127,7 +129,7 @@ std::vector<Suppressions::Directive> Suppressions::read_by_line(const SourceFile
 std::vector<Suppressions::Directive> Suppressions::read(const SourceFile& file) {
   std::vector<Directive> directives;
   const std::string_view text = file.text();
-  if (!contains(text, "castlint:") && !contains(text, "CL")) return directives;
+  if (!contains(text, "castlint:") && !contains(text, "CL") && !contains(text, "TOR")) return directives;
   if (!is_python(language_of(file.path()))) return read_by_line(file);
   Lexer lexer(text);
   for (Token token = lexer.next(); token.kind != TokenKind::End; token = lexer.next()) {

@@ -82,7 +82,7 @@ void Workspace::index(std::vector<Loaded> loaded) {
   std::vector<std::shared_ptr<const Module>> modules;
   std::vector<uint32_t> setters;
   std::vector<uint32_t> changes;
-  uint64_t listing = 0;
+  uint64_t listing = cpp_.size() > 0 ? 1 : 0;
   notes_.clear();
   stamps_.clear();
   files_.clear();

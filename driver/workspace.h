@@ -37,7 +37,7 @@ class Workspace {
   // Null for a file that cannot be read, and for JSON or YAML that is no config.
   const SourceFile* source(const std::string& path) const;
   World world_of(const Module& module) const {
-    return {project(), defaults(), configs_, file(module).settings->analysis, module};
+    return {project(), defaults(), configs_, file(module).settings->analysis, module, &cpp_};
   }
   std::vector<const Module*> checked_modules() const;
   size_t unreadable() const { return unreadable_; }

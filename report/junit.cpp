@@ -41,11 +41,19 @@ void print_junit(Entries entries, Console& console) {
     ++suites[path].first;
     suites[path].second += case_of(*entry.finding, path, console);
   }
+  for (const std::string& failure : console.failures()) {
+    ++suites["castlint"].first;
+    suites["castlint"].second += fmt::format(
+        "    <testcase name=\"{0}\" classname=\"castlint\">\n      <failure type=\"error\" message=\"{0}\"/>\n    "
+        "</testcase>\n",
+        as_xml(failure));
+  }
+  const size_t failed = entries.size() + console.failures().size();
   console.print(fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"castlint\" tests=\"{}\" failures=\"{}\">\n",
-      std::max<size_t>(entries.size(), 1), entries.size()));
+      std::max<size_t>(failed, 1), failed));
   // Some readers refuse a report with no case.
-  if (entries.empty())
+  if (failed == 0)
     console.print(
         "  <testsuite name=\"castlint\" tests=\"1\" failures=\"0\">\n    <testcase name=\"no findings\" "
         "classname=\"castlint\"/>\n  </testsuite>\n");

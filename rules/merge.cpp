@@ -45,7 +45,7 @@ Report* decide_fix(std::span<Report> visits) {
   bool proved = true;
   for (Report& visit : visits) {
     if (!visit.general) continue;
-    proved = proved && visit.proposal && visit.proposal->safe &&
+    proved = proved && visit.proposal && (visit.proposal->safe || visit.proposal->was_safe) &&
              (chosen == nullptr || same_rewrite(*chosen->proposal, *visit.proposal));
     if (chosen == nullptr && visit.proposal) chosen = &visit;
   }

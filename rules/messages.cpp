@@ -26,7 +26,8 @@ std::vector<std::string_view> messages_of(const Rule& rule) {
   std::vector<std::string_view> messages;
   for (const std::string_view row : split(kMessageTable, '\n')) {
     const size_t tab = row.find('\t');
-    if (tab != std::string_view::npos && contains(row.substr(0, tab), rule.code)) messages.push_back(row.substr(tab + 1));
+    if (tab != std::string_view::npos && contains(row.substr(0, tab), rule.code))
+      messages.push_back(row.substr(tab + 1));
   }
   return messages;
 }
@@ -35,7 +36,8 @@ std::vector<const Rule*> rules_predicting(std::string_view text) {
   const std::string wanted = lowercase(trim(text));
   std::vector<const Rule*> found;
   std::ranges::copy_if(all_rules(), std::back_inserter(found), [&](const Rule* rule) {
-    return std::ranges::any_of(messages_of(*rule), [&](std::string_view message) { return fits(lowercase(message), wanted); });
+    return std::ranges::any_of(messages_of(*rule),
+                               [&](std::string_view message) { return fits(lowercase(message), wanted); });
   });
   return found;
 }

@@ -62,7 +62,7 @@ void leave_out_defaults(Proposal& proposal, const Defaults& defaults) {
     if (!contains(rewrite.after, guard) || contains(rewrite.before, guard)) return;
     rewrite.after = replace_all(rewrite.after, guard, plain);
     if (std::ranges::count(rewrite.assumes, assumed) == 0) rewrite.assumes.emplace_back(assumed);
-    proposal.safe = false;
+    proposal.was_safe |= std::exchange(proposal.safe, false);
   };
   if (!defaults.sets_device()) simplify(", device=\"cpu\"", "", "device");
   if (defaults.sets_dtype()) return;

@@ -27,6 +27,7 @@ struct Proposal {
   Rewrite rewrite;
   bool safe = false;
   std::vector<Membership> memberships{};
+  bool was_safe = false;  // before `--unsafe-fixes` made it shorter
 };
 
 // What a report has seen of the callers of its place.

@@ -8,6 +8,7 @@
 namespace castlint {
 
 class Context;
+class CppProject;
 class Reporter;
 struct ConfigNode;
 struct CppFact;
@@ -37,6 +38,7 @@ struct Rule {
   bool reads_dead_code = false;
   // The rules that stay silent where this one reports the same place.
   std::string_view supersedes{};
+  std::string_view aliases{};  // its codes in TorchFix
   uint16_t events = 0;
   Calls calls = Calls::All;
   StandIns stand_ins = StandIns::Never;
@@ -46,6 +48,8 @@ struct Rule {
   // Called with each map in a JSON or YAML file, and with each Python dict where it is handed on.
   void (*check_config)(const ConfigNode& map, Reporter& reporter) = nullptr;
   void (*check_cpp)(const CppFact& fact, Reporter& reporter) = nullptr;
+  // Called with each checked C++ file, for what its text shows without Clang.
+  void (*check_cpp_text)(const SourceFile& file, const CppProject& project, Reporter& reporter) = nullptr;
 
   std::string_view summary;
   std::string_view explanation;
@@ -53,7 +57,8 @@ struct Rule {
   std::string_view bad;
   std::string_view good;
   std::string_view example_file = "main.py";
-  std::string_view example_settings{};  // lines of castlint.toml that both need
+  std::string_view example_extension{};  // C++ that both need
+  std::string_view example_settings{};   // lines of castlint.toml that both need
 };
 
 }  // namespace castlint

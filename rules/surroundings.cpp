@@ -31,6 +31,15 @@ bool is_under_test_of(Site site, std::string_view subjects) {
   return false;
 }
 
+bool is_in_try(Site site) {
+  for (const Node* node = site.node; node->parent() != nullptr; node = node->parent()) {
+    const Node& outer = *node->parent();
+    if (outer.is(NodeKind::Handler) || (outer.is(NodeKind::Try) && node == &outer[0] && outer[1].is(NodeKind::Handler)))
+      return true;
+  }
+  return false;
+}
+
 const Node* unread_parameter(Site site, std::string_view name) {
   const Node* function = enclosing_definition(*site.node);
   if (function == nullptr || !function->is(NodeKind::Function) || site.unit()->mentions.has("locals")) return nullptr;

@@ -15,16 +15,20 @@ std::optional<Json> read_message(std::istream& in) {
   constexpr std::string_view kHeader = "content-length:";
   std::optional<size_t> length;
   for (std::string line; std::getline(in, line) && !(length && trim(line).empty());) {
-    if (const size_t at = lowercase(line).rfind(kHeader); at != std::string::npos) length = std::strtoull(&line[at + kHeader.size()], nullptr, 10);
+    if (const size_t at = lowercase(line).rfind(kHeader); at != std::string::npos)
+      length = std::strtoull(&line[at + kHeader.size()], nullptr, 10);
   }
   if (!in || !length) return std::nullopt;
   if (*length > kLargestMessage) return Json(Json::value_t::discarded);
   std::string body(*length, '\0');
   if (!in.read(body.data(), static_cast<std::streamsize>(body.size()))) return std::nullopt;
-  return Json::parse(body, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) { return depth < kDeepest; }, false);
+  return Json::parse(
+      body, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) { return depth < kDeepest; }, false);
 }
 
-bool is_call_of(const Json& message, std::string_view method) { return message.is_object() && message.contains("method") && message["method"] == method; }
+bool is_call_of(const Json& message, std::string_view method) {
+  return message.is_object() && message.contains("method") && message["method"] == method;
+}
 
 }  // namespace
 
@@ -41,7 +45,8 @@ void Channel::read_all(std::istream& in) {
     if (message && is_call_of(*message, "$/cancelRequest")) {
       const Json::json_pointer id("/params/id");
       for (Json& earlier : waiting_) {
-        if (message->contains(id) && earlier.contains("id") && earlier["id"] == (*message)[id]) earlier["cancelled"] = true;
+        if (message->contains(id) && earlier.contains("id") && earlier["id"] == (*message)[id])
+          earlier["cancelled"] = true;
       }
     } else if (message) {
       waiting_.push_back(std::move(*message));

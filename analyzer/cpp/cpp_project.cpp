@@ -70,10 +70,21 @@ std::string CppProject::problem(const std::string& path) const { return file(pat
 void CppProject::replace(std::shared_ptr<const SourceFile> source) {
   file(source->path());
   File& known = files_.at(source->path());
+  graph_.reset();
   known.source = std::move(source);
   known.problem.clear();
   known.edited = true;
   scan(known);
+}
+
+const CallGraph& CppProject::graph() const {
+  const std::lock_guard lock(graph_mutex_);
+  if (graph_) return *graph_;
+  std::vector<const SourceFile*> sources;
+  for (const auto& [path, unused] : files_) {
+    if (const SourceFile* one = source(path)) sources.push_back(one);
+  }
+  return graph_.emplace(sources);
 }
 
 CppRequest CppProject::request_for(const std::string& path) const {

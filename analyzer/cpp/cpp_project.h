@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 
+#include "analyzer/cpp/call_graph.h"
 #include "analyzer/cpp/facts.h"
 
 namespace castlint {
@@ -20,6 +21,9 @@ class CppProject {
   // Why it cannot be read.
   std::string problem(const std::string& path) const;
   void replace(std::shared_ptr<const SourceFile> source);
+
+  // Reads every file when it is first asked for. Safe to call from several threads.
+  const CallGraph& graph() const;
 
   // What must be parsed to see every use of what the checked files hold: the sources that include one that can matter,
   // and such headers as no source includes.
@@ -45,6 +49,8 @@ class CppProject {
   CppRequest request_for(const std::string& path) const;
 
   mutable std::map<std::string, File> files_;
+  mutable std::mutex graph_mutex_;
+  mutable std::optional<CallGraph> graph_;
   std::multimap<std::string, std::string> by_name_;
 };
 

@@ -144,6 +144,7 @@ ValueRef Evaluator::call_option(const Call& call) {
       break;
     default: break;
   }
+  enter_autograd_function(call);
   ValueRef result = models::call(*this, call);
   if (result != nullptr || !scenario_.stand_ins) return result != nullptr ? result : give_up(call);
   // A registry may answer with the default that it is given.
@@ -155,6 +156,23 @@ ValueRef Evaluator::call_option(const Call& call) {
   // Other libraries mostly compute on the CPU.
   const bool stays = !callee.is(Kind::External) || callee.text.starts_with("torch.");
   return stays ? models::made_from(*this, give_up(call), sources) : give_up(call);
+}
+
+// What `forward` returns is wrapped anew, so only what happens inside it counts.
+void Evaluator::enter_autograd_function(const Call& call) {
+  ValueRef owner = call.event.name == "apply" ? call.event.receiver.value : nullptr;
+  if (owner == nullptr || !owner->is(Kind::Class) || owner->cls->library_base != "torch.autograd.Function") return;
+  ValueRef forward = class_member(*owner->cls, "forward");
+  // A decorator, such as `custom_fwd`, may cast the inputs.
+  if (forward == nullptr || !forward->is(Kind::Function) || forward->wrapped != nullptr ||
+      forward->closure->site.node->decorators().size() != 1)
+    return;
+  const Arguments arguments = class_member(*owner->cls, "setup_context") != nullptr
+                                  ? call.arguments
+                                  : models::prepend(*this, {values_.unknown()}, call.arguments);
+  const std::optional<bool> grad = std::exchange(ambient_.grad, false);
+  for_events_only([&] { call_function({call.event, forward, arguments}); });
+  ambient_.grad = grad;
 }
 
 bool Evaluator::follows(const Call& call) {

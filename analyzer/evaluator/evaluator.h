@@ -251,6 +251,7 @@ class Evaluator final : public Interpreter {
   // The result of a call that is not followed, which may do anything to its arguments.
   ValueRef give_up(const Call& call);
   ValueRef call_option(const Call& call);
+  void enter_autograd_function(const Call& call);
   bool follows(const Call& call);
   ValueRef call_function(const Call& call);
   std::vector<ValueRef> bind_arguments(const Call& call);

@@ -295,6 +295,7 @@ void Evaluator::import_statement(const Node& node) {
     }
   }
   for (const Node& alias : node.children()) {
+    if (frame_->general && detours_ == 0) emit(make_event(EventKind::Import, here(alias)));
     if (alias[0] && (!on_demand || variable(alias[0]) != kNoCell)) bind(alias[0], imported(*frame_->module, alias));
   }
 }

@@ -13,13 +13,16 @@
 
 namespace castlint {
 
+class CppProject;
+
 struct AnalysisSettings {
   Versions versions;
   std::vector<Dtype> assume_half{};  // the precisions that a library's users cast its modules to
   uint32_t line_length = 88;         // past which a fix wraps its line
   bool follows_every_call = false;   // for tests: neither summaries nor remembered calls are used
   bool unsafe_fixes = false;         // they are wanted, so a fix need not guard against defaults that nobody sets
-  bool inspecting = false;  // values are to be shown: parameters are stored as events too, and modules with their weights
+  bool inspecting =
+      false;  // values are to be shown: parameters are stored as events too, and modules with their weights
 };
 
 // What every root of one module is evaluated against.
@@ -29,6 +32,7 @@ struct World {
   const ConfigFiles& configs;
   const AnalysisSettings& settings;
   const Module& module;
+  const CppProject* extensions = nullptr;  // for the rules alone
 };
 
 // One of the situations in which a root is evaluated. The first, which knows nothing, alone speaks for every caller.

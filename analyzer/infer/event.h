@@ -121,6 +121,7 @@ enum class EventKind : uint8_t {
   Library,     // a library is given `operands`, and `name` says for what
   Flags,       // the operands are the `fp16` and `bf16` of the object in `receiver`, one of which has just been set
   Training,    // the root has ended, and its steps are in the trace
+  Import,      // the site is one name of an import
 };
 
 struct Event {

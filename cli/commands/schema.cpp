@@ -14,6 +14,8 @@ Json selectors() {
   for (const Rule* rule : all_rules()) {
     all.insert(rule->name);
     for (size_t size = 2; size <= rule->code.size(); ++size) all.insert(rule->code.substr(0, size));
+    for (const std::string_view alias : words(rule->aliases))
+      all.insert({alias, alias.substr(0, 3), alias.substr(0, 4), alias.substr(0, 5)});
   }
   return {{"enum", all}};
 }

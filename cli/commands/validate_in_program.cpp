@@ -110,9 +110,11 @@ class InProgram {
     std::vector<std::string> parts;
     parts.reserve(counts.size());
     for (const auto& [state, count] : counts) parts.push_back(fmt::format("{} {}", count, state));
-    console.print(fmt::format("{}{}{}. The weights were compared after {}.\n",
-                              counted(watched_.size(), "site", "sites"), parts.empty() ? "" : ": ", join(parts, ", "),
-                              counted(result.steps, "optimizer step", "optimizer steps")));
+    const std::string weights = result.steps == 0 ? "No optimizer took a step"
+                                                  : "The weights were compared after " +
+                                                        counted(result.steps, "optimizer step", "optimizer steps");
+    console.print(fmt::format("{}{}{}. {}.\n", counted(watched_.size(), "site", "sites"), parts.empty() ? "" : ": ",
+                              join(parts, ", "), weights));
     if (result.noise)
       console.print(
           fmt::format("The unchanged program does not agree with itself, first at {}.\nSeed its source of noise, and "

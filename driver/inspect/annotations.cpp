@@ -42,9 +42,12 @@ class Annotator : public Observer {
       if (event->site.module != &module_) continue;
       const auto guessed = [](const Argument& operand) { return operand.value->facts.guessed(); };
       const bool refused = event->refusal == Refusal::MixedDtypes || event->refusal == Refusal::Dtype;
-      if (refused && event->certain() && event->reachable && !trace.scenario.stand_ins && std::ranges::none_of(event->operands, guessed))
+      if (refused && event->certain() && event->reachable && !trace.scenario.stand_ins &&
+          std::ranges::none_of(event->operands, guessed))
         refused_rows_.insert(module_.source().position(event->node().span.begin).row);
-      if (event->kind == EventKind::Return || (event->kind == EventKind::Store && !event->node().is(NodeKind::Subscript))) add(*event, trace.scenario.stand_ins);
+      if (event->kind == EventKind::Return ||
+          (event->kind == EventKind::Store && !event->node().is(NodeKind::Subscript)))
+        add(*event, trace.scenario.stand_ins);
     }
   }
 
@@ -69,11 +72,14 @@ class Annotator : public Observer {
     const bool returns = event.kind == EventKind::Return;
     Claims& claims = values_[node.span];
     if (claims.kind.empty() || !event.operands.empty())
-      claims.kind = returns ? "return" : node.parent()->is(NodeKind::Parameter) ? "parameter" : event.operands.empty() ? "assignment" : "weights";
+      claims.kind = returns                                  ? "return"
+                    : node.parent()->is(NodeKind::Parameter) ? "parameter"
+                    : event.operands.empty()                 ? "assignment"
+                                                             : "weights";
     const Claim::Source source = on_stand_ins ? Claim::StandIns : event.general ? Claim::EveryCaller : Claim::Callers;
     const auto add_options = [&](ValueRef value) {
       for (ValueRef option : event.reachable ? value->options() : std::span<const ValueRef>()) {
-        if (on_stand_ins && option->is(Kind::None)) continue;
+        if (on_stand_ins && one_of(option->kind, {Kind::None, Kind::Unknown})) continue;
         claims.dtype.add(on_stand_ins ? stand_in_dtype(*option) : known_dtype(*option), source);
         claims.device.add(on_stand_ins ? stand_in_device(*option) : known_device(*option), source);
       }
@@ -86,12 +92,16 @@ class Annotator : public Observer {
   }
 
   static std::string stand_in_dtype(const Value& value) {
-    return value.is(Kind::Tensor) && is_half(value.facts.dtype) && !value.facts.guessed() && is_assumed_half(value) ? as_stand_in(creation_of(value)) : "";
+    return value.is(Kind::Tensor) && is_half(value.facts.dtype) && !value.facts.guessed() && is_assumed_half(value)
+               ? as_stand_in(creation_of(value))
+               : "";
   }
 
   static std::string stand_in_device(const Value& value) {
     const Facts& facts = value.facts;
-    return value.is(Kind::Tensor) && facts.device_certainty == Certainty::StandIn && facts.device_origin != nullptr ? as_stand_in(facts.device_origin) : "";
+    return value.is(Kind::Tensor) && facts.device_certainty == Certainty::StandIn && facts.device_origin != nullptr
+               ? as_stand_in(facts.device_origin)
+               : "";
   }
 
   const Module& module_;
@@ -104,7 +114,9 @@ class Annotator : public Observer {
 std::string Annotation::text() const {
   if (dtype.starts_with("as ") && dtype == device) return dtype;
   if (device.empty()) return dtype.starts_with("as ") ? "dtype " + dtype : dtype;
-  if (device.starts_with("as ")) return fmt::format("{}{}{}device {}", dtype.starts_with("as ") ? "dtype " : "", dtype, dtype.empty() ? "" : ", ", device);
+  if (device.starts_with("as "))
+    return fmt::format("{}{}{}device {}", dtype.starts_with("as ") ? "dtype " : "", dtype, dtype.empty() ? "" : ", ",
+                       device);
   return fmt::format("{}{} on {}", dtype.starts_with("as ") ? "dtype " : "", dtype.empty() ? "?" : dtype, device);
 }
 
@@ -112,7 +124,8 @@ Annotations annotate(const Workspace& workspace, const Module& module, std::span
   Annotator annotator(module);
   const Scenario machine{.gpus = gpus, .largest = true};
   for (const Module* root : roots) inspect(workspace, *root, annotator, machine);
-  inspect(workspace, module, annotator, Scenario{.stand_ins = true, .half = Dtype::BFloat16, .gpus = gpus, .largest = true});
+  inspect(workspace, module, annotator,
+          Scenario{.stand_ins = true, .half = Dtype::BFloat16, .gpus = gpus, .largest = true});
   return annotator.take();
 }
 

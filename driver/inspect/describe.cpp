@@ -10,7 +10,8 @@ void inspect(const Workspace& workspace, const Module& module, Observer& observe
   settings.assume_half.clear();
   const World world{workspace.project(), workspace.defaults(), workspace.configs(), settings, module};
   Summaries summaries(workspace.project(), workspace.configs());
-  scenario ? analyze_module_in(*scenario, world, summaries, observer) : void(analyze_module(world, summaries, observer));
+  scenario ? analyze_module_in(*scenario, world, summaries, observer)
+           : void(analyze_module(world, summaries, observer));
 }
 
 std::string known_dtype(const Value& value) {
@@ -18,6 +19,8 @@ std::string known_dtype(const Value& value) {
   return std::string(holds_numbers && !value.facts.guessed() ? info(value.facts.dtype).name : "");
 }
 
-std::string known_device(const Value& value) { return std::string(value.is(Kind::Tensor) ? device_name(value.facts.device) : ""); }
+std::string known_device(const Value& value) {
+  return std::string(value.is(Kind::Tensor) ? device_name(value.facts.device) : "");
+}
 
 }  // namespace castlint

@@ -18,7 +18,8 @@ bool spans_row(Site site, uint32_t row) {
 std::string machine_of(const Trace& trace) {
   if (trace.scenario.defaults) return "with a GPU and the default settings";
   if (!trace.machine.concrete()) return "on any machine";
-  return trace.machine.gpus == 0 ? "with no GPU" : fmt::format("with {} GPU{}", trace.machine.gpus, trace.machine.gpus == 1 ? "" : "s");
+  return trace.machine.gpus == 0 ? "with no GPU"
+                                 : fmt::format("with {} GPU{}", trace.machine.gpus, trace.machine.gpus == 1 ? "" : "s");
 }
 
 // Follows a value of which `known` says nothing back through the events, to where that began.
@@ -41,8 +42,11 @@ class Losses {
         continue;
       }
       last = found->second;
-      const auto is_cause = [&](const Argument& given) { return !given.value->is_number() && known(*given.value).empty(); };
-      const auto cause = last->kind == EventKind::Op ? std::ranges::find_if(last->operands, is_cause) : last->operands.end();
+      const auto is_cause = [&](const Argument& given) {
+        return !given.value->is_number() && known(*given.value).empty();
+      };
+      const auto cause =
+          last->kind == EventKind::Op ? std::ranges::find_if(last->operands, is_cause) : last->operands.end();
       value = cause != last->operands.end() ? cause->value : last->kind == EventKind::Store ? value->inner : nullptr;
     }
     return last != nullptr ? std::optional(Note{last->site.location(), reason_of(*last)}) : std::nullopt;
@@ -51,7 +55,10 @@ class Losses {
  private:
   static std::string reason_of(const Event& event) {
     if (event.kind == EventKind::Store)
-      return fmt::format(fmt::runtime(event.node().parent()->is(NodeKind::Parameter) ? "no caller says what the parameter {} is" : "nothing says what {} is given here"), quoted(event.site));
+      return fmt::format(
+          fmt::runtime(event.node().parent()->is(NodeKind::Parameter) ? "no caller says what the parameter {} is"
+                                                                      : "nothing says what {} is given here"),
+          quoted(event.site));
     return fmt::format("castlint cannot tell it from {}", quoted(event.site));
   }
 
@@ -61,26 +68,35 @@ class Losses {
 ExplainedOperand explain_operand(const Argument& given, const Event& event, const Losses& losses) {
   const Value& value = *given.value;
   const bool written = given.node != nullptr && event.node().span.contains(given.node->span);
-  ExplainedOperand operand{written ? quoted(event.site.at(*given.node)) : value.facts.role != Role::Plain ? "the weights" : "its input", "a number"};
+  ExplainedOperand operand{written                           ? quoted(event.site.at(*given.node))
+                           : value.facts.role != Role::Plain ? "the weights"
+                                                             : "its input",
+                           "a number"};
   if (value.is_number()) return operand;
   const std::string_view dtype = info(value.facts.dtype).name;
   const std::string device = known_device(value) + (value.facts.gpu >= 0 ? fmt::format(":{}", value.facts.gpu) : "");
-  operand.text = fmt::format("{}{}{}", value.facts.guessed() ? "probably " : "", dtype.empty() ? "an unknown dtype" : dtype,
-                             value.is(Kind::Array) ? ", in NumPy" : device.empty() ? ", on an unknown device" : " on " + device);
+  operand.text =
+      fmt::format("{}{}{}", value.facts.guessed() ? "probably " : "", dtype.empty() ? "an unknown dtype" : dtype,
+                  value.is(Kind::Array) ? ", in NumPy"
+                  : device.empty()      ? ", on an unknown device"
+                                        : " on " + device);
   const auto note = [&](const Origin* origin, std::string message) {
     if (origin != nullptr) operand.notes.push_back({origin->site.location(), std::move(message)});
   };
   const auto lost = [&](std::string_view fact, std::string (*known)(const Value&)) {
-    if (const std::optional<Note> found = losses.of(&value, known)) operand.notes.push_back({found->location, fmt::format("the {} is lost: {}", fact, found->message)});
+    if (const std::optional<Note> found = losses.of(&value, known))
+      operand.notes.push_back({found->location, fmt::format("the {} is lost: {}", fact, found->message)});
   };
   if (dtype.empty()) lost("dtype", known_dtype);
   if (!dtype.empty() && value.origin != nullptr) {
     const Origin* first = creation_of(value);
     note(first, fmt::format("{} comes from {}", dtype, quoted(first->site)));
-    if (value.origin->site.node != first->site.node) note(value.origin, fmt::format("and through {}", quoted(value.origin->site)));
+    if (value.origin->site.node != first->site.node)
+      note(value.origin, fmt::format("and through {}", quoted(value.origin->site)));
   }
   if (device.empty() && !value.is(Kind::Array)) lost("device", known_device);
-  if (!device.empty() && value.facts.device_origin != nullptr) note(value.facts.device_origin, fmt::format("{} comes from {}", device, quoted(value.facts.device_origin->site)));
+  if (!device.empty() && value.facts.device_origin != nullptr)
+    note(value.facts.device_origin, fmt::format("{} comes from {}", device, quoted(value.facts.device_origin->site)));
   return operand;
 }
 
@@ -88,10 +104,14 @@ ExplainedOperand explain_operand(const Argument& given, const Event& event, cons
 std::vector<Argument> tensors_of(const Event& event) {
   std::vector<Argument> all(event.operands.begin(), event.operands.end());
   const auto add = [&](const Argument& given) {
-    const auto is_it = [&](const Argument& known) { return given.value->find([&](const Value& one) { return one.id == known.value->id; }) != nullptr; };
+    const auto is_it = [&](const Argument& known) {
+      return given.value->find([&](const Value& one) { return one.id == known.value->id; }) != nullptr;
+    };
     if (given.value == nullptr || std::ranges::any_of(all, is_it)) return;
     for (ValueRef option : given.value->options()) {
-      if (one_of(option->kind, {Kind::Tensor, Kind::Array}) || (option->is(Kind::Unknown) && event.kind == EventKind::Call)) all.push_back({option, given.node});
+      if (one_of(option->kind, {Kind::Tensor, Kind::Array}) ||
+          (option->is(Kind::Unknown) && event.kind == EventKind::Call))
+        all.push_back({option, given.node});
     }
   };
   add(event.culprit);
@@ -103,17 +123,26 @@ std::vector<Argument> tensors_of(const Event& event) {
 
 class Explainer : public Observer {
  public:
-  Explainer(const Module& module, uint32_t row, std::span<const SourceLine> path) : module_(module), row_(row), path_(path) {}
+  Explainer(const Module& module, uint32_t row, std::span<const SourceLine> path)
+      : module_(module), row_(row), path_(path) {}
 
   void observe(const Trace& trace) override {
     if (trace.scenario.stand_ins) return;
     std::optional<Losses> losses;
     for (const Event* event : trace.events) {
-      if (event->site.module != &module_ || !one_of(event->kind, {EventKind::Op, EventKind::Library, EventKind::Call}) || !event->reachable || !spans_row(event->site, row_)) continue;
+      if (event->site.module != &module_ ||
+          !one_of(event->kind, {EventKind::Op, EventKind::Library, EventKind::Call}) || !event->reachable ||
+          !spans_row(event->site, row_))
+        continue;
       if (!losses) losses.emplace(trace);
-      ExplainedOp op{event->node().span, std::string(event->op != nullptr ? event->op->base_name : event->kind == EventKind::Call ? "a call" : event->name), event->refusal != Refusal::None && event->certain()};
+      ExplainedOp op{event->node().span,
+                     std::string(event->op != nullptr             ? event->op->base_name
+                                 : event->kind == EventKind::Call ? "a call"
+                                                                  : event->name),
+                     event->refusal != Refusal::None && event->certain()};
       for (const Argument& given : tensors_of(*event)) op.operands.push_back(explain_operand(given, *event, *losses));
-      const int rank = (event->kind != EventKind::Call ? 4 : 0) + (is_on_path(*event) ? 2 : 0) + (event->certain() ? 1 : 0);
+      const int rank =
+          (event->kind != EventKind::Call ? 4 : 0) + (is_on_path(*event) ? 2 : 0) + (event->certain() ? 1 : 0);
       if (!op.operands.empty() && rank >= best_rank_) keep(std::move(op), rank, *event, trace);
     }
   }
@@ -128,7 +157,9 @@ class Explainer : public Observer {
  private:
   bool is_on_path(const Event& event) const {
     for (const CallStack* caller = event.stack; caller != nullptr; caller = caller->outer) {
-      const auto is_call = [&](const SourceLine& line) { return line.path == caller->call.module->path() && spans_row(caller->call, line.row); };
+      const auto is_call = [&](const SourceLine& line) {
+        return line.path == caller->call.module->path() && spans_row(caller->call, line.row);
+      };
       if (std::ranges::none_of(path_, is_call)) return false;
     }
     return !path_.empty() && (event.stack != nullptr || path_.size() == 1);
@@ -155,7 +186,8 @@ class Explainer : public Observer {
 
 }  // namespace
 
-std::vector<ExplainedOp> explain_line(const Workspace& workspace, const Module& module, uint32_t row, std::span<const SourceLine> path) {
+std::vector<ExplainedOp> explain_line(const Workspace& workspace, const Module& module, uint32_t row,
+                                      std::span<const SourceLine> path) {
   Explainer explainer(module, row, path);
   for (const Module* root : workspace.project().with_dependents({&module})) {
     const auto is_in_root = [&](const SourceLine& line) { return line.path == root->path(); };

@@ -29,6 +29,7 @@ struct SourceLine {
 
 // The ops of a line, or its calls if it has none, for each machine and each caller that differs. Those that raise come
 // first. With a `path`, only visits through it count, if there are any.
-std::vector<ExplainedOp> explain_line(const Workspace& workspace, const Module& module, uint32_t row, std::span<const SourceLine> path);
+std::vector<ExplainedOp> explain_line(const Workspace& workspace, const Module& module, uint32_t row,
+                                      std::span<const SourceLine> path);
 
 }  // namespace castlint

@@ -39,7 +39,8 @@ Traceback read_traceback(std::string_view text, const std::string& folder) {
     const std::string path = file_in_project(line.substr(file + kFile.size(), row - file - kFile.size()), folder);
     if (path.empty()) continue;
     if (std::exchange(fresh, false)) found = {};
-    found.frames.push_back({path, static_cast<uint32_t>(std::strtoul(std::string(line.substr(row + kLine.size())).c_str(), nullptr, 10))});
+    found.frames.push_back(
+        {path, static_cast<uint32_t>(std::strtoul(std::string(line.substr(row + kLine.size())).c_str(), nullptr, 10))});
     found.error.clear();
   }
   return found;

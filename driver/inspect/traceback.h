@@ -9,7 +9,8 @@ struct Traceback {
   std::string error;
 };
 
-// The last traceback in `text` that enters the project in `folder`. It may come from a machine where that lay elsewhere.
+// The last traceback in `text` that enters the project in `folder`. It may come from a machine where that lay
+// elsewhere.
 Traceback read_traceback(std::string_view text, const std::string& folder);
 
 }  // namespace castlint

@@ -17,7 +17,7 @@ import tokenize
 from pathlib import Path
 from typing import Any, Callable
 
-from .copies import copy_project
+from .copies import Copier
 from .errors import NotRunError
 from .sites import probe_file
 from .traces import Trace, differences
@@ -50,6 +50,7 @@ class Runner:
         variables = {**dict(entry.split("=", 1) for entry in self.job["environment"] if "=" in entry), **VARIABLES}
         own_path = [self.in_copy(folder) for folder in variables.get("PYTHONPATH", "").split(":") if folder]
         variables["PYTHONPATH"] = ":".join([str(self.folder / "probe"), *own_path])
+        variables["TMPDIR"] = str(self.folder)
         if self.job["python_first"]:
             variables["PATH"] = f"{os.path.dirname(sys.executable)}:{variables.get('PATH', '')}"
         if self.job["device"] == "cpu":
@@ -62,7 +63,8 @@ class Runner:
         """Return the trace, and the end of the program's output if it failed."""
         self.progress(f"Copying the project for {title}")
         shutil.rmtree(self.copy, ignore_errors=True)
-        copy_project(self.project, self.copy, set(self.job["ignored"]))
+        copier = Copier(self.project, set(self.job["ignored"]))
+        copier.copy(self.project, self.copy)
         for name, content in files.items():
             twin = Path(self.in_copy(name))
             if self.copy not in twin.parent.resolve().joinpath(twin.name).parents:
@@ -77,6 +79,10 @@ class Runner:
             status = self.wait(title, logs, output)
             output.seek(max(output.seek(0, os.SEEK_END) - 4000, 0))
             tail = output.read().decode(errors="replace").replace(str(self.copy), str(self.project)).strip()
+        if written := copier.written_through():
+            raise NotRunError(
+                f"{written[0]} has changed during the run; the program may have written it through a link"
+            )
         trace = Trace(logs)
         return trace, "" if status == 0 or trace.stopped else f"it exited with status {status}:\n{tail}"
 
@@ -130,6 +136,8 @@ def run_in_program(job: dict[str, Any], folder: Path, progress: Callable[[str], 
     first, failure = runner.run("the unchanged program", before)
     if failure:
         raise NotRunError(f"the unchanged program fails: {failure}")
+    if not first.series:
+        raise NotRunError("the program reaches no site and takes no optimizer step, so nothing can be compared")
     second, failure = runner.run("the unchanged program again", before)
     if failure:
         raise NotRunError(f"the unchanged program fails on its second run: {failure}")

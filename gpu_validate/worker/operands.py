@@ -51,6 +51,8 @@ PLAIN = {
     "in-graph": [f"torch.tensor({VALUES}, requires_grad=True) * 2"],
     "in-gpu-graph": [f"torch.tensor({VALUES}, requires_grad=True).cuda() * 2"],
     "on-gpu": [f"torch.tensor({VALUES}).cuda()"],
+    "vector": ["torch.tensor([1.5, -2.0])", "torch.tensor([3, 4, 5])"],
+    "definite": [f"torch.tensor([[2.0, 0.5], [0.5, {corner}]])" for corner in (1.0, 7.25)],
     "module": ["torch.nn.Module()"],
     "layer": ["torch.nn.Linear(3, 2)"],
     "layers": ["[torch.nn.Linear(3, 2), torch.nn.ReLU()]"],

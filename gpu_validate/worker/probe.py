@@ -166,6 +166,11 @@ def run_other_sitecustomize() -> None:
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
 
+if os.path.realpath(COPY + os.path.relpath(os.getcwd(), PROJECT)) != os.getcwd() and (os.getcwd() + "/").startswith(
+    PROJECT
+):
+    print("castlint: the command has left the copy for the project itself; let it use relative paths", file=sys.stderr)
+    os._exit(1)
 run_other_sitecustomize()
 random.seed(0)
 os.register_at_fork(after_in_child=lambda: random.seed(0))

@@ -18,6 +18,10 @@ struct CppFix {
 // Null unless every expansion of the place agrees; unsafe unless its receiver is proved to be a tensor.
 std::shared_ptr<Fix> fix_for(const CppFact& fact, std::optional<CppFix> fix);
 
+// An unsafe fix of host code that only a CUDA compiler could try, with the header that it needs. Null if that has no
+// place.
+std::shared_ptr<Fix> host_code_fix(const SourceFile& file, std::vector<Edit> edits, std::string_view header);
+
 // "at" or "torch", as the code at this place writes it.
 std::string namespace_at(const Location& place);
 // As in `at::kFloat`.

@@ -11,11 +11,8 @@ bool is_bare(const Event* load) {
   if (load == nullptr || !load->calls("torch.load") || load->indirect ||
       load->arguments.find(1, "map_location") != nullptr || load->arguments.spread())
     return false;
-  for (const Node* node = &load->node(); node->parent() != nullptr; node = node->parent()) {
-    if (node->parent()->is(NodeKind::Try) && node == &(*node->parent())[0])
-      return false;  // a handler may load it again
-  }
-  return !is_under_test_of(load->site, "cuda gpu device map_location");
+  // A handler may load it again.
+  return !is_in_try(load->site) && !is_under_test_of(load->site, "cuda gpu device map_location");
 }
 
 Report& report(const Event& load, std::string message, Context& context) {

@@ -75,6 +75,7 @@ extern const Rule kRule{
     .severity = Severity::Warning,
     .fixes = Fixes::SafeWhereProved,
     .reads_dead_code = true,
+    .aliases = "TOR101 TOR103",
     .events = on({EventKind::Call}),
     .calls = Calls::OfLibraries,
     .check = check,

@@ -86,3 +86,11 @@ class Checkpoints(unittest.TestCase):
                 result = castlint(root, "checkpoint", name)
                 self.assertEqual(result.returncode, 2)
                 self.assertRegex(result.stderr, f"error: {name} .*{causes.get(name, 'truncated')}")
+
+    def test_weights_are_followed_out_of_a_training_checkpoint(self):
+        weights = {"w": torch.zeros(4), "n": torch.zeros(2).half()}
+        with project({}) as root:
+            torch.save({"model": weights, "optimizer": {"m": torch.zeros(4)}}, root / "old.pt")
+            torch.save({name: one.half() for name, one in weights.items()}, root / "new.pt")
+            changed = report(root, "old.pt", "new.pt")[1]["changed"]
+            self.assertEqual(changed, [{"name": "w", "before": "float32", "after": "float16"}])

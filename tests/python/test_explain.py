@@ -36,7 +36,9 @@ class Explain(unittest.TestCase):
             crash = subprocess.run([sys.executable, "-B", "train.py"], cwd=root, capture_output=True, text=True).stderr
             pasted = "".join(f"[rank0]: {line}\n" for line in crash.replace(str(root), "/srv/job").splitlines())
             shown = castlint(root, "explain", "-", input=pasted).stdout
-            self.assertRegex(shown, r"(?s)^model.py:10.*raises.*train.py:8:1\n +`x`: float64 on cpu.*the weights: float32")
+            self.assertRegex(
+                shown, r"(?s)^model.py:10.*raises.*train.py:8:1\n +`x`: float64 on cpu.*the weights: float32"
+            )
             self.assertRegex(shown, r"(?s)To change:.*CL401.*--> train.py:7")
             self.assertNotIn("train.py:6", shown)
             self.assertIn("reached from train.py:6:1", castlint(root, "explain", "model.py:10").stdout)

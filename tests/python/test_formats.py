@@ -21,6 +21,8 @@ class Formats(unittest.TestCase):
         (case,) = ElementTree.fromstring(report("junit", CODE + 'x.type({"<&\x1b": T}["<&\x1b"])\n'))[0][:1]
         self.assertEqual((case.get("file"), case.get("line"), case[0].get("type")), (NAME, "3", "warning"))
         self.assertEqual(ElementTree.fromstring(report("junit", "")).get("failures"), "0")
+        unread = castlint(".", "check", "--output-format", "junit", "missing.py").stdout
+        self.assertEqual(ElementTree.fromstring(unread).get("failures"), "1")
 
     def test_bash_completes_commands_flags_and_values(self):
         script = castlint(".", "completions", "bash").stdout

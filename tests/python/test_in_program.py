@@ -46,6 +46,17 @@ class InProgram(unittest.TestCase):
             left = {str(path.relative_to(root)): path.read_text() for path in root.glob("[!.]*/*")}
             self.assertEqual((left, (root / "new").exists()), ({"out/last.pt": "old", "out/log": "old"}, False))
 
+    def test_neither_the_shell_nor_a_link_nor_an_absolute_path_leads_to_the_real_files(self):
+        files = {"train.py": TRAIN.format("torch.save(x, 'out/last.pt')"), ".gitignore": "log\n", "log": "old"}
+        with project(files) as root, project({"last.pt": ""}) as outside:
+            os.truncate(outside / "last.pt", 20 << 20)
+            (root / "out").symlink_to(outside)
+            commit(root, {"run.sh": f"cd {root}; python train.py\n"})
+            self.assertEqual(run(root, "python train.py > log", "--steps", "1").returncode, 0)
+            self.assertIn("has left the copy", run(root, "sh run.sh").stderr)
+            self.assertIn("nothing can be compared", run(root, "true").stderr)
+            self.assertEqual(((root / "log").read_text(), (outside / "last.pt").stat().st_size), ("old", 20 << 20))
+
     def test_a_rewrite_that_changes_the_numbers_is_traced_to_its_site(self):
         code = TRAIN.format("x = x + (x.to(torch.uint8) - target.to(torch.uint8)).pow(2).float().mean() * (step > 1)")
         with project({"train.py": code.replace("torch.randn", "torch.rand")}) as root:

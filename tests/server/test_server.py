@@ -31,13 +31,17 @@ async def published(client, path):
 
 
 async def opened(client, path, text):
-    client.text_document_did_open(types.DidOpenTextDocumentParams(types.TextDocumentItem(path.as_uri(), "python", 1, text)))
+    client.text_document_did_open(
+        types.DidOpenTextDocumentParams(types.TextDocumentItem(path.as_uri(), "python", 1, text))
+    )
     return await published(client, path)
 
 
 async def changed(client, path, text):
     document = types.VersionedTextDocumentIdentifier(version=2, uri=path.as_uri())
-    client.text_document_did_change(types.DidChangeTextDocumentParams(document, [types.TextDocumentContentChangeWholeDocument(text)]))
+    client.text_document_did_change(
+        types.DidChangeTextDocumentParams(document, [types.TextDocumentContentChangeWholeDocument(text)])
+    )
     return await published(client, path)
 
 
@@ -79,8 +83,14 @@ async def test_unsafe_fixes_are_marked_and_left_out_of_fix_all(client, tmp_path)
     path = tmp_path / "a.py"
     await start(client)
     await opened(client, path, OLD + "ids.half()\n")
-    safe, unsafe, fix_all = await client.text_document_code_action_async(types.CodeActionParams(*everything(path), types.CodeActionContext([])))
-    assert ("(unsafe)" in safe.title, "(unsafe)" in unsafe.title, fix_all.kind) == (False, True, "source.fixAll.castlint")
+    safe, unsafe, fix_all = await client.text_document_code_action_async(
+        types.CodeActionParams(*everything(path), types.CodeActionContext([]))
+    )
+    assert ("(unsafe)" in safe.title, "(unsafe)" in unsafe.title, fix_all.kind) == (
+        False,
+        True,
+        "source.fixAll.castlint",
+    )
     (edit,) = fix_all.edit.changes[path.as_uri()]
     assert (edit.range.start.line, edit.range.end.line, edit.range.end.character) == (1, 2, 0)
     assert edit.new_text == 's = "😀"; ids = torch.tensor([1], dtype=torch.long, device="cpu")\n'
@@ -91,7 +101,10 @@ async def test_hover_and_hints_show_dtypes_and_devices(client, tmp_path):
     await start(client)
     await opened(client, path, "import torch\n\n\ndef f():\n    x = torch.ones(2).half().cuda()\n    return x + 1\n")
     hints = await client.text_document_inlay_hint_async(types.InlayHintParams(*everything(path)))
-    assert [(hint.position.line, hint.label) for hint in hints] == [(4, ": float16 on cuda"), (5, " -> float16 on cuda")]
+    assert [(hint.position.line, hint.label) for hint in hints] == [
+        (4, ": float16 on cuda"),
+        (5, " -> float16 on cuda"),
+    ]
     shown = await client.text_document_hover_async(types.HoverParams(everything(path)[0], types.Position(5, 11)))
     assert shown.contents.value == "x: float16 on cuda (as set on line 5)"
 
@@ -100,7 +113,10 @@ def test_malformed_and_cancelled_messages_cost_only_themselves(tmp_path):
     # The file takes long enough for the cancellation to arrive while the second request waits.
     text = "import torch\n" + "".join(f"def f{n}(x):\n    return x.half() + torch.ones({n})\n" for n in range(3000))
     document = {"uri": (tmp_path / "a.py").as_uri(), "text": text}
-    hover = {"method": "textDocument/hover", "params": {"textDocument": document, "position": {"line": 0, "character": 0}}}
+    hover = {
+        "method": "textDocument/hover",
+        "params": {"textDocument": document, "position": {"line": 0, "character": 0}},
+    }
     messages = [
         {"id": 0, **hover},
         {"id": 1, "method": "initialize", "params": {}},

@@ -99,6 +99,7 @@ TEST(Registry, DocumentedExamplesAreRight) {
     if (needs_missing_clang(rule->example_file)) continue;
     const Sandbox sandbox;
     sandbox.write("castlint.toml", std::string(rule->example_settings));
+    sandbox.write("extension.cpp", std::string(rule->example_extension));
     sandbox.write(std::string(rule->example_file), std::string(rule->bad));
     EXPECT_THAT(sandbox.findings(), Contains(EndsWith(std::string(rule->code))));
     sandbox.write(std::string(rule->example_file), std::string(rule->good));
