@@ -116,6 +116,7 @@ struct Invocation {
   std::string run;  // never a setting, since a project must not choose a program
   int steps = 0;
   int gpus = 1;
+  bool in_editor = false;
   bool ignore_baseline = false;
   bool write_baseline = false;
   bool prune_baseline = false;

@@ -16,6 +16,7 @@ struct Analysis {
 struct Request {
   bool rewrites = false;                                    // the fixes are to be validated or applied
   std::function<void(size_t done, size_t all)> progress{};  // in modules; called from any thread
+  bool hurried = false;  // files that use a checked one are left out when they are many
 };
 
 // Whether the code goes wrong when it runs. The other findings are about how it is written.

@@ -72,7 +72,12 @@ class PythonPass {
         if (one->mentions("deepspeed") || one->mentions("DeepSpeedPlugin")) checked.push_back(one.get());
       }
     }
-    return project_.with_dependents(checked);
+    if (!request_.hurried) return project_.with_dependents(checked);
+    std::vector<const Module*> users;
+    for (const Module* one : checked) std::ranges::copy(project_.with_few_dependents(*one), std::back_inserter(users));
+    std::ranges::sort(users, {}, &Module::path);
+    users.erase(std::ranges::unique(users).begin(), users.end());
+    return users;
   }
 
   std::vector<Target> find_targets(const std::vector<const Module*>& modules) {

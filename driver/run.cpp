@@ -103,7 +103,7 @@ Analysis Run::analyze(const Workspace& workspace) {
     console_.progress(fmt::format("Checking: {} of {} Python files", done, all));
   };
   Analysis analysis =
-      castlint::analyze(workspace, {invocation_.diff || invocation_.validating || options_.fix == true, show});
+      castlint::analyze(workspace, {invocation_.diff || invocation_.validating || options_.fix == true, show, invocation_.in_editor});
   if (shown) console_.progress("");
   console_.detail(fmt::format("checked {} in {} ms", workspace.project().root(),
                               std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start).count()));

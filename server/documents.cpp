@@ -31,6 +31,7 @@ void Documents::update() {
     for (const auto& [path, text] : texts_) invocation_.paths.push_back(path);
     invocation_.options.force_exclude = true;
     invocation_.options.fix = false;
+    invocation_.in_editor = true;
     run_.emplace(invocation_, console_, &texts_);
     edited_.clear();
   }
@@ -65,13 +66,10 @@ std::vector<Entry> Documents::findings(const std::string& path, bool with_fixes)
 }
 
 const Annotations& Documents::annotations(const std::string& path) {
-  constexpr size_t kMostRoots = 20;  // more would keep an editor waiting
   const Workspace* workspace = workspace_of(path);
   const Module* module = workspace != nullptr ? workspace->project().find(path) : nullptr;
   if (module == nullptr || annotations_.contains(path)) return annotations_[path];
-  std::vector<const Module*> roots = workspace->project().with_dependents({module});
-  if (roots.size() > kMostRoots) roots = {module};
-  return annotations_[path] = annotate(*workspace, *module, roots, 1);
+  return annotations_[path] = annotate(*workspace, *module, workspace->project().with_few_dependents(*module), 1);
 }
 
 }  // namespace castlint::lsp

@@ -258,6 +258,12 @@ std::vector<const Module*> Project::with_dependents(const std::vector<const Modu
   return ordered;
 }
 
+std::vector<const Module*> Project::with_few_dependents(const Module& module) const {
+  constexpr size_t kFew = 20;
+  std::vector<const Module*> all = with_dependents({&module});
+  return all.size() > kFew + 1 ? std::vector{&module} : all;
+}
+
 std::vector<bool> Project::with_dependencies(const std::vector<const Module*>& modules) const {
   std::vector<bool> reached(modules_.size());
   for (std::vector<const Module*> pending = modules; !pending.empty();) {

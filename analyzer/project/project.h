@@ -58,6 +58,8 @@ class Project {
   const std::vector<const Module*>& imports_of(const Module& module) const { return links_[index_of(module)].imported; }
   // `modules` and all that import them, however indirectly, in the project's order.
   std::vector<const Module*> with_dependents(const std::vector<const Module*>& modules) const;
+  // The module alone, if its dependents are so many that they would keep an editor waiting.
+  std::vector<const Module*> with_few_dependents(const Module& module) const;
   // For each module, whether it is one of these or they import it, however indirectly.
   std::vector<bool> with_dependencies(const std::vector<const Module*>& modules) const;
   const Audience& audience() const { return audience_; }

@@ -76,7 +76,9 @@ class Annotator : public Observer {
                     : node.parent()->is(NodeKind::Parameter) ? "parameter"
                     : event.operands.empty()                 ? "assignment"
                                                              : "weights";
-    const Claim::Source source = on_stand_ins ? Claim::StandIns : event.general ? Claim::EveryCaller : Claim::Callers;
+    const Claim::Source source = on_stand_ins             ? Claim::StandIns
+                                 : event.stack == nullptr ? Claim::EveryCaller
+                                                          : Claim::Callers;
     const auto add_options = [&](ValueRef value) {
       for (ValueRef option : event.reachable ? value->options() : std::span<const ValueRef>()) {
         if (on_stand_ins && one_of(option->kind, {Kind::None, Kind::Unknown})) continue;

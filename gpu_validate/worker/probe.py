@@ -68,7 +68,8 @@ def describe_tensor(tensor: Any, digest: Any) -> str:
 def describe(value: Any, digest: Any) -> str:
     if isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ())):
         return describe_tensor(value, digest)
-    if isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ())):
+    numpy = sys.modules.get("numpy")
+    if numpy and isinstance(value, numpy.ndarray):
         digest.update(b"" if value.dtype.hasobject else value.tobytes())
         return f"an array of {value.dtype} {list(value.shape)}"
     if isinstance(value, (tuple, list)):
@@ -148,7 +149,7 @@ class Finder:
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+        spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
         origin = os.path.realpath(spec.origin) if spec and spec.has_location else ""
         twin = COPY + origin[len(PROJECT) :]
         if origin.startswith(PROJECT) and os.path.isfile(twin) and os.path.realpath(twin) == twin:

@@ -84,7 +84,7 @@ std::optional<Proposal> replace_call(const Event& call, const RetiredRow& row) {
   rewrite.before = call_source(call.callee->text, operands);
   rewrite.after = row[kAfter];
   rewrite.reference = row[kMeant];
-  rewrite.assumes = {"dtype", "device", "autocast"};
+  rewrite.assumes = {"device", "autocast"};
   return proposal;
 }
 
