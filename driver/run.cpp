@@ -102,8 +102,8 @@ Analysis Run::analyze(const Workspace& workspace) {
     shown = Clock::now();
     console_.progress(fmt::format("Checking: {} of {} Python files", done, all));
   };
-  Analysis analysis =
-      castlint::analyze(workspace, {invocation_.diff || invocation_.validating || options_.fix == true, show, invocation_.in_editor});
+  Analysis analysis = castlint::analyze(
+      workspace, {invocation_.diff || invocation_.validating || options_.fix == true, show, invocation_.in_editor});
   if (shown) console_.progress("");
   console_.detail(fmt::format("checked {} in {} ms", workspace.project().root(),
                               std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start).count()));

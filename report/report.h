@@ -36,7 +36,7 @@ void print_full(Entries entries, bool unsafe, Console& console);
 void print_concise(Entries entries, bool unsafe, Console& console);
 void print_json(Entries entries, Console& console);
 void print_github(Entries entries, Console& console);
-void print_sarif(Entries entries, Console& console);
+void print_sarif(Entries all, Console& console);
 void print_gitlab(Entries entries, Console& console);
 void print_rdjson(Entries entries, Console& console);
 void print_junit(Entries entries, Console& console);

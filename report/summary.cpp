@@ -23,7 +23,7 @@ std::string summary(Entries entries, const Totals& totals, bool unsafe, bool fix
                                                                  : "not validated"));
     }
     if (totals.without_numbers > 0)
-      verdicts.push_back(fmt::format("{} with no numbers to run", totals.without_numbers));
+      verdicts.push_back(fmt::format("{} not run, since they compute nothing", totals.without_numbers));
     text += fmt::format("Fixed {} ({}).\n", counted(totals.fixed, "finding", "findings"), join(verdicts, ", "));
   }
   if (!entries.empty()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/cpp/text_scan.h"
 #include "base/text.h"
 
 namespace castlint {
@@ -32,8 +33,10 @@ CallGraph::CallGraph(const std::vector<const SourceFile*>& files) {
                          [&](const std::string& word) { return by_name_.contains(word); });
   }
   for (const Entry& entry : entries_) {
+    const bool given_tensors = contains(entry.function->file->text(entry.function->parameters), "Tensor");
+    if (!given_tensors && !speaks_of_torch(entry.function->file->text())) continue;
     follow(*entry.function, [&](const CppFunction& reached) { return called_.insert(&reached).second; });
-    if (!contains(entry.function->file->text(entry.function->parameters), "Tensor")) continue;
+    if (!given_tensors) continue;
     follow(*entry.function, [&](const CppFunction& reached) {
       return !sets_device(reached) && unguarded_.emplace(&reached, &entry).second;
     });

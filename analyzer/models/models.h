@@ -56,8 +56,8 @@ ValueRef string_method(Interpreter& ev, const Call& call, ValueRef text, std::st
 
 // unknowns.cpp
 ValueRef unknown_method(Interpreter& ev, const Call& call, ValueRef owner, std::string_view name);
+bool only_tensors_have(std::string_view name);
 // The unknown object, taken for a tensor.
-bool only_tensors_have(std::string_view method);
 ValueRef as_tensor(Interpreter& ev, const Value& unknown, bool maybe_module);
 
 // numpy.cpp
@@ -91,8 +91,8 @@ inline constexpr std::string_view kChanged = "<changed>";
 // Whether tensors with these facts are known to lie on different devices.
 bool are_apart(const Facts& a, const Facts& b);
 void copy_device(Facts& to, const Facts& from);
-// `value`, with what is not known but has a device taken for a tensor.
 bool is_placed_tensor(Interpreter& ev, const Value& unknown);
+// `value`, with what is not known but has a device taken for a tensor.
 ValueRef placed_tensor(Interpreter& ev, ValueRef value);
 
 // data.cpp
@@ -175,9 +175,9 @@ void cast_weights(Interpreter& ev, ValueRef module, Dtype dtype, const Origin* o
 // What code that is not followed may have changed: everything, or all but a cast to half precision or a move to a GPU.
 enum class Forget : uint8_t { All, Defaults };
 void forget_weights(Interpreter& ev, ValueRef module, Forget what);
-// Puts the weights whose device is not known on the stand-in for the one that a library's users choose.
 // Of the weights under every attribute whose name contains `name`.
 void forget_dtypes(Interpreter& ev, ValueRef module, std::string_view name);
+// Puts the weights whose device is not known on the stand-in for the one that a library's users choose.
 void assume_device(Interpreter& ev, ValueRef module, Site cause);
 // A method that is not followed may move the module, unless its name rules that out.
 void forget_devices(Interpreter& ev, ValueRef module, std::string_view method);

@@ -93,6 +93,8 @@ int explain_command(const Invocation& invocation, Console& console) {
   for (const Rule* rule : entries.empty() ? rules_predicting(traceback.error) : std::vector<const Rule*>())
     console.print(fmt::format("{}`castlint rule {}` describes such an error.\n",
                               rule == rules_predicting(traceback.error)[0] ? "\n" : "", rule->code));
+  if (pasted && entries.empty() && rules_predicting(traceback.error).empty())
+    console.print("\nNo rule predicts that error, so it may have nothing to do with dtypes or devices.\n");
   return 0;
 }
 

@@ -15,11 +15,19 @@ bool spans_row(Site site, uint32_t row) {
   return file.position(site.node->span.begin).row <= row && row <= file.position(site.node->span.end).row;
 }
 
+constexpr std::string_view kAnyMachine = "on any machine";
+
 std::string machine_of(const Trace& trace) {
-  if (trace.scenario.defaults) return "with a GPU and the default settings";
-  if (!trace.machine.concrete()) return "on any machine";
+  if (trace.scenario.defaults) return "with the default settings";
+  if (!trace.machine.concrete()) return std::string(kAnyMachine);
   return trace.machine.gpus == 0 ? "with no GPU"
                                  : fmt::format("with {} GPU{}", trace.machine.gpus, trace.machine.gpus == 1 ? "" : "s");
+}
+
+std::string name_of_op(const Event& event) {
+  if (event.op == nullptr) return event.kind == EventKind::Call ? "a call" : std::string(event.name);
+  if (event.op->base_name == "to") return "a cast or a move";
+  return event.op->base_name.ends_with("item__") ? "indexing" : std::string(event.op->base_name);
 }
 
 // Follows a value of which `known` says nothing back through the events, to where that began.
@@ -136,14 +144,12 @@ class Explainer : public Observer {
         continue;
       if (!losses) losses.emplace(trace);
       ExplainedOp op{event->node().span,
-                     std::string(event->op != nullptr             ? event->op->base_name
-                                 : event->kind == EventKind::Call ? "a call"
-                                                                  : event->name),
+                     name_of_op(*event),
                      event->refusal != Refusal::None && event->certain()};
       for (const Argument& given : tensors_of(*event)) op.operands.push_back(explain_operand(given, *event, *losses));
       const int rank =
           (event->kind != EventKind::Call ? 4 : 0) + (is_on_path(*event) ? 2 : 0) + (event->certain() ? 1 : 0);
-      if (!op.operands.empty() && rank >= best_rank_) keep(std::move(op), rank, *event, trace);
+      if (!op.operands.empty() && rank >= best_rank_) keep(op, rank, *event, trace);
     }
   }
 
@@ -151,6 +157,9 @@ class Explainer : public Observer {
     std::vector<ExplainedOp> ops;
     for (auto& [key, op] : ops_) ops.push_back(std::move(op));
     std::ranges::stable_partition(ops, &ExplainedOp::raises);
+    // A traceback ends at the first that raises.
+    if (!path_.empty() && !ops.empty() && ops[0].raises)
+      std::erase_if(ops, [first = ops[0].span](const ExplainedOp& op) { return !op.raises || op.span != first; });
     return ops;
   }
 
@@ -165,15 +174,15 @@ class Explainer : public Observer {
     return !path_.empty() && (event.stack != nullptr || path_.size() == 1);
   }
 
-  void keep(ExplainedOp op, int rank, const Event& event, const Trace& trace) {
+  void keep(const ExplainedOp& op, int rank, const Event& event, const Trace& trace) {
     if (std::exchange(best_rank_, rank) < rank) ops_.clear();
     std::string facts = op.name;
     for (const ExplainedOperand& operand : op.operands) facts += "\n" + operand.text;
-    ExplainedOp& kept = ops_.try_emplace({op.span.end, op.span.size(), facts}, std::move(op)).first->second;
+    ExplainedOp& kept = ops_.try_emplace({op.span.end, op.span.size(), facts}, op).first->second;
     const auto add = [](auto& list, const auto& item) {
       if (std::ranges::find(list, item) == list.end()) list.push_back(item);
     };
-    add(kept.machines, machine_of(trace));
+    if (kept.machines.empty() || kept.machines[0] != kAnyMachine) add(kept.machines, machine_of(trace));
     if (const CallStack* first = outermost(event.stack)) add(kept.callers, first->call.location());
   }
 

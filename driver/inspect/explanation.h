@@ -28,7 +28,8 @@ struct SourceLine {
 };
 
 // The ops of a line, or its calls if it has none, for each machine and each caller that differs. Those that raise come
-// first. With a `path`, only visits through it count, if there are any.
+// first. With a `path`, only visits through it count, if there are any, and an op that raises stands
+// alone.
 std::vector<ExplainedOp> explain_line(const Workspace& workspace, const Module& module, uint32_t row,
                                       std::span<const SourceLine> path);
 

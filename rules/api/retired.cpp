@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analyzer/project/probes.h"
 #include "analyzer/python/references.h"
 #include "base/text.h"
 #include "rules/surroundings.h"
@@ -94,7 +95,9 @@ void check_retired(const Event& event, Retirement wanted, Context& context) {
   const RetiredRow* row = row_of(event, context);
   if (row == nullptr || state_of(*row, context.versions().torch) != wanted) return;
   // Code that asks for the release, or catches the failure, keeps the old call for old releases.
-  if (is_under_test_of(event.site, "version hasattr torch_ge torch_lt") || is_in_try(event.site)) return;
+  if (is_under_test_of(event.site, "hasattr torch_ge torch_lt torch_version __version__") || is_in_try(event.site) ||
+      (is_under_test_of(event.site, "version") && tests_torch_version(*event.site.module)))
+    return;
   const std::string name = ((*row)[kName].starts_with('.') ? "torch" : "") + std::string((*row)[kName]);
   const std::string state = wanted == Retirement::Removed   ? fmt::format("is gone since PyTorch {}", (*row)[kRemoved])
                             : wanted == Retirement::Private ? "is not public"

@@ -5,7 +5,7 @@ namespace {
 
 void check(const Event& call, Context& context) {
   if (call.calls("torch.library.Library"))
-    context.report(call.site, "what this library registers outlasts a test that fails")
+    context.report(call.site, "what this library registers stays until it is collected")
         .help("in a test, use `torch.library._scoped_library`");
 }
 

@@ -8,19 +8,39 @@
 namespace castlint::rules::launch_without_device_guard {
 namespace {
 
+// The tensor parameter whose memory an expression points to, as `(float*)x.contiguous().data_ptr()` or a variable
+// that was given it. Empty for anything else, such as an element that the host reads.
+std::string pointed_to(const CppFunction& function, std::string_view expression, int depth = 0) {
+  std::string text = replace_all(expression, ".contiguous()", "");
+  std::erase_if(text, [](char letter) { return letter <= ' '; });
+  const size_t dot = std::min(text.find('.'), text.size());
+  const std::string name = text.substr(0, dot).substr(text.find_last_of("()", dot) + 1);
+  const std::string_view member = std::string_view(text).substr(dot);
+  const bool pointer = (contains(member, "data") || contains(member, "packed_accessor")) && text.ends_with(')') &&
+                       !contains(member.substr(1), ".");
+  if (name.empty() || depth > 2 || text.starts_with('*') || contains(text, "[") || (!member.empty() && !pointer))
+    return "";
+  if (std::ranges::count(function.tensor_parameters(), name) > 0) return name;
+  const std::string body = mask_cpp(function.file->text(function.body));
+  for (const Span word : names_in(body, {0, static_cast<uint32_t>(body.size())})) {
+    const uint32_t value = body.substr(word.begin, word.size()) == name ? skip_token(body, word.end, "=") : 0;
+    if (value != 0) return pointed_to(function, body.substr(value, body.find(';', value) - value), depth + 1);
+  }
+  return "";
+}
+
 // For a parameter whose memory the first launch is given, since a guard refuses a tensor on the CPU.
-std::shared_ptr<Fix> add_guard(const CppFunction& function) {
+std::shared_ptr<Fix> add_guard(const CppFunction& function, std::string_view masked) {
   const SourceFile& file = *function.file;
-  const std::string given =
-      " " + replace_all(replace_all(file.text(function.launches[0].arguments), ",", " "), "\n", " ");
-  const std::vector<std::string> tensors = function.tensor_parameters();
-  const auto used = std::ranges::find_if(
-      tensors, [&](const std::string& name) { return !name.empty() && contains(given, " " + name + ".data"); });
+  std::string tensor;
+  for (const Span given : items_from(masked, function.launches[0].arguments.begin)) {
+    if (tensor.empty()) tensor = pointed_to(function, masked.substr(given.begin, given.size()));
+  }
   const Span brace = file.line_around(function.body.begin - 1);
-  if (used == tensors.end() || !trim(file.text({function.body.begin, brace.end})).empty()) return nullptr;
+  if (tensor.empty() || !trim(file.text({function.body.begin, brace.end})).empty()) return nullptr;
   const auto first = static_cast<uint32_t>(file.text().find_first_not_of(" \t\r\n", function.body.begin));
   const std::string guard = fmt::format("{}{}const c10::cuda::OptionalCUDAGuard device_guard(at::device_of({}));",
-                                        file.newline_at(first), file.indentation_at(first), *used);
+                                        file.newline_at(first), file.indentation_at(first), tensor);
   return host_code_fix(file, {{{brace.end, brace.end}, guard}}, "c10/cuda/CUDAGuard.h");
 }
 
@@ -31,11 +51,11 @@ void check(const SourceFile& file, const CppProject& project, Reporter& reporter
     if (entry == nullptr) continue;
     reporter
         .report({&file, function.launches[0].kernel},
-                fmt::format("`{}` launches on the current GPU, which nothing makes that of its tensors",
+                fmt::format("`{}` launches on the current GPU, which may not be the one that holds its tensors",
                             function.spelling()))
         .note(entry->binding->place, "Python calls it through this")
         .help("begin with `const c10::cuda::OptionalCUDAGuard guard(at::device_of(x));`")
-        .fix(add_guard(function));
+        .fix(add_guard(function, project.graph().outline(file).masked));
   }
 }
 

@@ -90,11 +90,13 @@ void check(const SourceFile& file, const CppProject& project, Reporter& reporter
                  "include");
     if (std::ranges::count(kRemovedHeaders, header) == 0 || !active || !is_gone(place, {1, 11})) continue;
     const std::string_view instead = header.starts_with("THC") ? "ATen/cuda/CUDAContext.h" : "ATen/ATen.h";
+    const Edit edit = contains(file.text(), instead) ? Edit{file.full_line(file.position(begin).row), ""}
+                                                     : Edit{place, std::string(instead)};
     reporter.report({&file, place}, fmt::format("`{}` is gone since PyTorch 1.11", header))
         .help(fmt::format("include `{}`", instead))
         .fix(needs_header || header.ends_with("Numerics.cuh") || header.ends_with("Blas.h")
                  ? nullptr
-                 : host_code_fix(file, {{place, std::string(instead)}}, ""));
+                 : host_code_fix(file, {edit}, ""));
   }
 }
 

@@ -1,20 +1,13 @@
 #include "rules/promotion/history.h"
+#include "rules/registry.h"
 #include "rules/surroundings.h"
 
-namespace castlint::rules {
-namespace mixed_dtypes {
-extern const Rule kRule;
-}
-namespace silent_promotion {
-extern const Rule kRule;
-}
-
-namespace not_dtype_generic {
+namespace castlint::rules::not_dtype_generic {
 namespace {
 
 void check(const Event& event, Context& context) {
   if (context.scenario().half == Dtype::Unknown) return;
-  if (event.kind == EventKind::Return) return silent_promotion::kRule.check(event, context);
+  if (event.kind == EventKind::Return) return find_rule("CL402")->check(event, context);
   if (event.refusal != Refusal::MixedDtypes || !is_half(event.partner.value->facts.dtype) ||
       is_half(event.culprit.value->facts.dtype))
     return;
@@ -28,7 +21,7 @@ void check(const Event& event, Context& context) {
       (event.culprit.value->facts.source == DtypeSource::Explicit &&
        is_under_test_of(made->site, "dtype fp32 float32 sparse")))
     return;
-  mixed_dtypes::kRule.check(event, context);
+  find_rule("CL401")->check(event, context);
 }
 
 }  // namespace
@@ -71,5 +64,4 @@ class Shifted(torch.nn.Module):
     .example_settings = R"(assume-half = ["bf16"])",
 };
 
-}  // namespace not_dtype_generic
-}  // namespace castlint::rules
+}  // namespace castlint::rules::not_dtype_generic

@@ -18,18 +18,37 @@ std::optional<Proposal> widen_operand(const Event& op) {
       one_of(op.op->returns, {Returns::Many, Returns::Stateful, Returns::Self, Returns::Other}) ||
       contains(op.op->name, ".nn."))
     return std::nullopt;
-  Proposal proposal{{input.node}};
-  Rewrite& rewrite = proposal.rewrite;
-  rewrite.before = rewrite.hole(*input.node, {.kinds = {"brain"}});
-  rewrite.after = as_receiver(rewrite.before, op.site, *input.node) + ".float()";
   const std::string_view name = op.op->base_name;
-  const std::string function =
-      op.op->name.starts_with("Tensor.") ? fmt::format("torch.{}", name) : std::string(op.op->name);
-  rewrite.context = name == "numpy" ? "torch.from_numpy($it.numpy())"
-                                    : fmt::format("{}($it{}).real", function, name == "quantile" ? ", 0.5" : "");
-  rewrite.reference =
-      replace_all(rewrite.context, "$it", rewrite.before + ".double()") + (name == "matrix_rank" ? "" : ".float()");
+  const bool method = op.op->name.starts_with("Tensor.");
+  const std::string function = method ? fmt::format("torch.{}", name) : std::string(op.op->name);
+  // A float32 result would meet the half tensors around it.
+  const bool narrows = name != "numpy" && op.op->result(Dtype::Float32, Dtype::Float32) == Dtype::Float32;
+  Proposal proposal{{narrows ? &op.node() : input.node}};
+  Rewrite& rewrite = proposal.rewrite;
+  const std::string operand = rewrite.hole(*input.node, {.kinds = {"brain"}});
+  const std::string wide = as_receiver(operand, op.site, *input.node) + ".float()";
   rewrite.assumes = {"dtype", "device"};
+  if (!narrows) {
+    rewrite.before = operand;
+    rewrite.after = wide;
+    rewrite.context = name == "numpy" ? "torch.from_numpy($it.numpy())" : function + "($it).real";
+    rewrite.reference =
+        replace_all(rewrite.context, "$it", operand + ".double()") + (name == "matrix_rank" ? "" : ".float()");
+    return proposal;
+  }
+  const auto same_dtype = [&](const Value& tensor) { return tensor.facts.dtype == input.value->facts.dtype; };
+  const std::string like = is_pure(*input.node) ? operand : neighbour_hole(rewrite, op, same_dtype);
+  const Argument* level = name == "quantile" ? op.arguments.find(1, "q") : nullptr;
+  if (like.empty() || !op.node().is(NodeKind::Call) || op.node().size != (method ? 1U : 2U) + (level != nullptr ? 1 : 0))
+    return std::nullopt;
+  const std::string rest = level != nullptr ? rewrite.hole(*level->node, {.literal = "0.5"}) : "";
+  const auto call = [&](const std::string& tensor) {
+    return method ? fmt::format("{}.{}({})", tensor, name, rest)
+                  : fmt::format("{}({}{}{})", function, tensor, rest.empty() ? "" : ", ", rest);
+  };
+  rewrite.before = call(method ? as_receiver(operand, op.site, *input.node) : operand);
+  rewrite.after = fmt::format("{}.to({}.dtype)", call(wide), like);
+  rewrite.reference = fmt::format("{}.to({}.dtype)", call(operand + ".double()"), like);
   return proposal;
 }
 
@@ -116,7 +135,7 @@ void advise(Report& report, const Event& op) {
   const Dtype given = op.culprit.value->facts.dtype;
   const Dtype wanted = wanted_dtype(op);
   if (is_half(given) && op.op->cpu.refuses.takes(op.slot, Dtype::Float32)) {
-    report.help("call `.float()` first").propose(widen_operand(op));
+    report.help("compute it in float32: call `.float()` first").propose(widen_operand(op));
   } else if (given == Dtype::UInt8 && wanted == Dtype::Float32) {
     report.help("convert it to float32; pixels are usually divided by 255 as well");
   } else if (given == Dtype::Bool && one_of(op.op->base_name, {"sub", "subtract", "neg", "negative"})) {

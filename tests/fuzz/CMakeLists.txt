@@ -1,5 +1,5 @@
 # With Clang and CASTLINT_SANITIZE=fuzzer-no-link,... these are libFuzzer programs. Otherwise they are only compiled.
-foreach(target outline lowering evaluator edits)
+foreach(target outline lowering evaluator edits notebook config)
   if(CASTLINT_SANITIZE MATCHES fuzzer)
     add_executable(fuzz_${target} ${target}.cpp)
     target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)

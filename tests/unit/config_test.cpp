@@ -53,7 +53,7 @@ TEST(Config, FixesKeepEveryOtherByte) {
     const std::string head = start + "distributed_type: MULTI_GPU\r\nnum_processes: 2\r\nmixed_precision: ";
     sandbox.write("a.yml", head + "no # why");
     EXPECT_THAT(sandbox.run("check --fix --unsafe-fixes --validate required").out,
-                HasSubstr("1 with no numbers to run"));
+                HasSubstr("1 not run, since they compute nothing"));
     EXPECT_EQ(sandbox.read("a.yml"), head + "'no' # why");
   }
 }

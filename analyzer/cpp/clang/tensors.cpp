@@ -41,7 +41,7 @@ TensorState anything() {
 }
 
 constexpr std::pair<std::string_view, std::string_view> kOperators[] = {
-    {"+", "add"}, {"-", "sub"}, {"*", "mul"}, {"/", "div"}};
+    {"+", "add"}, {"-", "sub"}, {"*", "mul"}, {"/", "div"}, {"<", "lt"}, {">", "gt"}, {"<=", "le"}, {">=", "ge"}, {"==", "eq"}, {"!=", "ne"}};
 
 }  // namespace
 
@@ -132,6 +132,12 @@ TensorState TensorReader::op(const CppCall& call, const std::vector<const Expr*>
   if (row == nullptr || tensors.empty() || std::ranges::any_of(operands, typed)) return {};
   TensorState result = tensors[0];
   if (row->returns == Returns::Self || row->returns == Returns::View) return result;
+  if (row->returns == Returns::Tensor) {
+    // Masks and indices have their dtype whatever is given, and reductions of one tensor follow from its own.
+    const bool reduces = tensors.size() == 1 && row->shaping == Shaping::Reduce && !fraction;
+    const Dtype dtype = row->result(reduces ? result.dtype : Dtype::Unknown, Dtype::Unknown);
+    if (dtype != Dtype::Unknown) return of_dtype(dtype, unit_.place(call.expression));
+  }
   if (row->returns != Returns::Tensor || row->combine != Combine::Promote) {
     const bool kept = row->returns == Returns::Tensor &&
                       row->result(Dtype::Float16, Dtype::Float32) == Dtype::Float16 && is_float(result.dtype) &&

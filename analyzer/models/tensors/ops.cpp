@@ -220,6 +220,7 @@ class Application {
     const bool apart = event.refusal == Refusal::NotOnHost ||
                        (event.refusal == Refusal::Devices && event.partner.value->facts.device != DeviceKind::Unknown);
     if (!apart) check_dtypes(event, given, where.device);
+    if (event.refusal == Refusal::Dtype) event.neighbours = ev_.tensors_in_scope();
     // What comes of an op that raises is no witness of anything.
     const auto lost = [](const Given& one) { return one.argument.value->certainty == Certainty::Lost; };
     if (std::ranges::any_of(given, lost)) return event.certainty = Certainty::Lost, false;
