@@ -80,7 +80,7 @@ void Collector::observe(const Trace& trace) {
 }
 
 void Collector::keep(Report report, const Event& event, const Trace& trace) {
-  if (!judge(report, event, trace)) return;
+  if (!judge(report, event, trace, world_.module)) return;
   apply_project_terms(report, world_);
   // The root's own call shows which caller it is; the calls in between would only add length.
   if (const CallStack* first = outermost(event.stack)) report.note(first->call, "reached from this call");

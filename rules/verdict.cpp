@@ -2,7 +2,7 @@
 
 namespace castlint {
 
-bool judge(Report& report, const Event& event, const Trace& trace) {
+bool judge(Report& report, const Event& event, const Trace& trace, const Module& root) {
   Finding& finding = report.finding;
   if (trace.scenario.stand_ins) report.rests_on(Certainty::StandIn);
   // A mask or a position is no float just because it is a tensor.
@@ -15,6 +15,9 @@ bool judge(Report& report, const Event& event, const Trace& trace) {
   if (certainty == Certainty::Lost) return false;
   if (certainty == Certainty::StandIn) finding.severity = Severity::Warning;
   if (finding.severity == Severity::Error && event.ambient.expects_error) return false;
+  // A test that is kept passes. So where it would raise only if an open condition went one way, that goes the other.
+  const bool open = event.by_choice || (event.condition != 0 && event.site.module != &root);
+  if (event.refusal != Refusal::None && root.is_test() && open) return false;
   // Code that catches an error may depend on which one it is.
   if (report.proposal && (certainty != Certainty::Proved || event.ambient.expects_error)) report.proposal->safe = false;
   return true;

@@ -66,12 +66,17 @@ CapCounts analyze_module(const World& world, Summaries& summaries, Observer& obs
   const Footprint::ByUnit by_unit;
   const Module& module = world.module;
   Evaluators evaluators(world, summaries, observer);
+  bool needs_gpu = false;
   const auto in_each_scenario = [&](const Unit* root) {
     const Inquiries asked = evaluators.in({}).run(root);
     std::set<int> machines = machines_to_try(asked);
     if (world.settings.inspecting && asked.consulted != 0) machines.insert({0, 1});
-    for (const int gpus : machines)
-      evaluators.in({.gpus = gpus, .largest = gpus > 0 && gpus == *machines.rbegin()}).run(root);
+    if (root == nullptr && asked.consulted == 0) needs_gpu = asked.needs_cuda;
+    for (const int gpus : machines) {
+      const bool largest = gpus > 0 && gpus == *machines.rbegin();
+      const Inquiries there = evaluators.in({.gpus = gpus, .largest = largest, .unmeant = gpus == 0 && needs_gpu}).run(root);
+      if (root == nullptr && gpus == 0) needs_gpu = there.needs_cuda;
+    }
     if (asked.has_settings) evaluators.in({.gpus = 1, .defaults = true}).run(root);
     if (root == nullptr || root->kind != UnitKind::Function) return;
     if (asked.mixes_unknown) evaluators.in({.stand_ins = true}).run_with_stand_ins(*root);

@@ -42,6 +42,7 @@ struct Scenario {
 
   int gpus = Machine::kAny;
   bool largest = false;  // of the machines that are tried
+  bool unmeant = false;  // there is no GPU, and the statements of the root's module need one
 
   bool summary = false;   // a function is run for what it gives its callers, on objects of which nothing is known
   bool defaults = false;  // the user sets nothing

@@ -6,8 +6,6 @@
 namespace castlint {
 namespace {
 
-bool is_test(const Module& module) { return module.path().substr(module.path().rfind('/') + 1).starts_with("test_"); }
-
 // `module`, and those that may call what it defines.
 std::vector<const Module*> with_callers(const Project& project, const Module& module) {
   const std::span<const uint32_t> defined = module.digest().defines.hashes();
@@ -22,7 +20,7 @@ std::vector<const Module*> with_callers(const Project& project, const Module& mo
 }  // namespace
 
 uint32_t Defaults::setters_of(const Module& module, const Unit& unit) {
-  const bool lasting = !unit.mentions.has("get_default_dtype") && !is_test(module);
+  const bool lasting = !unit.mentions.has("get_default_dtype") && !module.is_test();
   uint32_t bits = 0;
   for (const Node& node : module.tree(unit).nodes) {
     if (!node.is(NodeKind::Call) || node.size < 2) continue;

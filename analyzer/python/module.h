@@ -25,6 +25,7 @@ class Module {
   Module(std::string path, Digest digest) : path_(std::move(path)), digest_(std::move(digest)) {}
 
   const std::string& path() const { return path_; }
+  bool is_test() const { return std::string_view(path_).substr(path_.rfind('/') + 1).starts_with("test_"); }
   const Digest& digest() const { return digest_; }
   // Both throw Stale when the file is no longer the one of the digest.
   const SourceFile& source() const;

@@ -14,7 +14,9 @@ const Origin* first_step(const Origin* origin) {
 
 }  // namespace
 
-bool is_provided_for(const Context& context) { return (context.machine().gpus != 0 || !context.machine().needs_cuda); }
+bool is_provided_for(const Context& context) {
+  return context.machine().gpus != 0 || (!context.machine().needs_cuda && !context.scenario().unmeant);
+}
 
 std::string machine_text(const Context& context) {
   const Machine& machine = context.machine();

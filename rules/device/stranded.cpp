@@ -81,12 +81,21 @@ const Event* whole_model(const Event* maker) {
   return whole;
 }
 
+// A factory that is given `device=x.device` is not to blame for where `x` lies.
+bool follows_another(const Origin& placed) {
+  const Argument* device = placed.event != nullptr ? placed.event->arguments.named("device") : nullptr;
+  const Event* other = placed.previous != nullptr ? placed.previous->event : nullptr;
+  return device != nullptr && device->value->is(Kind::Device) && other != nullptr && other->result != nullptr &&
+         other->result->find(Kind::Tensor) != nullptr;
+}
+
 Stranded locate(const Event& event) {
   const Value& tensor = *event.culprit.value;
   const Origin* placed = tensor.facts.device_origin;
   if (event.name == "generator") return {Stranded::Generator, event.site};
   if (event.name == "optimizer") return {Stranded::OptimizerState, event.partner.value->facts.device_origin->site};
   if (placed == nullptr) return {Stranded::Moved, event.site};
+  while (follows_another(*placed)) placed = placed->previous;
   const Event* maker = placed->event != nullptr && placed->event->kind == EventKind::Call ? placed->event : nullptr;
   if (tensor.facts.device != DeviceKind::Cpu ||
       (maker != nullptr && one_of(maker->name, {"cpu", "to", "type", "type_as"})))

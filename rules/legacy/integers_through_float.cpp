@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analyzer/python/references.h"
 #include "base/text.h"
 #include "rules/legacy/class_target.h"
 #include "rules/legacy/reading.h"
@@ -18,6 +19,32 @@ bool may_be_rounded(const Value& data, double limit, bool& floats) {
   bool rounded = data.inner != nullptr && may_be_rounded(*data.inner, limit, floats);
   for (ValueRef item : data.items) rounded = may_be_rounded(*item, limit, floats) || rounded;
   return rounded;
+}
+
+// Whether the code that computes `data` in its function multiplies, shifts, hashes or reads a clock, or holds a long
+// number. Labels, lengths and positions, which are most of such data, stay far below the limit.
+bool may_grow_large(Site data, int depth = 0) {
+  constexpr size_t kLongNumber = 8;  // the digits of 2**24
+  bool large = false;
+  walk(*data.node, [&](const Node& node) {
+    const bool product = node.is(NodeKind::Binary) && one_of(node.op, {Op::Multiply, Op::Power, Op::ShiftLeft}) &&
+                         !node[0].is(NodeKind::List) && !node[1].is(NodeKind::List);
+    large = large || product || (node.is(NodeKind::Integer) && node.span.size() >= kLongNumber) ||
+            (node.is(NodeKind::Call) && one_of(node[0].text(), {"hash", "id", "time", "time_ns", "timestamp", "tell", "cumsum", "getrandbits", "numel"}));
+    const std::optional<References> places =
+        !large && depth < 2 && node.is(NodeKind::Name) && node.op != Op::Store ? find_references(*data.module, node) : std::nullopt;
+    if (!places) return;
+    for (const Node* binding : places->bindings) {
+      const Node& statement = *binding->parent();
+      large = large || (statement.is(NodeKind::Assign) && may_grow_large(data.at(statement), depth + 1));
+    }
+    for (const Node* use : places->uses) {
+      const Node& method = *use->parent();
+      large = large || (method.is(NodeKind::Attribute) && one_of(method.text(), {"append", "extend"}) &&
+                        may_grow_large(data.at(*method.parent()), depth + 1));
+    }
+  });
+  return large;
 }
 
 // The cast to int32 or int64 that is chained to `call`, perhaps after moves and views.
@@ -62,6 +89,7 @@ void check(const Event& call, Context& context) {
   bool floats = false;
   const double limit = info(through).exact_integers;
   if (!may_be_rounded(*data->value, limit, floats) || floats) return;
+  if (through == Dtype::Float32 && !may_grow_large(call.site.at(*data->node))) return;
   context
       .report(call.site,
               fmt::format("these integers pass through {}, which rounds those above {:.0f}", info(through).name, limit))
@@ -83,7 +111,8 @@ extern const Rule kRule{
     .summary = "`torch.Tensor(data).long()`, which rounds large integers.",
     .explanation =
         R"(The data is first stored as float32, which holds integers exactly only up to 2**24: 16777217 comes back
-as 16777216. Offsets into large images, ids and hashes go past that. Small constants and float data are not reported.)",
+as 16777216. Offsets into large images, hashes and timestamps go past that, so it is reported where the function computes the data
+from a product, a shift, a hash, a clock or a large constant. Other such calls are left to CL101.)",
     .bad = R"(import torch
 
 

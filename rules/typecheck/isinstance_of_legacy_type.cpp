@@ -10,12 +10,21 @@ namespace {
 // Before a raw pointer goes to C, "dense, of this dtype and on the CPU" is exactly the question.
 bool guards_raw_pointer(Site site) { return site.module->mentions("ctypes") && site.unit()->mentions.has("data_ptr"); }
 
+// As in `if not isinstance(x, torch.FloatTensor): x = x.float()`, where a needless cast changes nothing.
+bool only_spares_a_cast(const Event& call, Dtype dtype) {
+  const Node& test = *call.node().parent();
+  const Node& branch = *test.parent();
+  if (!test.is(NodeKind::Unary) || !branch.is(NodeKind::If) || branch[2] || branch[1].size != 1) return false;
+  const std::string_view name = call.site.at(call.node()[1]).text();
+  return call.site.at(branch[1][0]).text() == fmt::format("{0} = {0}.{1}()", name, info(dtype).method);
+}
+
 void check(const Event& call, Context& context) {
   if (!call.calls("builtins.isinstance") || call.indirect || call.arguments.positional() != 2) return;
   bool reported = false;
   for_each_member(*call.arguments[1].value, [&](const Value& member, const Value* holder, bool) {
     if (!member.is(Kind::LegacyType) || member.legacy().is_base() || std::exchange(reported, true) ||
-        guards_raw_pointer(call.site))
+        guards_raw_pointer(call.site) || only_spares_a_cast(call, member.facts.dtype))
       return;
     context
         .report(call.site, fmt::format("`isinstance` against `{}` tests the device and layout as well as the dtype",

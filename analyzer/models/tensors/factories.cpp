@@ -73,7 +73,7 @@ ValueRef call_factory(Interpreter& ev, const Call& call, const Factory& factory,
   switch (factory.rank) {
     case RankFrom::Sizes: facts.rank = rank_of_sizes(ev, arguments); break;
     case RankFrom::SizeArgument: {
-      const size_t position = factory.name == "torch.randint" ? arguments.positional() - 1 : 0;
+      const size_t position = one_of(factory.name, {"torch.randint", "torch.normal"}) ? arguments.positional() - 1 : 0;
       ValueRef size = arguments.named("size") != nullptr ? arguments.value("size") : arguments.value(position);
       facts.rank = size != nullptr ? rank_of_sizes(ev, prepend(ev, {size}, {})) : Rank();
       break;

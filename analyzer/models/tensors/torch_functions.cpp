@@ -56,6 +56,7 @@ ValueRef set_default_dtype(Interpreter& ev, const Call& call) {
       given != nullptr && given->is_constant(Kind::Str) ? legacy_class(given->text) : std::nullopt;
   const bool known = given != nullptr && one_of(given->kind, {Kind::Dtype, Kind::LegacyType});
   const Dtype dtype = named ? named->dtype : known ? given->facts.dtype : Dtype::Unknown;
+  if ((named ? named->device : known ? given->facts.device : DeviceKind::Unknown) == DeviceKind::Cuda) ev.need_cuda();
   ValueRef before = values.make({.kind = Kind::Dtype, .facts = default_dtype(ev, nullptr).facts});
   ev.store().write(ev.store().field(ev.process(), "dtype", before),
                    values.make({.kind = Kind::Dtype, .facts = {.dtype = dtype}}));
@@ -86,6 +87,9 @@ ValueRef call_torch(Interpreter& ev, const Call& call, std::string_view path) {
   const Arguments& arguments = call.arguments;
   const Origin* here = values.origin(call.site(), &call.event);
   if (const Factory* factory = torch_factory(path)) return call_factory(ev, call, *factory);
+  // With a size, its mean and deviation are read as plain numbers.
+  if (path == "torch.normal" && arguments.find(2, "size") != nullptr)
+    return call_factory(ev, call, {path, "mean std size", DtypeFrom::Default, RankFrom::SizeArgument});
   if (path == "torch.nn.Parameter") return wrap(ev, call, Role::Parameter);
   if (path == "torch.nn.Buffer") return wrap(ev, call, Role::Buffer);
   if (path == "torch.autograd.Variable") return wrap(ev, call, Role::Plain);
