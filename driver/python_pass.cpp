@@ -119,7 +119,7 @@ class PythonPass {
     }
     for (const auto& [target, some] : reports_[index]) result.reported_in.push_back(target);
     if (!footprint) return result;
-    Footprint::Record read = footprint->take();
+    Footprint::Record read = footprint->take_whole();
     result.reusable = read.complete;
     result.questions = std::move(read.questions);
     result.read.reserve(read.parts.size());

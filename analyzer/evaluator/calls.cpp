@@ -24,6 +24,12 @@ bool is_lazy_global(const Node& code) {
   return binds;
 }
 
+// The module whose code a call is for, though it may go through a base class or a decorator from another.
+const Module* home_of(const Value& function) {
+  if (function.inner != nullptr && function.inner->cls != nullptr) return function.inner->cls->site.module;
+  return (function.wrapped != nullptr ? function.wrapped : function.closure)->site.module;
+}
+
 }  // namespace
 
 ValueRef Evaluator::call_expression(const Node& node) {
@@ -179,11 +185,15 @@ bool Evaluator::follows(const Call& call) {
   const Node& code = *call.callee->closure->site.node;
   if (!flow_.reachable || code.op == Op::ToGenerator) return false;
   // A function that is given something unknown again would only come to the same.
-  const auto vague = [](const Argument& given) {
-    return given.value->find([](const Value& option) {
-      return one_of(option.kind, {Kind::Unknown, Kind::Instance}) && !option.known;
+  const auto vague = [&](const Argument& given) {
+    return given.value->find([&](const Value& option) {
+      return !option.known && (one_of(option.kind, {Kind::Unknown, Kind::Instance}) || !holds_facts(&option));
     }) != nullptr;
   };
+  // Nothing that happens on such a path is a witness. With stand-ins it is, but other modules have runs of their own.
+  const bool in_vain = flow_.certainty == Certainty::Lost && !flow_.surveying &&
+                       (!scenario_.stand_ins || home_of(*call.callee) != &world_.module);
+  if (in_vain && !trains(*call.callee->closure)) return false;
   const auto depth = std::ranges::count(calls_.running, &code);
   if (depth > 0 && (call.arguments.empty() || std::ranges::any_of(call.arguments, vague))) return false;
   if (calls_.stack == nullptr) calls_.start = calls_.steps;
@@ -213,10 +223,17 @@ ValueRef Evaluator::call_function(const Call& call) {
   const bool sparable = !recursive && may_spare(function);
   if (ValueRef global = sparable && call.arguments.empty() ? lazy_global(function) : nullptr) return global;
   const bool given_nothing = sparable && is_given_no_fact(call.arguments);
+  if (given_nothing && leads_back(call)) return declared();
   if (given_nothing && suffices(summary_of(function), call)) return apply_summary(call, summary_of(function));
-  const std::optional<uint64_t> signature = sparable ? signature_of(call) : std::nullopt;
-  if (const auto known = signature ? remembered_.find(*signature) : remembered_.end(); known != remembered_.end()) {
-    if (ValueRef repeated = repeat_call(call, known->second)) return repeated;
+  const bool wrapper = !recursive && call.callee->wrapped != nullptr && !world_.settings.follows_every_call;
+  const uint64_t signature = sparable || wrapper ? signature_of(call) : 0;
+  // What can go wrong in a callee that is given nothing can go wrong where it is the root.
+  const Risks risks = machine_;
+  const bool own_risks = given_nothing && !holds_facts(call.callee->inner) && !has_changed_process();
+  const auto known = signature != 0 ? remembered_.find(signature) : remembered_.end();
+  if (ValueRef repeated = known != remembered_.end() ? repeat_call(call, known->second) : nullptr) {
+    if (own_risks) static_cast<Risks&>(machine_) = risks;
+    return repeated;
   }
   const auto follow = [&] {
     std::vector<ValueRef> parameters = bind_arguments(call);
@@ -231,7 +248,8 @@ ValueRef Evaluator::call_function(const Call& call) {
     cost = std::max(cost, calls_.steps - start);
     return given;
   };
-  ValueRef result = signature ? call_and_remember(call, *signature, follow) : follow();
+  ValueRef result = signature != 0 ? call_and_remember(call, signature, follow) : follow();
+  if (own_risks) static_cast<Risks&>(machine_) = risks;
   if (result == nullptr) {
     // A method that only raises is abstract, and something else will be there. A function does not return.
     if (call.callee->inner == nullptr && !call.callee->assumed() && calls_.stack != nullptr) return values_.unknown();

@@ -196,7 +196,7 @@ ValueRef Evaluator::instantiate(const Call& call) {
             [](const Value& one) { return one.opaque() || one.is(Kind::Instance) || one.is(Kind::Dict); });
       };
       if (std::ranges::all_of(call.arguments, vague) ||
-          is_told_nothing(call.arguments, summary_of(*constructor->closure)))
+          is_told_nothing({call.event, constructor, call.arguments}, summary_of(*constructor->closure)))
         return unknown_instance(cls);
     }
     this->call(call.event, constructor, call.arguments);

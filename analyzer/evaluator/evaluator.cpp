@@ -126,8 +126,10 @@ ValueRef Evaluator::detour(FunctionRef<ValueRef()> action) {
   auto saved = std::apply([](auto&... part) { return std::tuple(std::move(part)...); }, state());
   state() = std::tuple(CallState(), Ambient(), Flow(), nullptr, nullptr, nullptr, values_.new_id(), true);
   const Store::Detour left = store_.leave_path();
+  const Risks risks = machine_;
   ++detours_;
   ValueRef result = action();
+  static_cast<Risks&>(machine_) = risks;
   --detours_;
   store_.return_to_path(left);
   state() = std::move(saved);

@@ -273,9 +273,12 @@ class Evaluator final : public Interpreter {
   ValueRef lazy_global(const Closure& function);
   bool may_spare(const Closure& function);
   const Summary& summary_of(const Closure& function);
+  // Whether the callee and the function whose summary is being made call each other.
+  bool leads_back(const Call& call);
+  bool has_changed_process() const;
   bool is_given_no_fact(Arguments arguments);
   // Whether the arguments also hold no constant or function that the summary heeds.
-  bool is_told_nothing(Arguments arguments, const Summary& summary);
+  bool is_told_nothing(const Call& call, const Summary& summary);
   bool suffices(const Summary& summary, const Call& call);
   ValueRef apply_summary(const Call& call, const Summary& summary);
   // `result`, with the same truth whenever the call is repeated.
@@ -283,8 +286,8 @@ class Evaluator final : public Interpreter {
   ValueRef from_sketch(const Sketch& sketch);
 
   // remembered_calls.cpp
-  // Nothing for a call that is not worth remembering.
-  std::optional<uint64_t> signature_of(const Call& call);
+  // 0 for a call that is not worth remembering.
+  uint64_t signature_of(const Call& call);
   ValueRef call_and_remember(const Call& call, uint64_t signature, FunctionRef<ValueRef()> follow);
   bool is_new(ValueRef value, uint32_t first_id, int depth = 0);
   // Null on a path that the entry does not hold for.

@@ -196,7 +196,7 @@ void Evaluator::loop_statement(const Node& node) {
   // A fix needs one visit that has seen every item.
   if (frame_->general && !flow_.sampled && !machine_.concrete()) {
     for_events_only([&] {
-      flow_.certainty = Certainty::Lost;
+      flow_.certainty = Certainty::Lost, flow_.surveying = true;
       repeat(node, iterable);
     });
   }
@@ -255,7 +255,7 @@ ValueRef Evaluator::comprehension(const Node& node) {
   ValueRef result = nullptr;
   if (!known || (frame_->general && !flow_.sampled && !machine_.concrete())) {
     ++flow_.loop_depth;
-    if (known) flow_.certainty = Certainty::Lost;
+    if (known) flow_.certainty = Certainty::Lost, flow_.surveying = true;
     comprehension_clause(node, 1, result = make(false), iterable);
     flow_ = outer;
   }

@@ -16,8 +16,8 @@ class Signature {
  public:
   Signature(Store& store, const Journal& journal) : store_(store), journal_(journal) {}
 
-  // Nothing when they are too large, or hold what cannot be compared.
-  std::optional<uint64_t> result() const { return left_ > 0 ? std::optional(hash_) : std::nullopt; }
+  // 0 when they are too large.
+  uint64_t result() const { return left_ > 0 ? hash_ | 1 : 0; }
 
   template <typename... Parts>
   void mix(Parts... parts) {
@@ -108,16 +108,17 @@ class Signature {
 
 }  // namespace
 
-std::optional<uint64_t> Evaluator::signature_of(const Call& call) {
+uint64_t Evaluator::signature_of(const Call& call) {
   const int64_t* cost = costs_.find(call.callee->closure);
-  if (cost == nullptr || *cost <= limits::kStepsOfRememberedCall) return std::nullopt;
+  if (cost == nullptr || *cost <= limits::kStepsOfRememberedCall) return 0;
   Signature signature(store_, journal_);
   signature.mix(call.callee->closure, detours_ > 0, flow_.certainty, flow_.side, is_blind());
   signature.add(ambient_);
   signature.add(values_.make({.id = process_}));
   ValueRef receiver = call.callee->inner;
-  const Summary* summary = receiver != nullptr ? &summary_of(*call.callee->closure) : nullptr;
-  signature.add(receiver, receiver != nullptr && !is_overridden(call, *summary) ? &summary->members : nullptr);
+  const Closure& function = *call.callee->closure;
+  const Summary* summary = receiver != nullptr && may_spare(function) ? &summary_of(function) : nullptr;
+  signature.add(receiver, summary != nullptr && !summary->partial && !is_overridden(call, *summary) ? &summary->members : nullptr);
   for (const Argument& given : call.arguments) {
     signature.mix(NameSet::hash(given.keyword), given.stars);
     signature.add(given.value);

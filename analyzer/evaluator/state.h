@@ -18,6 +18,7 @@ struct Flow {
   bool live = true;       // it can complete
   bool reachable = true;  // false in a branch that is run only to report what is written there
   bool sampled = false;
+  bool surveying = false;  // it is run once more, to show what holds on every visit
   bool ambiguous = false;  // it runs for an option that no condition tells from the others
   Certainty certainty = Certainty::Proved;
   GpuSide side = GpuSide::Outside;
@@ -63,6 +64,7 @@ struct Journal {
   // For a summary.
   std::vector<uint32_t> members;
   bool heeds_constants = false;
+  bool partial = false;
 };
 
 // The cells of the containers that loops have changed, and of those that they have looked into.

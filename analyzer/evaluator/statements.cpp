@@ -251,11 +251,12 @@ void Evaluator::try_statement(const Node& node) {
   normal.outcomes.clear();
   leave_by(normal);
   interrupt(written.size());
-  const Certainty outer = std::exchange(flow_.certainty, Certainty::Lost);
+  const Flow outer = flow_;
+  flow_.certainty = Certainty::Lost, flow_.surveying = true;
   const size_t steps = journal_.steps.size();
   block(finally);
   if (!hurried) journal_.steps.resize(steps);
-  flow_.certainty = outer;
+  flow_.certainty = outer.certainty, flow_.surveying = outer.surveying;
   resume();
 }
 

@@ -10,9 +10,6 @@ namespace {
 // Past this, those that wait are set aside and started again later, which spares the stack.
 constexpr int kMostNested = 48;
 
-struct Cycle {
-  size_t first;
-};
 struct TooDeep {};
 
 struct Unobserved : Observer {
@@ -27,57 +24,67 @@ const Summary* Summaries::find(const Unit* unit) const {
   return found != known_.end() ? &found->second : nullptr;
 }
 
-void Summaries::add(const Unit* unit, Summary&& summary) {
+void Summaries::add(std::span<Draft> cycle) {
+  const bool trains = std::ranges::any_of(cycle, [](const Draft& draft) { return draft.summary.trains; });
   const std::unique_lock lock(mutex_);
-  known_.try_emplace(unit, std::move(summary));
+  if (known_.contains(cycle[0].function.unit)) return;
+  // An edit to any of them may break the cycle, so each has read what the next has.
+  Summary* first = nullptr;
+  Summary* last = nullptr;
+  for (Draft& draft : cycle) {
+    const auto [entry, fresh] = known_.try_emplace(draft.function.unit, std::move(draft.summary));
+    if (!fresh) continue;
+    Summary& summary = entry->second;
+    if (trains) summary.trains = summary.gives_facts = true;
+    if (last != nullptr) last->read.included.push_back(&summary.read);
+    if (first == nullptr) first = &summary;
+    last = &summary;
+  }
+  if (last != first) last->read.included.push_back(&first->read);
 }
 
-const Summary& Summaries::Asker::summary_of(Function function) {
-  if (const Summary* known = all_.find(function.unit)) return *known;
-  const auto same = std::ranges::find(waiting_, function.unit, [](const Waiting& one) { return one.function.unit; });
-  if (same != waiting_.end()) throw Cycle{static_cast<size_t>(same - waiting_.begin())};
-  const size_t own = waiting_.size();
-  waiting_.push_back({function});
+const Summary* Summaries::Asker::summary_of(Function function) {
+  if (const Summary* known = all_.find(function.unit)) return known;
+  const auto [place, fresh] = places_.try_emplace(function.unit, drafts_.size());
+  if (!fresh) {
+    size_t& earliest = drafts_[unfinished_.back()].earliest;
+    earliest = std::min(earliest, place->second);
+    return nullptr;
+  }
+  const size_t depth = unfinished_.size();
+  unfinished_.push_back(drafts_.size());
+  drafts_.push_back({function, drafts_.size()});
   if (nesting_ >= kMostNested) throw TooDeep();
-  for (const int nesting = nesting_; waiting_.size() > own; nesting_ = nesting) {
+  for (const int nesting = nesting_; unfinished_.size() > depth; nesting_ = nesting) {
     try {
       ++nesting_;
       make_last();
-    } catch (const Cycle& cycle) {
-      if (cycle.first < own) throw;
-      end_cycle(cycle.first);
     } catch (const TooDeep&) {
       if (nesting > 0) throw;
     }
   }
-  return *all_.find(function.unit);
+  return all_.find(function.unit);
 }
 
 void Summaries::Asker::make_last() {
-  const size_t own = waiting_.size() - 1;
-  const auto [module, unit] = waiting_[own].function;
+  const size_t own = unfinished_.back();
+  const auto [module, unit] = drafts_[own].function;
   std::optional<Footprint> footprint;
   if (Footprint::is_kept()) footprint.emplace();
-  const auto read = [&] { return footprint ? footprint->take() : Footprint::Record(); };
   Unobserved observer;
   CapCounts caps;
-  try {
-    const World world{all_.project_, all_.defaults_, all_.configs_, all_.settings_, *module};
-    Summary summary = Evaluator(world, {.summary = true}, *this, observer, caps).summarise(*unit);
-    summary.read = read();
-    all_.add(unit, std::move(summary));
-  } catch (...) {
-    waiting_[own].read = read();
-    throw;
+  const World world{all_.project_, all_.defaults_, all_.configs_, all_.settings_, *module};
+  Summary summary = Evaluator(world, {.summary = true}, *this, observer, caps).summarise(*unit);
+  if (footprint) summary.read = footprint->take();
+  drafts_[own].summary = std::move(summary);
+  unfinished_.pop_back();
+  if (drafts_[own].earliest < own) {
+    size_t& earliest = drafts_[unfinished_.back()].earliest;
+    earliest = std::min(earliest, drafts_[own].earliest);
+    return;
   }
-  waiting_.pop_back();
-}
-
-void Summaries::Asker::end_cycle(size_t first) {
-  Footprint all;
-  for (const Waiting& member : std::span(waiting_).subspan(first)) Footprint::include(member.read);
-  const Footprint::Record read = all.take();
-  for (; waiting_.size() > first; waiting_.pop_back()) all_.add(waiting_.back().function.unit, {.read = read});
+  all_.add(std::span(drafts_).subspan(own));
+  for (; drafts_.size() > own; drafts_.pop_back()) places_.erase(drafts_.back().function.unit);
 }
 
 }  // namespace castlint

@@ -24,13 +24,14 @@ struct Sketch {
 struct Summary {
   bool gives_facts = true;       // it tells its caller of a tensor, a device, the machine or the like
   bool heeds_constants = false;  // it places tensors, so that a plain number or string may decide a finding
-  bool uses_functions = false;   // it calls or keeps what it is given
   bool trains = false;           // it may call a scaler, an optimizer or `backward`
+  bool partial = false;          // it calls a method that leads back to it, which may look up any member
   uint8_t consulted = 0;         // what it asks of the machine
   bool needs_cuda = false;
   Sketch result{};
   std::vector<std::pair<std::string, Sketch>> stores{};  // the attributes of its receiver that it sets
   std::vector<uint32_t> members{};  // the names that it looks up on its receiver, which a subclass may override
+  std::vector<uint32_t> invoked{};  // the parameters that it calls or keeps
   Footprint::Record read{};
 };
 
@@ -43,23 +44,27 @@ class Summaries {
     const Unit* unit;
   };
 
-  // What one thread is waiting for. Functions that wait for one another get no summary but "follow it".
+  struct Draft {
+    Function function;
+    size_t earliest;  // of the drafts that it leads to
+    Summary summary{};
+  };
+
+  // Makes summaries on one thread. Functions that call one another are found by Tarjan's algorithm, and none of them
+  // sees the summary of another, whichever was asked for first.
   class Asker {
    public:
     explicit Asker(Summaries& all) : all_(all) {}
-    const Summary& summary_of(Function function);
+    // Null for a function that leads back to the one whose summary is being made.
+    const Summary* summary_of(Function function);
 
    private:
-    struct Waiting {
-      Function function;
-      Footprint::Record read{};  // before it had to wait
-    };
-
     void make_last();
-    void end_cycle(size_t first);
 
     Summaries& all_;
-    std::vector<Waiting> waiting_;
+    std::vector<Draft> drafts_;
+    std::unordered_map<const Unit*, size_t> places_;  // among those
+    std::vector<size_t> unfinished_;                  // each waits for the next
     int nesting_ = 0;
   };
 
@@ -68,7 +73,7 @@ class Summaries {
 
  private:
   const Summary* find(const Unit* unit) const;
-  void add(const Unit* unit, Summary&& summary);
+  void add(std::span<Draft> cycle);
 
   const Project& project_;
   const ConfigFiles& configs_;

@@ -8,6 +8,8 @@
 namespace castlint {
 namespace {
 
+const Summary kOfCycle{.partial = true};
+
 bool is_of_unknown_history(const Value& value) {
   return value.is(Kind::Instance) && !value.known && value.cls != nullptr;
 }
@@ -99,9 +101,20 @@ bool Evaluator::may_spare(const Closure& function) {
 const Summary& Evaluator::summary_of(const Closure& function) {
   const Unit* unit = function.site.unit();
   if (const Summary* const* known = summaries_.find(unit)) return **known;
-  const Summary& summary = asker_.summary_of({function.site.module, unit});
-  Footprint::include(summary.read);
-  return *(summaries_[unit] = &summary);
+  const Summary* summary = asker_.summary_of({function.site.module, unit});
+  if (summary != nullptr) Footprint::include(summary->read);
+  return *(summaries_[unit] = summary != nullptr ? summary : &kOfCycle);
+}
+
+bool Evaluator::leads_back(const Call& call) {
+  ValueRef receiver = call.callee->inner;
+  if (&summary_of(*call.callee->closure) != &kOfCycle || holds_facts(receiver)) return false;
+  journal_.partial = journal_.partial || (receiver != nullptr && receiver == root_receiver_);
+  return true;
+}
+
+bool Evaluator::has_changed_process() const {
+  return store_.any_field(process_, [](const Store::Field& field) { return field.name != models::kDeviceType; });
 }
 
 bool Evaluator::is_given_no_fact(Arguments arguments) {
@@ -110,22 +123,30 @@ bool Evaluator::is_given_no_fact(Arguments arguments) {
   return std::ranges::none_of(arguments, [&](const Argument& given) { return holds_facts(given.value); });
 }
 
-bool Evaluator::is_told_nothing(Arguments arguments, const Summary& summary) {
+bool Evaluator::is_told_nothing(const Call& call, const Summary& summary) {
   if (summary.heeds_constants && store_.read(process_, models::kDefaultBackend) != nullptr) return false;
+  const auto is_code = [](const Value& option) { return one_of(option.kind, {Kind::Function, Kind::Class}); };
   const auto tells = [&](const Value& option) {
-    if (one_of(option.kind, {Kind::Function, Kind::Class})) return summary.uses_functions;
-    return summary.heeds_constants && !one_of(option.kind, {Kind::Unknown, Kind::Instance, Kind::Dict});
+    return !is_code(option) && !one_of(option.kind, {Kind::Unknown, Kind::Instance, Kind::Dict});
   };
-  return std::ranges::none_of(arguments, [&](const Argument& given) { return given.value->find(tells) != nullptr; });
+  const auto any_argument = [&](const auto& test) {
+    return std::ranges::any_of(call.arguments, [&](const Argument& given) { return given.value->find(test) != nullptr; });
+  };
+  if (summary.heeds_constants && any_argument(tells)) return false;
+  if (summary.invoked.empty() || !any_argument(is_code)) return true;
+  const std::vector<ValueRef> parameters = bind_arguments(call);
+  return std::ranges::none_of(summary.invoked, [&](uint32_t at) { return parameters[at]->find(is_code) != nullptr; });
 }
 
 bool Evaluator::suffices(const Summary& summary, const Call& call) {
   if (summary.gives_facts || (machine_.concrete() && (summary.consulted != 0 || summary.needs_cuda)) ||
-      !is_told_nothing(call.arguments, summary))
+      !is_told_nothing(call, summary))
     return false;
   ValueRef receiver = call.callee->inner;
   if (receiver == nullptr) return true;
-  if (is_overridden(call, summary) || models::has_chosen_weights(*this, receiver)) return false;
+  if (is_overridden(call, summary) || models::has_chosen_weights(*this, receiver) ||
+      (summary.partial && holds_facts(receiver)))
+    return false;
   if (is_of_unknown_history(*receiver))
     return !was_given_facts(receiver, &summary.members, 0) && !is_built_with_facts(*receiver->cls, summary);
   if (!is_blind() && models::is_module(*receiver)) return false;
@@ -149,9 +170,10 @@ ValueRef Evaluator::from_sketch(const Sketch& sketch) {
 
 ValueRef Evaluator::apply_summary(const Call& call, const Summary& summary) {
   ValueRef receiver = call.callee->inner;
-  for (const Argument& given : call.arguments) {
-    escape(given.value);
-    if (summary.uses_functions) values_.note(given.value, Use::Invoked);
+  for (const Argument& given : call.arguments) escape(given.value);
+  if (scenario_.summary && !summary.invoked.empty()) {
+    const std::vector<ValueRef> parameters = bind_arguments(call);
+    for (const uint32_t index : summary.invoked) values_.note(parameters[index], Use::Invoked);
   }
   machine_.consulted |= summary.consulted;
   machine_.needs_cuda = machine_.needs_cuda || summary.needs_cuda;
@@ -166,8 +188,10 @@ ValueRef Evaluator::apply_summary(const Call& call, const Summary& summary) {
           std::ranges::binary_search(summary.members, NameSet::hash(field.name)))
         escape(held);
     }
-    if (receiver == root_receiver_)
+    if (receiver == root_receiver_) {
       journal_.members.insert(journal_.members.end(), summary.members.begin(), summary.members.end());
+      journal_.partial = journal_.partial || summary.partial;
+    }
   }
   journal_.heeds_constants = journal_.heeds_constants || summary.heeds_constants;
   if (summary.result.parameter >= 0) return bind_arguments(call)[summary.result.parameter];
@@ -211,13 +235,14 @@ Summary Evaluator::summarise(const Unit& unit) {
   ValueRef result = invoke(function, parameters, false);
   Summary summary{.heeds_constants = journal_.heeds_constants,
                   .trains = journal_.trained > 0,
+                  .partial = journal_.partial,
                   .members = std::move(journal_.members)};
   const auto gives = [&](const Store::Field& field) { return field.name != "[]" && is_given(store_.raw(field.cell)); };
   const auto was_given = [&](ValueRef parameter) { return store_.any_field(parameter->id, gives); };
-  const auto is_set = [](const Store::Field& field) { return field.name != models::kDeviceType; };
-  const bool changes_process = store_.any_field(process_, is_set) || ambient_ != Ambient() || machine_.has_settings;
-  summary.uses_functions =
-      std::ranges::any_of(parameters, [&](ValueRef one) { return values_.used(one->id, Use::Invoked); });
+  const bool changes_process = has_changed_process() || ambient_ != Ambient() || machine_.has_settings;
+  for (size_t index = 0; index < parameters.size(); ++index) {
+    if (values_.used(parameters[index]->id, Use::Invoked)) summary.invoked.push_back(index);
+  }
   std::tie(summary.consulted, summary.needs_cuda) = std::tie(machine_.consulted, machine_.needs_cuda);
   std::ranges::sort(summary.members);
   summary.members.erase(std::ranges::unique(summary.members).begin(), summary.members.end());
@@ -226,11 +251,12 @@ Summary Evaluator::summarise(const Unit& unit) {
   if (std::ranges::any_of(others, was_given)) return summary;
 
   const auto constant = [](const Value& option) { return option.known && option.is_number(); };
+  const auto is_name = [](const Value& option) { return option.is_constant(Kind::Str); };
   const bool chosen_by_machine = machine_.consulted != 0 && result->find(constant) != nullptr;
 
   summary.gives_facts = calls_.steps <= limits::kStepsOfSummary || is_given(result) ||
                         result->find(Kind::Function) != nullptr || result->find(Kind::Class) != nullptr ||
-                        chosen_by_machine || (result->is(Kind::Union) && result->all(Kind::Str)) ||
+                        chosen_by_machine || (result->is(Kind::Union) && result->all(is_name)) ||
                         (receiver != nullptr && was_given(receiver));
   if (summary.gives_facts) return summary;
   summary.result = sketch_of(result);

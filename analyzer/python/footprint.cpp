@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/flat_map.h"
+
 namespace castlint {
 namespace {
 
@@ -13,18 +15,29 @@ void make_set(std::vector<T>& items) {
 
 }  // namespace
 
-void Footprint::include(const Record& other) {
-  if (current_ == nullptr) return;
-  Record& own = current_->record_;
-  own.parts.insert(own.parts.end(), other.parts.begin(), other.parts.end());
-  own.questions.insert(own.questions.end(), other.questions.begin(), other.questions.end());
-  own.complete = own.complete && other.complete;
-}
-
 Footprint::Record Footprint::take() {
   make_set(record_.parts);
   make_set(record_.questions);
+  make_set(record_.included);
   return std::move(record_);
+}
+
+Footprint::Record Footprint::take_whole() {
+  FlatMap<const Record*, bool> seen;
+  FlatMap<uint32_t, uint64_t> contents;
+  while (!record_.included.empty()) {
+    const Record& other = *record_.included.back();
+    record_.included.pop_back();
+    if (!seen.try_emplace(&other).second) continue;
+    for (const Part& part : other.parts) {
+      const auto [content, fresh] = contents.try_emplace(part.key, part.content);
+      if (fresh || content != part.content) record_.parts.push_back(part);
+    }
+    record_.questions.insert(record_.questions.end(), other.questions.begin(), other.questions.end());
+    record_.included.insert(record_.included.end(), other.included.begin(), other.included.end());
+    record_.complete = record_.complete && other.complete;
+  }
+  return take();
 }
 
 }  // namespace castlint

@@ -32,6 +32,7 @@ class Footprint {
     std::vector<Part> parts;
     std::vector<Question> questions;
     bool complete = true;
+    std::vector<const Record*> included{};
   };
 
   // While it lives, the reader promises to use no position in a file, and nothing of a unit but what the module's shape
@@ -65,11 +66,15 @@ class Footprint {
   static void lose_track() {
     if (current_ != nullptr) current_->record_.complete = false;
   }
-  // For a result that was worked out earlier, and is used here.
-  static void include(const Record& other);
+  // For a result that was worked out earlier, and is used here. It must outlive what is taken.
+  static void include(const Record& other) {
+    if (current_ != nullptr) current_->record_.included.push_back(&other);
+  }
 
   // Sorted, and with nothing twice.
   Record take();
+  // Likewise, with all that it includes written out.
+  Record take_whole();
 
  private:
   static constexpr size_t kRecent = 512;
