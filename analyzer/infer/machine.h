@@ -22,13 +22,10 @@ struct HardwareGuard {
   std::span<const Literal> conditions{};  // the unknown ones that it stands under
 };
 
-// What some code does that makes it worth running in further scenarios.
+// What some code does that makes it worth running on particular machines.
 struct Risks {
   bool meetings = false;  // it brings devices or backends together, which can go wrong on any one machine
-  // With both, it can go wrong on a machine without a GPU.
   bool names_gpu = false;
-  bool exposed = false;  // a collective or a query of CUDA is not guarded, or a guard may choose CUDA without a GPU
-  bool mixes_unknown = false;  // a tensor on the CPU meets something whose device is not known
 
   bool operator==(const Risks&) const = default;
 };
@@ -36,8 +33,12 @@ struct Risks {
 // With those, what it has asked about the machine.
 struct Inquiries : Risks {
   uint8_t consulted = 0;
+  // A collective or a query of CUDA is not guarded, or a guard may choose CUDA without a GPU. Where the code also names
+  // a GPU, that can go wrong on a machine without one.
+  bool exposed = false;
   // It uses CUDA where no guard protects it, so it was never meant for a machine without a GPU.
   bool needs_cuda = false;
+  bool mixes_unknown = false;  // a tensor on the CPU meets something whose device is not known
   bool has_settings = false;   // it reads what its user may set, such as a command line
   uint64_t compared = 0;       // a bit for each number that the GPU count was compared with, from 1
   std::vector<const HardwareGuard*> guards{};

@@ -36,6 +36,7 @@ enum class Use : uint32_t {
   AsIndex = 1 << 16,
   CastIfNeeded = 1 << 17,   // of an origin: the value is cast in one branch of a test
   MovedIfNeeded = 1 << 18,  // likewise, moved
+  PartOfLibrary = 1 << 19,  // of a module's origin: it goes wherever a library's users put the whole
 };
 
 // Makes and owns values.

@@ -65,7 +65,13 @@ bool is_far_fetched(const Stranded& stranded, const Event& op) {
   bool converts = is_under_test_of(stranded.site, "isinstance is_tensor numel");
   for (const CallStack* caller = stranded.maker->stack; caller != nullptr; caller = caller->outer)
     converts = converts || is_under_test_of(caller->call, "isinstance is_tensor");
-  return op.by_choice || converts;
+  const auto is_one_option = [&](const Argument& given) {
+    const auto on_cpu = [](const Value& one) { return one.is(Kind::None) || one.facts.device == DeviceKind::Cpu; };
+    return given.value != nullptr && !given.value->all(on_cpu) &&
+           given.value->find([&](const Value& one) { return one.id == op.culprit.value->id; }) != nullptr;
+  };
+  return converts || std::ranges::any_of(op.arguments, is_one_option) ||
+         (op.consumer != nullptr && is_one_option(op.consumer->receiver));
 }
 
 void check_export(const Event& event, Context& context) {

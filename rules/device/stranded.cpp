@@ -81,12 +81,14 @@ const Event* whole_model(const Event* maker) {
   return whole;
 }
 
-// A factory that is given `device=x.device` is not to blame for where `x` lies.
+// A factory that is given `device=x.device`, or `type_as(x)`, is not to blame for where `x` lies.
 bool follows_another(const Origin& placed) {
-  const Argument* device = placed.event != nullptr ? placed.event->arguments.named("device") : nullptr;
   const Event* other = placed.previous != nullptr ? placed.previous->event : nullptr;
-  return device != nullptr && device->value->is(Kind::Device) && other != nullptr && other->result != nullptr &&
-         other->result->find(Kind::Tensor) != nullptr;
+  if (placed.event == nullptr || other == nullptr || other->result == nullptr ||
+      other->result->find(Kind::Tensor) == nullptr)
+    return false;
+  const Argument* device = placed.event->arguments.named("device");
+  return placed.event->name == "type_as" || (device != nullptr && device->value->is(Kind::Device));
 }
 
 Stranded locate(const Event& event) {

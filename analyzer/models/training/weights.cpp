@@ -79,10 +79,11 @@ class Walk {
   int seen_count_ = 0;
 };
 
-void convert(Interpreter& ev, Walk& walk, ValueRef module) {
+void convert(Interpreter& ev, Walk& walk, ValueRef module, bool by_users = false) {
   // A class that overrides `_apply` converts its other tensors itself.
   std::vector<ValueRef> converting;
   const auto note = [&](ValueRef part) {
+    if (by_users && part->origin != nullptr) ev.values().note(part->origin->id, Use::PartOfLibrary);
     if (part->cls != nullptr && ev.method(part, "_apply") != nullptr) converting.push_back(part);
   };
   walk.on_each_part(note);
@@ -108,8 +109,9 @@ bool has_chosen_weights(Interpreter& ev, ValueRef module) {
 
 bool stays_on_host(Interpreter& ev, ValueRef module) {
   ValueRef weights = ev.store().read(module->id, kWeights);
-  const bool built =
-      module->known && module->origin != nullptr && (module->cls != nullptr || ev.content(module) != module);
+  const bool built = module->known && module->origin != nullptr &&
+                     !ev.values().used(module->origin->id, Use::PartOfLibrary) &&
+                     (module->cls != nullptr || ev.content(module) != module);
   return built && (weights == nullptr || weights->all([](const Value& option) {
            return option.facts.device == DeviceKind::Cpu || option.facts.device_origin == nullptr;
          }));
@@ -278,7 +280,7 @@ void assume_device(Interpreter& ev, ValueRef module, Site cause) {
       copy_device(weight.facts, {.device_certainty = Certainty::StandIn, .device_origin = origin});
   };
   Walk walk(ev, place);
-  convert(ev, walk, module);
+  convert(ev, walk, module, true);
   for (const Store::Field& field : ev.store().fields(module->id)) {
     ValueRef held = ev.store().raw(field.cell);
     if (held != nullptr && held->is(Kind::Tensor) && held->facts.role == Role::Plain &&
