@@ -5,6 +5,7 @@
 
 #include "analyzer/infer/frame.h"
 #include "analyzer/infer/machine.h"
+#include "analyzer/infer/step.h"
 #include "base/flat_map.h"
 
 // What the parts of the evaluator keep, beside the store.

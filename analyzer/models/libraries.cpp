@@ -69,6 +69,8 @@ ValueRef call_library(Interpreter& ev, const Call& call) {
   ValueRef first = call.arguments.value(0);
   switch (row.behaviour) {
     case Behaviour::ReturnsArgument:
+      if (row.detail == "decorator" && first != nullptr && first->find(Kind::Function) == nullptr)
+        return first->opaque() ? nullptr : call.callee;
       return first != nullptr                              ? first
              : call.arguments.value("iterable") != nullptr ? call.arguments.value("iterable")
                                                            : call.callee;
