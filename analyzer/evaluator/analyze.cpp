@@ -35,9 +35,9 @@ class Evaluators {
       : world_(world), asker_(summaries), observer_(observer) {}
 
   Evaluator& in(const Scenario& scenario) {
-    std::optional<Evaluator>& kept = evaluators_[scenario];
-    if (!kept || kept->values().count() > limits::kValuesPerEvaluator)
-      kept.emplace(world_, scenario, asker_, observer_, caps);
+    std::erase_if(evaluators_, [](auto& kept) { return kept.second->values().count() > limits::kValuesPerEvaluator; });
+    std::unique_ptr<Evaluator>& kept = evaluators_[scenario];
+    if (!kept) kept = std::make_unique<Evaluator>(world_, scenario, asker_, observer_, caps);
     return *kept;
   }
 
@@ -47,7 +47,7 @@ class Evaluators {
   const World& world_;
   Summaries::Asker asker_;
   Observer& observer_;
-  std::map<Scenario, std::optional<Evaluator>> evaluators_;
+  std::map<Scenario, std::unique_ptr<Evaluator>> evaluators_;
 };
 
 }  // namespace
