@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "analyzer/python/references.h"
+#include "analyzer/python/scopes.h"
 #include "analyzer/torch/backends.h"
 #include "base/text.h"
 #include "rules/device/placement.h"
@@ -58,13 +59,22 @@ void check_choice(const Event& event, Context& context) {
   }
 }
 
+// What a helper in a third file chooses for its own use says nothing of the whole program.
+bool speaks_for_program(Site test, const Event& call, const Context& context) {
+  const Node* function = enclosing_definition(*test.node);
+  if (function == nullptr || test.module == call.site.module || test.module == &context.world().module) return true;
+  const Node& last = function->body().back();
+  return statement_of(*test.node).is(NodeKind::Return) || !test.unit()->stores.hashes().empty() ||
+         last.is(NodeKind::If) || (last.is(NodeKind::Return) && contains(test.at(last).text(), "device"));
+}
+
 void check_query(const Event& call, Context& context) {
   if (!call.callee->is(Kind::External) || !is_cuda_query(call.callee->text) || !is_provided_for(context)) return;
   for (const HardwareGuard* decided : context.machine().guards) {
     const HardwareGuard& guard = *decided;
     const bool near = guard.test.module == call.site.module && guard.test.unit() == call.site.unit() &&
                       guard.test.node->span.begin < call.node().span.begin;
-    const bool provides = near || says(guard, guard.taken, {"\"cpu\"", "'cpu'", "gloo"});
+    const bool provides = near || (says(guard, guard.taken, {"\"cpu\"", "'cpu'", "gloo"}) && speaks_for_program(guard.test, call, context));
     // Under a condition of its own, the query may well be protected.
     const bool conditional = call.condition != 0 && std::ranges::count(guard.conditions, call.condition) == 0;
     if ((guard.hardware & kAvailability) == 0 || !provides || conditional) continue;

@@ -165,6 +165,18 @@ bool lacks_half_kernel(const Event& op) {
          op.op->result(Dtype::Float32, Dtype::Float32) != Dtype::Unknown;
 }
 
+// As in `if self.takes_tokens: x = self.embedding(x)`: the flag says what kind of tensor the callers give.
+bool is_for_other_callers(const Event& op) {
+  const Origin* typed = op.culprit.value->origin;
+  if (op.stack == nullptr || op.condition == op.stack->event->condition || lacks_half_kernel(op) ||
+      op.culprit.node == nullptr || !op.culprit.node->is(NodeKind::Name) ||
+      (typed != nullptr && typed->site.unit() == op.site.unit()))
+    return false;
+  const Node* branch = statement_of(op.node()).parent()->parent();
+  const auto is_flag = [](const Node& test) { return test.is(NodeKind::Attribute) && test.text() != "training"; };
+  return branch != nullptr && branch->is(NodeKind::If) && is_flag((*branch)[0].is(NodeKind::Unary) ? (*branch)[0][0] : (*branch)[0]);
+}
+
 void check(const Event& op, Context& context) {
   if (op.refusal != Refusal::Dtype || (context.scenario().stand_ins && !lacks_half_kernel(op))) return;
   if (op.kind == EventKind::Library) return op.name == "flash attention" ? report_attention(op, context) : void();
@@ -173,7 +185,7 @@ void check(const Event& op, Context& context) {
   // A guess shows only that it is some float.
   const bool any_float =
       !op.op->cpu.refuses.takes(op.slot, Dtype::Float32) && !op.op->cpu.refuses.takes(op.slot, Dtype::Float16);
-  if (!tensor.is(Kind::Tensor) || is_only_allowed_for(op) || (tensor.facts.guessed() && !any_float) ||
+  if (!tensor.is(Kind::Tensor) || is_only_allowed_for(op) || is_for_other_callers(op) || (tensor.facts.guessed() && !any_float) ||
       context.used(tensor.id, Use::Replaced) || (tensor.origin != nullptr && is_placeholder(*creation_of(tensor))) ||
       (!is_float(dtype) && context.versions().torch.all_before(kStrictSince)))
     return;
