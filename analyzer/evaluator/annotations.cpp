@@ -64,7 +64,9 @@ std::optional<bool> Evaluator::is_instance(ValueRef value, ValueRef type) {
   }
   if (value->is(Kind::Tensor) && wanted == Kind::Tensor) {
     if (type->is_external("torch.nn.Parameter")) return std::nullopt;
-    return type->facts.dtype == Dtype::Unknown ? std::optional(true) : std::nullopt;
+    if (type->facts.dtype == Dtype::Unknown) return true;
+    const Dtype dtype = value->facts.guessed() ? Dtype::Unknown : value->facts.dtype;
+    return dtype != Dtype::Unknown && dtype != type->facts.dtype ? std::optional(false) : std::nullopt;
   }
   if (value->is(Kind::Number) && one_of(wanted, {Kind::Int, Kind::Float})) return std::nullopt;
   if (value->is(Kind::Shape) && wanted == Kind::Size) return std::nullopt;

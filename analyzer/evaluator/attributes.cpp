@@ -159,7 +159,9 @@ void Evaluator::set_attribute(ValueRef owner, std::string_view name, ValueRef va
     // What the attribute held before is not known, unless the object was seen being made.
     const bool complete = option->is(Kind::Instance) && option->known;
     const Cell cell = store_.field(id, name, complete ? nullptr : values_.unknown());
-    store_.write(cell, models::keep_role(*this, store_.raw(cell), value));
+    const bool adopted = option->is(Kind::Unknown) && value->facts.role == Role::Parameter;
+    store_.write(cell, adopted ? values_.tensor({.rank = value->facts.rank, .role = Role::Parameter})
+                               : models::keep_role(*this, store_.raw(cell), value));
     return option;
   });
 }

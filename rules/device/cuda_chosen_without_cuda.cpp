@@ -69,7 +69,15 @@ bool speaks_for_program(Site test, const Event& call, const Context& context) {
 }
 
 void check_query(const Event& call, Context& context) {
-  if (!call.callee->is(Kind::External) || !is_cuda_query(call.callee->text) || !is_provided_for(context)) return;
+  const auto queries = [](const Event& one) {
+    return one.kind == EventKind::Call && one.callee->is(Kind::External) && is_cuda_query(one.callee->text);
+  };
+  if (!queries(call) || !is_provided_for(context)) return;
+  // One kind of query is a slip. With several, the script plainly needs a GPU.
+  if (std::ranges::any_of(context.events(), [&](const Event* other) {
+        return queries(*other) && other->reachable && other->callee->text != call.callee->text;
+      }))
+    return;
   for (const HardwareGuard* decided : context.machine().guards) {
     const HardwareGuard& guard = *decided;
     const bool near = guard.test.module == call.site.module && guard.test.unit() == call.site.unit() &&
@@ -112,7 +120,7 @@ extern const Rule kRule{
     .explanation =
         R"(Three faults are reported: a hardware guard whose no-GPU side chooses CUDA, `torch.cuda.is_available` tested without
 being called, and a query such as `get_device_capability` on the no-GPU path of code that has a guard. Code that
-uses CUDA outside any guard simply requires a GPU, and is not reported. The fix adds the missing call.)",
+uses CUDA outside any guard, or makes several kinds of query, simply requires a GPU, and is not reported. The fix adds the missing call.)",
     .bad = R"(import torch
 
 device = "cuda" if torch.cuda.is_available else "cpu"

@@ -35,10 +35,12 @@ void check_every_rank(const Event& load, const Event& use, Context& context) {
 }
 
 void check_fallback(const Event& load, const Event& use, Context& context) {
-  // What the same run has saved was saved on this machine.
-  if (context.machine().gpus != 0 || !is_provided_for(context) ||
-      std::ranges::any_of(context.events(), [](const Event* other) { return other->calls("torch.save"); }))
-    return;
+  // What the same run has saved, or loads once it has trained, was saved on this machine.
+  const auto saves = [&](const Event* other) {
+    return other->calls("torch.save") || (other->name == "backward" && other->site.unit() == load.site.unit() &&
+                                          other->node().span.begin < load.node().span.begin);
+  };
+  if (context.machine().gpus != 0 || !is_provided_for(context) || std::ranges::any_of(context.events(), saves)) return;
   for (const HardwareGuard* guard : context.machine().guards) {
     const std::string_view chosen = guard->taken != nullptr ? guard->test.at(*guard->taken).text() : "";
     if ((guard->hardware & kAvailability) == 0 || !contains(chosen, "cpu") ||

@@ -58,9 +58,12 @@ void check_callers(const Event& op, Context& context) {
 
 // What another function returns only on some path may never get here, unless it is the default for a missing argument.
 bool is_far_fetched(const Stranded& stranded, const Event& op) {
-  if (stranded.cause != Stranded::Made || stranded.site.unit() == op.site.unit() ||
-      is_under_test_of(stranded.site, "none"))
-    return false;
+  if (stranded.cause != Stranded::Made || is_under_test_of(stranded.site, "none")) return false;
+  // A list that a plain function turns into a tensor is mostly one of a transform's settings.
+  const Node* data = stranded.maker->arguments.empty() ? nullptr : stranded.maker->arguments[0].node;
+  if (stranded.site.unit() == op.site.unit())
+    return op.site.unit()->parent < 0 && data != nullptr && data->is(NodeKind::Name) &&
+           is_under_test_of(stranded.site, fmt::format("isinstance({0}, type({0})", lowercase(data->text())));
   // Nor does a conversion of whatever is no tensor yet, or a result for no input.
   bool converts = is_under_test_of(stranded.site, "isinstance is_tensor numel");
   for (const CallStack* caller = stranded.maker->stack; caller != nullptr; caller = caller->outer)

@@ -165,16 +165,20 @@ bool lacks_half_kernel(const Event& op) {
          op.op->result(Dtype::Float32, Dtype::Float32) != Dtype::Unknown;
 }
 
-// As in `if self.takes_tokens: x = self.embedding(x)`: the flag says what kind of tensor the callers give.
+// As in `if self.takes_tokens: x = self.embedding(x)`, or under a test of `x` itself: which branch a callee takes is
+// open, and depends on what kind of tensor it is given.
 bool is_for_other_callers(const Event& op) {
   const Origin* typed = op.culprit.value->origin;
   if (op.stack == nullptr || op.condition == op.stack->event->condition || lacks_half_kernel(op) ||
-      op.culprit.node == nullptr || !op.culprit.node->is(NodeKind::Name) ||
       (typed != nullptr && typed->site.unit() == op.site.unit()))
     return false;
-  const Node* branch = statement_of(op.node()).parent()->parent();
-  const auto is_flag = [](const Node& test) { return test.is(NodeKind::Attribute) && test.text() != "training"; };
-  return branch != nullptr && branch->is(NodeKind::If) && is_flag((*branch)[0].is(NodeKind::Unary) ? (*branch)[0][0] : (*branch)[0]);
+  for (const Node* inner = &op.node(); inner->parent() != nullptr; inner = inner->parent()) {
+    const Node& outer = *inner->parent();
+    // A default for what was left out, or a step of training, is for every caller.
+    const std::string_view test = outer.is(NodeKind::If) ? op.site.at(outer[0]).text() : "None";
+    if (inner->is(NodeKind::Block) && !test.ends_with("None") && !test.ends_with("training")) return true;
+  }
+  return false;
 }
 
 void check(const Event& op, Context& context) {

@@ -47,6 +47,8 @@ void note_store(Interpreter& ev, ValueRef owner, std::string_view name, ValueRef
     if (owner->inner != nullptr) forget_weights(ev, owner->inner, Forget::All);
   }
   if (owner->is(Kind::Tensor) && name == "requires_grad" && owner->inner != nullptr) freeze(ev, owner->inner);
+  // What is not known may be a module, which takes its new part along when it is moved or cast.
+  if (owner->is(Kind::Unknown)) forget_weights(ev, value, Forget::Defaults);
   if (!owner->is(Kind::Instance)) return;
   if (const Cell samples = name == "tensors" ? ev.store().find(owner->id, kSource) : kNoCell)
     ev.store().write(samples, value);
