@@ -45,7 +45,8 @@ void check_callers(const Event& op, Context& context) {
     return given.value->facts.device == DeviceKind::Cpu && placed != nullptr && placed->site.unit() != op.site.unit();
   };
   const bool called_on_cpu =
-      std::ranges::any_of(op.operands, is_passed) || std::ranges::any_of(op.arguments, is_passed);
+      std::ranges::any_of(op.operands, is_passed) || std::ranges::any_of(op.arguments, is_passed) ||
+      (op.stack != nullptr && std::ranges::any_of(op.stack->event->arguments, is_passed));
   for (const Arguments& some : {op.operands, op.arguments}) {
     for (const Argument& given : some) {
       if (called_on_cpu && !is_passed(given)) withdraw(given.value, Standing::Alone, context);
@@ -77,6 +78,16 @@ bool is_far_fetched(const Stranded& stranded, const Event& op) {
          (op.consumer != nullptr && is_one_option(op.consumer->receiver));
 }
 
+// A class with a `to` of its own moves the tensors that its other methods have made.
+bool is_moved_by_class(const Stranded& stranded, const Event& op) {
+  const Module& module = *op.site.module;
+  const int32_t owner = op.site.unit()->parent;
+  return owner >= 0 && stranded.site.unit() != op.site.unit() &&
+         std::ranges::any_of(module.body(&module.units()[owner]).units(), [](const Unit* member) {
+           return member->name == "to" && !member->stores.hashes().empty();
+         });
+}
+
 void check_export(const Event& event, Context& context) {
   const Origin* placed = event.culprit.value->facts.device_origin;
   // Callers mostly move what they hand to such a function, but nobody moves what a module computes.
@@ -99,7 +110,7 @@ void check(const Event& event, Context& context) {
   // Only a tensor that is on the CPU by default: one that was put there is the author's choice.
   if (!stranded || !stranded->by_stand_in || !one_of(stranded->cause, {Stranded::Made, Stranded::PlainAttribute}) ||
       event.culprit.value->facts.role != Role::Plain || !is_made_by_default(stranded->maker) ||
-      is_far_fetched(*stranded, event) || stranded->site.unit()->name.starts_with("test") ||
+      is_far_fetched(*stranded, event) || is_moved_by_class(*stranded, event) || stranded->site.unit()->name.starts_with("test") ||
       (context.scenario().stand_ins && is_cpu_code(context)))
     return;
   // Modules are built on the CPU, and an example is no library.

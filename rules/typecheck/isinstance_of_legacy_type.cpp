@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "analyzer/python/references.h"
 #include "rules/typecheck/dtype_test.h"
 
 namespace castlint::rules::isinstance_of_legacy_type {
@@ -11,12 +12,14 @@ namespace {
 bool guards_raw_pointer(Site site) { return site.module->mentions("ctypes") && site.unit()->mentions.has("data_ptr"); }
 
 // As in `if not isinstance(x, torch.FloatTensor): x = x.float()`, where a needless cast changes nothing.
-bool only_spares_a_cast(const Event& call, Dtype dtype) {
-  const Node& test = *call.node().parent();
-  const Node& branch = *test.parent();
-  if (!test.is(NodeKind::Unary) || !branch.is(NodeKind::If) || branch[2] || branch[1].size != 1) return false;
+bool only_spares_a_cast(const Event& call, const Facts& type) {
+  const Node& branch = statement_of(call.node());
+  if (!call.node().parent()->is(NodeKind::Unary) || !branch.is(NodeKind::If) || branch[2] || branch[1].size == 0)
+    return false;
   const std::string_view name = call.site.at(call.node()[1]).text();
-  return call.site.at(branch[1][0]).text() == fmt::format("{0} = {0}.{1}()", name, info(dtype).method);
+  const std::string_view first = call.site.at(branch[1][0]).text();
+  if (type.device == DeviceKind::Cuda) return first.starts_with(fmt::format("{} = ", name)) && first.ends_with(".cuda()");
+  return branch[1].size == 1 && first == fmt::format("{0} = {0}.{1}()", name, info(type.dtype).method);
 }
 
 void check(const Event& call, Context& context) {
@@ -24,7 +27,7 @@ void check(const Event& call, Context& context) {
   bool reported = false;
   for_each_member(*call.arguments[1].value, [&](const Value& member, const Value* holder, bool) {
     if (!member.is(Kind::LegacyType) || member.legacy().is_base() || std::exchange(reported, true) ||
-        guards_raw_pointer(call.site) || only_spares_a_cast(call, member.facts.dtype))
+        guards_raw_pointer(call.site) || only_spares_a_cast(call, member.facts))
       return;
     context
         .report(call.site, fmt::format("`isinstance` against `{}` tests the device and layout as well as the dtype",
@@ -50,7 +53,7 @@ extern const Rule kRule{
     .explanation =
         R"(Such a test is true only for a dense tensor on the class's own device type, so it is silently false for
 sparse tensors and on any other accelerator. A function that hands `data_ptr()` to ctypes means exactly that, and is not
-reported.
+reported. Nor is a test that only spares a cast or a move.
 
 When the classes cover both the CPU and CUDA, the fix tests the dtype alone. When they name one device type, it keeps
 that test, for you to delete if it was not meant.)",

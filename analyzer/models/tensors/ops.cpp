@@ -317,6 +317,7 @@ class Application {
                               operands[1].value->is_number() != operands[2].value->is_number();
     if (mixed_bounds || arguments_.named("out") != nullptr || (summarised_ && !is_float(facts.dtype)))
       facts.dtype = Dtype::Unknown;
+    if (unguarded_) facts.dtype = Dtype::Unknown, copy_device(facts, {});
     facts.dtype_certainty = weakest(facts.dtype_certainty, evidence_if(summarised_));
     facts.rank = result_rank(ev_, op_, arguments_, operands);
     for (const Argument& operand : operands)
