@@ -40,6 +40,19 @@ bool is_in_try(Site site) {
   return false;
 }
 
+bool is_for_other_callers(const Event& op, const Origin* cause) {
+  if (op.stack == nullptr || op.condition == op.stack->event->condition ||
+      (cause != nullptr && cause->site.unit() == op.site.unit()))
+    return false;
+  for (const Node* inner = &op.node(); inner->parent() != nullptr; inner = inner->parent()) {
+    const Node& outer = *inner->parent();
+    // A default for what was left out, or a step of training, is for every caller.
+    const std::string_view test = outer.is(NodeKind::If) ? op.site.at(outer[0]).text() : "None";
+    if (inner->is(NodeKind::Block) && !test.ends_with("None") && !test.ends_with("training")) return true;
+  }
+  return false;
+}
+
 const Node* unread_parameter(Site site, std::string_view name) {
   const Node* function = enclosing_definition(*site.node);
   if (function == nullptr || !function->is(NodeKind::Function) || site.unit()->mentions.has("locals")) return nullptr;

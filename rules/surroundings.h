@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/infer/value.h"
+#include "analyzer/infer/event.h"
 
 // What rules ask of the code around a place.
 namespace castlint {
@@ -10,6 +10,9 @@ namespace castlint {
 bool is_under_test_of(Site site, std::string_view subjects);
 // Whether `site` stands in the body of a `try`, or in one of its handlers.
 bool is_in_try(Site site);
+// Whether a callee refuses what it is given only in a branch that is open, and that may be there for other kinds of
+// argument, as in `if self.takes_tokens: x = self.embedding(x)`. `cause` is where the refused fact comes from.
+bool is_for_other_callers(const Event& op, const Origin* cause);
 // The parameter of this name, if the function around `site` has one and never reads it.
 const Node* unread_parameter(Site site, std::string_view name);
 

@@ -155,6 +155,13 @@ ValueRef Evaluator::annotated(const Node& annotation, int depth) {
 }
 
 ValueRef Evaluator::stated_as(ValueRef unknown, ValueRef stated) {
+  // A flag or a name stays tied to every other test of it.
+  if (stated->all([](const Value& option) { return option.kind <= Kind::Str; })) {
+    return stated->is(Kind::Union) ? unknown : values_.edit(stated, [&](Value& same) {
+      same.id = unknown->id;
+      if (same.is(Kind::Bool)) same.integer = unknown->integer;
+    });
+  }
   if (unknown->facts.device == DeviceKind::Unknown) return stated;
   return stated->is(Kind::Tensor) ? models::placed_tensor(*this, unknown) : unknown;
 }

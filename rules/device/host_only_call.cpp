@@ -2,15 +2,21 @@
 
 #include "base/text.h"
 #include "rules/device/device_fixes.h"
+#include "rules/surroundings.h"
 
 namespace castlint::rules::host_only_call {
 namespace {
+
+// NumPy's functions take lists and numbers too, so a helper may send only those their way.
+bool is_only_for_numbers(const Event& event) {
+  return event.name.starts_with("numpy.") && is_for_other_callers(event, event.culprit.value->facts.device_origin);
+}
 
 void check(const Event& event, Context& context) {
   const bool away = event.refusal == Refusal::NotOnHost;
   if ((!away && event.refusal != Refusal::NeedsDetach) || (away && context.machine().gpus == 0)) return;
   const Value& tensor = *event.culprit.value;
-  if (context.used(tensor.id, Use::Replaced)) return;
+  if (context.used(tensor.id, Use::Replaced) || (away && is_only_for_numbers(event))) return;
   const std::string_view name = event.op != nullptr ? event.op->base_name : event.name;
   const bool loader = one_of(name, {"pinning", "a forked worker"});
   const std::string subject = loader ? std::string(name) : fmt::format("`{}`", name);

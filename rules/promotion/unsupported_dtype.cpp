@@ -165,22 +165,6 @@ bool lacks_half_kernel(const Event& op) {
          op.op->result(Dtype::Float32, Dtype::Float32) != Dtype::Unknown;
 }
 
-// As in `if self.takes_tokens: x = self.embedding(x)`, or under a test of `x` itself: which branch a callee takes is
-// open, and depends on what kind of tensor it is given.
-bool is_for_other_callers(const Event& op) {
-  const Origin* typed = op.culprit.value->origin;
-  if (op.stack == nullptr || op.condition == op.stack->event->condition || lacks_half_kernel(op) ||
-      (typed != nullptr && typed->site.unit() == op.site.unit()))
-    return false;
-  for (const Node* inner = &op.node(); inner->parent() != nullptr; inner = inner->parent()) {
-    const Node& outer = *inner->parent();
-    // A default for what was left out, or a step of training, is for every caller.
-    const std::string_view test = outer.is(NodeKind::If) ? op.site.at(outer[0]).text() : "None";
-    if (inner->is(NodeKind::Block) && !test.ends_with("None") && !test.ends_with("training")) return true;
-  }
-  return false;
-}
-
 void check(const Event& op, Context& context) {
   if (op.refusal != Refusal::Dtype || (context.scenario().stand_ins && !lacks_half_kernel(op))) return;
   if (op.kind == EventKind::Library) return op.name == "flash attention" ? report_attention(op, context) : void();
@@ -189,7 +173,7 @@ void check(const Event& op, Context& context) {
   // A guess shows only that it is some float.
   const bool any_float =
       !op.op->cpu.refuses.takes(op.slot, Dtype::Float32) && !op.op->cpu.refuses.takes(op.slot, Dtype::Float16);
-  if (!tensor.is(Kind::Tensor) || is_only_allowed_for(op) || is_for_other_callers(op) || (tensor.facts.guessed() && !any_float) ||
+  if (!tensor.is(Kind::Tensor) || is_only_allowed_for(op) || (is_for_other_callers(op, tensor.origin) && !lacks_half_kernel(op)) || (tensor.facts.guessed() && !any_float) ||
       context.used(tensor.id, Use::Replaced) || (tensor.origin != nullptr && is_placeholder(*creation_of(tensor))) ||
       (!is_float(dtype) && context.versions().torch.all_before(kStrictSince)))
     return;
