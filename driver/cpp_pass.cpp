@@ -18,7 +18,8 @@ void warn_of_unseen(const Workspace& workspace, const std::vector<CppFact>& fact
     if (fact.kind == CppFact::Kind::Unseen && fact.use != CppFact::Use::Covered && workspace.find(path)->checked)
       rows[path].push_back(std::to_string(fact.place.file->position(fact.place.span.begin).row));
   }
-  for (const auto& [path, list] : rows) {
+  for (auto& [path, list] : rows) {
+    list.erase(std::ranges::unique(list).begin(), list.end());
     analysis.warnings.emplace_back(
         path, fmt::format("it could not be told whether `type()` or `data<T>()` is a tensor's at {} {}",
                           list.size() == 1 ? "line" : "lines", join(list, ", ")));

@@ -46,9 +46,11 @@ bool is_for_other_callers(const Event& op, const Origin* cause) {
     return false;
   for (const Node* inner = &op.node(); inner->parent() != nullptr; inner = inner->parent()) {
     const Node& outer = *inner->parent();
-    // A default for what was left out, or a step of training, is for every caller.
-    const std::string_view test = outer.is(NodeKind::If) ? op.site.at(outer[0]).text() : "None";
-    if (inner->is(NodeKind::Block) && !test.ends_with("None") && !test.ends_with("training")) return true;
+    if (!inner->is(NodeKind::Block) || !outer.is(NodeKind::If)) continue;
+    // Whether it was given at all, or whether the model trains, says nothing of its kind.
+    const std::string_view test = op.site.at(outer[0]).text();
+    const bool given = op.culprit.node != nullptr && test.ends_with("None") && test.starts_with(op.culprit.node->text());
+    if (!given && !test.ends_with("training")) return true;
   }
   return false;
 }
