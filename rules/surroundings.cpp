@@ -49,7 +49,8 @@ bool is_for_other_callers(const Event& op, const Origin* cause) {
     if (!inner->is(NodeKind::Block) || !outer.is(NodeKind::If)) continue;
     // Whether it was given at all, or whether the model trains, says nothing of its kind.
     const std::string_view test = op.site.at(outer[0]).text();
-    const bool given = op.culprit.node != nullptr && test.ends_with("None") && test.starts_with(op.culprit.node->text());
+    const bool given =
+        op.culprit.node != nullptr && test.ends_with("None") && test.starts_with(op.culprit.node->text());
     if (!given && !test.ends_with("training")) return true;
   }
   return false;

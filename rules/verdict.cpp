@@ -17,7 +17,8 @@ bool judge(Report& report, const Event& event, const Trace& trace, const Module&
   if (finding.severity == Severity::Error && event.ambient.expects_error) return false;
   // A test that is kept passes. So where it would raise only if an open condition went one way, that goes the other.
   const auto varies = [](const Argument& given) { return given.value->is(Kind::Union); };
-  const bool open = event.by_choice || std::ranges::any_of(event.arguments, varies) || (event.condition != 0 && event.site.module != &root);
+  const bool open = event.by_choice || std::ranges::any_of(event.arguments, varies) ||
+                    (event.condition != 0 && event.site.module != &root);
   if (event.refusal != Refusal::None && root.is_test() && open) return false;
   // Code that catches an error may depend on which one it is.
   if (report.proposal && (certainty != Certainty::Proved || event.ambient.expects_error)) report.proposal->safe = false;

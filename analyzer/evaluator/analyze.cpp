@@ -74,7 +74,8 @@ CapCounts analyze_module(const World& world, Summaries& summaries, Observer& obs
     if (root == nullptr && asked.consulted == 0) needs_gpu = asked.needs_cuda;
     for (const int gpus : machines) {
       const bool largest = gpus > 0 && gpus == *machines.rbegin();
-      const Inquiries there = evaluators.in({.gpus = gpus, .largest = largest, .unmeant = gpus == 0 && needs_gpu}).run(root);
+      const Inquiries there =
+          evaluators.in({.gpus = gpus, .largest = largest, .unmeant = gpus == 0 && needs_gpu}).run(root);
       if (root == nullptr && gpus == 0) needs_gpu = there.needs_cuda;
     }
     if (asked.has_settings) evaluators.in({.gpus = 1, .defaults = true}).run(root);

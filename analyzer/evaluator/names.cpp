@@ -225,7 +225,8 @@ ValueRef Evaluator::rebound_later(const Module& module, std::string_view name, V
   if (!is_data(value) || !module.mentions("exec") || std::ranges::none_of(module.units(), executes)) return value;
   // A script reads its settings so. In a function, `exec` is mostly given names of its own.
   const auto configures = [&](const Unit& unit) { return unit.kind == UnitKind::Statement && executes(unit); };
-  return std::ranges::any_of(module.units(), configures) ? setting(value) : values_.assume(values_.join(value, values_.unknown()));
+  return std::ranges::any_of(module.units(), configures) ? setting(value)
+                                                         : values_.assume(values_.join(value, values_.unknown()));
 }
 
 ValueRef Evaluator::overridden_by_star(const Module& module, std::string_view name, ValueRef value) {

@@ -118,7 +118,8 @@ uint64_t Evaluator::signature_of(const Call& call) {
   ValueRef receiver = call.callee->inner;
   const Closure& function = *call.callee->closure;
   const Summary* summary = receiver != nullptr && may_spare(function) ? &summary_of(function) : nullptr;
-  signature.add(receiver, summary != nullptr && !summary->partial && !is_overridden(call, *summary) ? &summary->members : nullptr);
+  signature.add(receiver, summary != nullptr && !summary->partial && !is_overridden(call, *summary) ? &summary->members
+                                                                                                    : nullptr);
   for (const Argument& given : call.arguments) {
     signature.mix(NameSet::hash(given.keyword), given.stars);
     signature.add(given.value);

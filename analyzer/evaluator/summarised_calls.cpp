@@ -130,7 +130,8 @@ bool Evaluator::is_told_nothing(const Call& call, const Summary& summary) {
     return !is_code(option) && !one_of(option.kind, {Kind::Unknown, Kind::Instance, Kind::Dict});
   };
   const auto any_argument = [&](const auto& test) {
-    return std::ranges::any_of(call.arguments, [&](const Argument& given) { return given.value->find(test) != nullptr; });
+    return std::ranges::any_of(call.arguments,
+                               [&](const Argument& given) { return given.value->find(test) != nullptr; });
   };
   if (summary.heeds_constants && any_argument(tells)) return false;
   if (summary.invoked.empty() || !any_argument(is_code)) return true;

@@ -143,9 +143,7 @@ class Explainer : public Observer {
           !spans_row(event->site, row_))
         continue;
       if (!losses) losses.emplace(trace);
-      ExplainedOp op{event->node().span,
-                     name_of_op(*event),
-                     event->refusal != Refusal::None && event->certain()};
+      ExplainedOp op{event->node().span, name_of_op(*event), event->refusal != Refusal::None && event->certain()};
       for (const Argument& given : tensors_of(*event)) op.operands.push_back(explain_operand(given, *event, *losses));
       const int rank =
           (event->kind != EventKind::Call ? 4 : 0) + (is_on_path(*event) ? 2 : 0) + (event->certain() ? 1 : 0);
@@ -155,7 +153,10 @@ class Explainer : public Observer {
 
   std::vector<ExplainedOp> take() {
     std::vector<ExplainedOp> ops;
-    for (auto& [key, op] : ops_) ops.push_back(std::move(op));
+    for (auto& [key, op] : ops_) {
+      ops.push_back(std::move(op));
+      settle(ops.back().machines);
+    }
     std::ranges::stable_partition(ops, &ExplainedOp::raises);
     // A traceback ends at the first that raises.
     if (!path_.empty() && !ops.empty() && ops[0].raises)
@@ -164,6 +165,13 @@ class Explainer : public Observer {
   }
 
  private:
+  // The run for any machine also shows what only some of them do.
+  void settle(std::vector<std::string>& machines) const {
+    if (std::erase(machines, kAnyMachine) == 0) return;
+    const auto has = [&](const std::string& machine) { return std::ranges::find(machines, machine) != machines.end(); };
+    if (std::ranges::none_of(tried_, has) || std::ranges::all_of(tried_, has)) machines = {std::string(kAnyMachine)};
+  }
+
   bool is_on_path(const Event& event) const {
     for (const CallStack* caller = event.stack; caller != nullptr; caller = caller->outer) {
       const auto is_call = [&](const SourceLine& line) {
@@ -182,14 +190,16 @@ class Explainer : public Observer {
     const auto add = [](auto& list, const auto& item) {
       if (std::ranges::find(list, item) == list.end()) list.push_back(item);
     };
-    if (kept.machines.empty() || kept.machines[0] != kAnyMachine) add(kept.machines, machine_of(trace));
+    add(kept.machines, machine_of(trace));
+    if (trace.machine.concrete() && !trace.scenario.defaults) add(tried_, machine_of(trace));
     if (const CallStack* first = outermost(event.stack)) add(kept.callers, first->call.location());
   }
 
   const Module& module_;
   uint32_t row_;
   std::span<const SourceLine> path_;
-  int best_rank_ = 0;  // ops say more than calls, and a visit along the path more than others
+  std::vector<std::string> tried_;  // the particular machines on which the line ran
+  int best_rank_ = 0;               // ops say more than calls, and a visit along the path more than others
   std::map<std::tuple<uint32_t, uint32_t, std::string>, ExplainedOp> ops_;  // in the order in which they run
 };
 

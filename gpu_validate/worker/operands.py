@@ -46,7 +46,7 @@ PLAIN = {
     "activation": [f"torch.tensor({VALUES}, dtype=torch.{name})" for name in ("float32", "float16", "bfloat16")],
     "single": [f"torch.tensor({VALUES}) / 3"],
     "double": [f"torch.tensor({VALUES}, dtype=torch.float64) / 3"],
-    "brain": [f"torch.tensor([[1.5, 0.25], [0.25, 3.0]], dtype=torch.{name})" for name in ("float32", "bfloat16")],
+    "brain": [f"torch.tensor([[1.7, 0.23], [0.23, 3.1]], dtype=torch.{name})" for name in ("float32", "bfloat16")],
     "fresh": [f"torch.tensor({VALUES})", f"torch.tensor({COUNTS})"],
     "in-graph": [f"torch.tensor({VALUES}, requires_grad=True) * 2"],
     "in-gpu-graph": [f"torch.tensor({VALUES}, requires_grad=True).cuda() * 2"],

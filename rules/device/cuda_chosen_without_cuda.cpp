@@ -82,7 +82,8 @@ void check_query(const Event& call, Context& context) {
     const HardwareGuard& guard = *decided;
     const bool near = guard.test.module == call.site.module && guard.test.unit() == call.site.unit() &&
                       guard.test.node->span.begin < call.node().span.begin;
-    const bool provides = near || (says(guard, guard.taken, {"\"cpu\"", "'cpu'", "gloo"}) && speaks_for_program(guard.test, call, context));
+    const bool provides = near || (says(guard, guard.taken, {"\"cpu\"", "'cpu'", "gloo"}) &&
+                                   speaks_for_program(guard.test, call, context));
     // Under a condition of its own, the query may well be protected.
     const bool conditional = call.condition != 0 && std::ranges::count(guard.conditions, call.condition) == 0;
     if ((guard.hardware & kAvailability) == 0 || !provides || conditional) continue;

@@ -10,7 +10,8 @@ namespace {
 // NumPy's functions take lists and numbers too, so a helper may send only those their way. Likewise for
 // a branch that gives back an array where it was given one.
 bool is_only_for_numbers(const Event& event) {
-  return (event.name.starts_with("numpy.") || is_under_test_of(event.site, "numpy ndarray pandas")) && is_for_other_callers(event, event.culprit.value->facts.device_origin);
+  return (event.name.starts_with("numpy.") || is_under_test_of(event.site, "numpy ndarray pandas")) &&
+         is_for_other_callers(event, event.culprit.value->facts.device_origin);
 }
 
 void check(const Event& event, Context& context) {

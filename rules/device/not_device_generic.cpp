@@ -44,9 +44,9 @@ void check_callers(const Event& op, Context& context) {
     const Origin* placed = given.value->facts.device_origin;
     return given.value->facts.device == DeviceKind::Cpu && placed != nullptr && placed->site.unit() != op.site.unit();
   };
-  const bool called_on_cpu =
-      std::ranges::any_of(op.operands, is_passed) || std::ranges::any_of(op.arguments, is_passed) ||
-      (op.stack != nullptr && std::ranges::any_of(op.stack->event->arguments, is_passed));
+  const bool called_on_cpu = std::ranges::any_of(op.operands, is_passed) ||
+                             std::ranges::any_of(op.arguments, is_passed) ||
+                             (op.stack != nullptr && std::ranges::any_of(op.stack->event->arguments, is_passed));
   for (const Arguments& some : {op.operands, op.arguments}) {
     for (const Argument& given : some) {
       if (called_on_cpu && !is_passed(given)) withdraw(given.value, Standing::Alone, context);
@@ -110,8 +110,8 @@ void check(const Event& event, Context& context) {
   // Only a tensor that is on the CPU by default: one that was put there is the author's choice.
   if (!stranded || !stranded->by_stand_in || !one_of(stranded->cause, {Stranded::Made, Stranded::PlainAttribute}) ||
       event.culprit.value->facts.role != Role::Plain || !is_made_by_default(stranded->maker) ||
-      is_far_fetched(*stranded, event) || is_moved_by_class(*stranded, event) || stranded->site.unit()->name.starts_with("test") ||
-      (context.scenario().stand_ins && is_cpu_code(context)))
+      is_far_fetched(*stranded, event) || is_moved_by_class(*stranded, event) ||
+      stranded->site.unit()->name.starts_with("test") || (context.scenario().stand_ins && is_cpu_code(context)))
     return;
   // Modules are built on the CPU, and an example is no library.
   const CallStack* first = outermost(event.stack);

@@ -30,9 +30,11 @@ bool may_grow_large(Site data, int depth = 0) {
     const bool product = node.is(NodeKind::Binary) && one_of(node.op, {Op::Multiply, Op::Power, Op::ShiftLeft}) &&
                          !node[0].is(NodeKind::List) && !node[1].is(NodeKind::List);
     large = large || product || (node.is(NodeKind::Integer) && node.span.size() >= kLongNumber) ||
-            (node.is(NodeKind::Call) && one_of(node[0].text(), {"hash", "id", "time", "time_ns", "timestamp", "tell", "cumsum", "getrandbits", "numel"}));
-    const std::optional<References> places =
-        !large && depth < 2 && node.is(NodeKind::Name) && node.op != Op::Store ? find_references(*data.module, node) : std::nullopt;
+            (node.is(NodeKind::Call) && one_of(node[0].text(), {"hash", "id", "time", "time_ns", "timestamp", "tell",
+                                                                "cumsum", "getrandbits", "numel"}));
+    const std::optional<References> places = !large && depth < 2 && node.is(NodeKind::Name) && node.op != Op::Store
+                                                 ? find_references(*data.module, node)
+                                                 : std::nullopt;
     if (!places) return;
     for (const Node* binding : places->bindings) {
       const Node& statement = *binding->parent();

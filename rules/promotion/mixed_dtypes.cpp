@@ -132,7 +132,8 @@ void check(const Event& op, Context& context) {
     report.rests_on(narrow->value->facts.dtype_certainty);
     if (upcast == nullptr) note_dtype(report, *wide->value);
     if (const std::optional<Widening> widening = upcast != nullptr ? widening_of(*wide->value) : std::nullopt)
-      report.note(widening->step, fmt::format("it widens a {} tensor here", name_of(widening->half->value->facts.dtype)));
+      report.note(widening->step,
+                  fmt::format("it widens a {} tensor here", name_of(widening->half->value->facts.dtype)));
     if (upcast != nullptr) note_way(report, *wide->value), report.note(op.site, "the two dtypes meet here");
     note_dtype(report, *narrow->value);
     const bool written = op.op->returns == Returns::Self && op.slot == 0;
@@ -154,7 +155,9 @@ void check(const Event& op, Context& context) {
   if (context.scenario().stand_ins) note_way(report, *wide->value);
   report.note(op.site, "the two dtypes meet here");
   note_dtype(report, *narrow->value);
-  report.help(creation->site.unit()->name == "__init__" ? "keep it with `register_buffer`, so that it is cast with the module" : "give it the dtype of the tensor that it meets");
+  report.help(creation->site.unit()->name == "__init__"
+                  ? "keep it with `register_buffer`, so that it is cast with the module"
+                  : "give it the dtype of the tensor that it meets");
   if (numpy && other == Dtype::Float32) {
     report.propose(narrow_from_numpy(*creation));
   } else {

@@ -39,9 +39,10 @@ std::optional<Proposal> widen_operand(const Event& op) {
   const auto same_dtype = [&](const Value& tensor) { return tensor.facts.dtype == input.value->facts.dtype; };
   const std::string like = is_pure(*input.node) ? operand : neighbour_hole(rewrite, op, same_dtype);
   const Argument* level = name == "quantile" ? op.arguments.find(1, "q") : nullptr;
-  if (like.empty() || !op.node().is(NodeKind::Call) || op.node().size != (method ? 1U : 2U) + (level != nullptr ? 1 : 0))
+  if (like.empty() || !op.node().is(NodeKind::Call) ||
+      op.node().size != (method ? 1U : 2U) + (level != nullptr ? 1 : 0))
     return std::nullopt;
-  const std::string rest = level != nullptr ? rewrite.hole(*level->node, {.literal = "0.5"}) : "";
+  const std::string rest = level != nullptr ? rewrite.hole(*level->node, {.literal = "0.9"}) : "";
   const auto call = [&](const std::string& tensor) {
     return method ? fmt::format("{}.{}({})", tensor, name, rest)
                   : fmt::format("{}({}{}{})", function, tensor, rest.empty() ? "" : ", ", rest);
@@ -173,7 +174,8 @@ void check(const Event& op, Context& context) {
   // A guess shows only that it is some float.
   const bool any_float =
       !op.op->cpu.refuses.takes(op.slot, Dtype::Float32) && !op.op->cpu.refuses.takes(op.slot, Dtype::Float16);
-  if (!tensor.is(Kind::Tensor) || is_only_allowed_for(op) || (is_for_other_callers(op, tensor.origin) && !lacks_half_kernel(op)) || (tensor.facts.guessed() && !any_float) ||
+  if (!tensor.is(Kind::Tensor) || is_only_allowed_for(op) ||
+      (is_for_other_callers(op, tensor.origin) && !lacks_half_kernel(op)) || (tensor.facts.guessed() && !any_float) ||
       context.used(tensor.id, Use::Replaced) || (tensor.origin != nullptr && is_placeholder(*creation_of(tensor))) ||
       (!is_float(dtype) && context.versions().torch.all_before(kStrictSince)))
     return;

@@ -139,9 +139,8 @@ class Application {
         (is_on_stand_in(option) && option.facts.dtype < Dtype::Float32 && whole.find(on_cpu) == nullptr))
       return !option.is(Kind::Unknown) || whole.find(Kind::Tensor) == nullptr;
     return whole.all([&](const Value& other) {
-      return other.is(Kind::None) ||
-             (other.facts.device == option.facts.device &&
-              (other.facts.dtype == option.facts.dtype || !ev_.assumes_half()));
+      return other.is(Kind::None) || (other.facts.device == option.facts.device &&
+                                      (other.facts.dtype == option.facts.dtype || !ev_.assumes_half()));
     });
   }
 
@@ -465,7 +464,8 @@ ValueRef apply_op(Interpreter& ev, const OpInfo& op, Arguments arguments, Site s
   if (name == "unique" && arguments.size() > 1) return ev.values().unknown();
   if (one_of(name, {"cross_entropy", "CrossEntropyLoss"}) && has_probabilities(arguments))
     meant = find_op(std::string(op.name) + "/probabilities");
-  ValueRef rounding = one_of(name, {"div", "divide"}) && !op.name.ends_with('_') ? arguments.value("rounding_mode") : nullptr;
+  ValueRef rounding =
+      one_of(name, {"div", "divide"}) && !op.name.ends_with('_') ? arguments.value("rounding_mode") : nullptr;
   if (rounding != nullptr && rounding->is_constant(Kind::Str)) meant = find_op("torch.floor_divide");
   if (op.name == "torch.einsum") {
     ValueRef equation = arguments.value(0);

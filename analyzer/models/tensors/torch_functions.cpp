@@ -76,7 +76,8 @@ ValueRef rearrange(Interpreter& ev, const Call& call) {
     facts.rank = Rank::at_least(after.empty() || after == "..." ? 0 : 1);
     facts.role = Role::Plain;
     facts.fresh = false;
-    return ev.values().make({.kind = Kind::Tensor, .certainty = option->certainty, .facts = facts, .origin = option->origin});
+    return ev.values().make(
+        {.kind = Kind::Tensor, .certainty = option->certainty, .facts = facts, .origin = option->origin});
   });
 }
 
