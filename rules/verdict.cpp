@@ -20,6 +20,11 @@ bool judge(Report& report, const Event& event, const Trace& trace, const Module&
   const bool open = event.by_choice || std::ranges::any_of(event.arguments, varies) ||
                     (event.condition != 0 && event.site.module != &root);
   if (event.refusal != Refusal::None && root.is_test() && open) return false;
+  // A test that patches may have replaced anything that its callees use.
+  if (const CallStack* first = root.is_test() ? outermost(event.stack) : nullptr) {
+    const NameSet& words = first->call.module->read(*first->call.unit()).mentions;
+    if (words.has("patch") || words.has("monkeypatch")) return false;
+  }
   // Code that catches an error may depend on which one it is.
   if (report.proposal && (certainty != Certainty::Proved || event.ambient.expects_error)) report.proposal->safe = false;
   return true;

@@ -162,6 +162,8 @@ ValueRef Evaluator::stated_as(ValueRef unknown, ValueRef stated) {
       if (same.is(Kind::Bool)) same.integer = unknown->integer;
     });
   }
+  // So do the entries of settings, which are often annotated as a dict and read as attributes.
+  if (stated->find(Kind::Dict) != nullptr) return unknown;
   if (unknown->facts.device == DeviceKind::Unknown) return stated;
   return stated->is(Kind::Tensor) ? models::placed_tensor(*this, unknown) : unknown;
 }

@@ -4,6 +4,7 @@
 
 #include "analyzer/infer/event.h"
 #include "analyzer/infer/store.h"
+#include "analyzer/torch/libraries.h"
 
 namespace castlint {
 
@@ -82,5 +83,11 @@ struct Class {
   std::string_view name() const { return site.node->text(); }
   bool derives_from(const Class* base) const { return std::find(order.begin(), order.end(), base) != order.end(); }
 };
+
+// The row of an object of a library's class, or of a subclass.
+inline LibraryRow row_of(const Value& value) {
+  if (!value.is(Kind::Instance)) return {};
+  return library_row(value.cls != nullptr ? value.cls->library_base : value.text);
+}
 
 }  // namespace castlint

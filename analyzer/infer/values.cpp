@@ -86,8 +86,12 @@ std::optional<bool> equal_constants(const Value& a, const Value& b) {
   }
   if (a.is(Kind::Device) && b.is(Kind::Device)) {
     if (a.known && b.known) return a.text == b.text;
+    const auto off_host = [](const Value& one, const Value& host) {
+      return one.facts.device_certainty == Certainty::StandIn && host.facts.device == DeviceKind::Cpu;
+    };
     const bool differ =
-        a.facts.device != b.facts.device && std::min(a.facts.device, b.facts.device) != DeviceKind::Unknown;
+        a.facts.device != b.facts.device &&
+        (std::min(a.facts.device, b.facts.device) != DeviceKind::Unknown || off_host(a, b) || off_host(b, a));
     return differ ? std::optional(false) : std::nullopt;
   }
   if (a.is(Kind::LegacyType) && b.is(Kind::LegacyType)) return a.legacy() == b.legacy();

@@ -90,6 +90,7 @@ ValueRef call_library(Interpreter& ev, const Call& call) {
     case Behaviour::TransformersTrainer: return make_record(ev, call, "model args");
     case Behaviour::NeutralContext:
     case Behaviour::Table:
+    case Behaviour::Scheduler:
     case Behaviour::Tokenizer: return library_object(ev, call);
     case Behaviour::GradMode: return make_grad_mode(ev, call, row.detail);
     case Behaviour::Autocast: return make_autocast(ev, call);

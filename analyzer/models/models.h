@@ -162,6 +162,8 @@ bool has_chosen_weights(Interpreter& ev, ValueRef module);
 // Whether the program built the module, and has not moved it from the CPU.
 bool stays_on_host(Interpreter& ev, ValueRef module);
 void freeze(Interpreter& ev, ValueRef module);
+// Sets `training` in the module and its parts.
+void set_training(Interpreter& ev, ValueRef module, ValueRef training);
 // Forgets the plain tensors that the module and its parts hold under this name, or with an empty one under any.
 void forget_attributes(Interpreter& ev, ValueRef module, std::string_view name);
 // What setting an attribute does to the object that has it, or to the module of which that is a part.

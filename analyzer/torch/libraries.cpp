@@ -17,11 +17,10 @@ namespace {
 
 constexpr std::string_view kBehaviourNames =
     "plain returns-argument iterates chains copies calls-argument spawns reads tracing record record-type "
-    "loads-settings "
-    "neutral-context "
-    "grad-mode autocast changes-context host-only table float-array image pixels loader collates tensor-dataset "
+    "loads-settings neutral-context grad-mode autocast changes-context host-only table float-array image pixels loader "
+    "collates tensor-dataset "
     "part-of-dataset image-dataset transform model pretrained tokenizer metric generator sets-generator-state "
-    "distribution optimizer scaler sharded engine accelerator transformers-trainer fabric lightning-trainer "
+    "distribution optimizer scheduler scaler sharded engine accelerator transformers-trainer fabric lightning-trainer "
     "lightning-module plain-base";
 
 std::string_view package_of(std::string_view path) { return path.substr(0, path.find_first_of(".*")); }

@@ -42,6 +42,7 @@ enum class Behaviour : uint8_t {
   SetsGeneratorState,
   Distribution,
   Optimizer,
+  Scheduler,  // of the learning rate
   Scaler,
   Sharded,
   Engine,

@@ -108,6 +108,7 @@ class Runner:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGKILL)
             end_processes(json.dumps(str(logs)).encode())
+            child.wait()
 
 
 def encoded(source: str) -> bytes:

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analyzer/infer/frame.h"
 #include "base/text.h"
 #include "rules/device/placement.h"
 #include "rules/surroundings.h"
@@ -79,7 +80,9 @@ void check(const Event& call, Context& context) {
            context);
   ValueRef loaded = call.name == "load_state_dict" ? call.arguments.value(0) : nullptr;
   const Event* load = loaded != nullptr && loaded->origin != nullptr ? loaded->origin->event : nullptr;
-  if (!is_bare(load)) return;
+  const auto holds_no_tensor = [](const Value& owner) { return row_of(owner).behaviour == Behaviour::Scheduler; };
+  // A whole checkpoint is loaded for its other parts too, and is reported where those are used.
+  if (!is_bare(load) || call.receiver.value->find(holds_no_tensor) != nullptr) return;
   check_fallback(*load, call, context);
   check_every_rank(*load, call, context);
 }

@@ -171,9 +171,9 @@ void check(const Event& op, Context& context) {
   if (op.kind == EventKind::Library) return op.name == "flash attention" ? report_attention(op, context) : void();
   const Value& tensor = *op.culprit.value;
   const Dtype dtype = tensor.facts.dtype;
-  // A guess shows only that it is some float.
-  const bool any_float =
-      !op.op->cpu.refuses.takes(op.slot, Dtype::Float32) && !op.op->cpu.refuses.takes(op.slot, Dtype::Float16);
+  // A guess shows only that it is some float, or complex.
+  const bool any_float = std::ranges::none_of(std::array{Dtype::Float16, Dtype::Float32, Dtype::Complex64},
+                                              [&](Dtype wide) { return op.op->cpu.refuses.takes(op.slot, wide); });
   if (!tensor.is(Kind::Tensor) || is_only_allowed_for(op) ||
       (is_for_other_callers(op, tensor.origin) && !lacks_half_kernel(op)) || (tensor.facts.guessed() && !any_float) ||
       context.used(tensor.id, Use::Replaced) || (tensor.origin != nullptr && is_placeholder(*creation_of(tensor))) ||

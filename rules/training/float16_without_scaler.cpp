@@ -32,9 +32,23 @@ bool goes_with(const Step& backward, const Step& block, uint32_t first_varying) 
   });
 }
 
+// A library's wrapper of a scaler is given the loss and then the optimizer.
+bool hands_over_step(Steps steps, const Players& players, const Context& context) {
+  bool found = false;
+  bool after_loss = false;
+  walk(steps, [&](const Step& step) {
+    ValueRef given = step.kind == StepKind::Escape ? step.subject : nullptr;
+    found = found || (after_loss && players.is_optimizer(given));
+    after_loss = given != nullptr && context.used(given, Use::Cast);
+  });
+  return found;
+}
+
 void check_run(Steps steps, Context& context) {
   const Players players(steps);
-  if (has_step(steps, StepKind::Scale) || has_step(steps, StepKind::ScalerStep)) return;
+  if (has_step(steps, StepKind::Scale) || has_step(steps, StepKind::ScalerStep) ||
+      hands_over_step(steps, players, context))
+    return;
   const uint32_t varying = first_varying(steps);
   const Step* block = nullptr;
   const Step* backward = nullptr;

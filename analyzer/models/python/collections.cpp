@@ -32,7 +32,7 @@ ValueRef map(Interpreter& ev, const Call& call) {
   const Site site = call.site().at(*arguments[0].node);
   // `q, k, v = map(split, (q, k, v))` keeps its three apart.
   const auto known = arguments.size() == 2 ? ev.items(arguments[1].value) : std::nullopt;
-  if (known && known->size() <= limits::kUnrolled && arguments[0].value->is(Kind::Function)) {
+  if (known && known->size() <= limits::kUnrolled) {
     std::vector<ValueRef> results;
     for (ValueRef item : *known) results.push_back(ev.call_indirectly(site, arguments[0].value, {item}));
     return iterator_over(ev, ev.values().tuple(results));

@@ -249,6 +249,8 @@ ValueRef module_method(Interpreter& ev, const Call& call, ValueRef module, std::
   if (name == "forward") return run_library_layer(ev, call, module);
   if (is_cast(name)) return cast_module(ev, call, module, name);
   if (name == "requires_grad_") freeze(ev, module);
+  if (name == "eval" || name == "train")
+    set_training(ev, module, name == "eval" ? values.boolean(false) : values.unknown());
   if (one_of(name, {"eval", "train", "requires_grad_"})) return module;
   if (name == "zero_grad") return values.none();
   if (name.starts_with("register_forward")) {

@@ -23,11 +23,6 @@ void keep(Interpreter& ev, ValueRef object, std::string_view name, ValueRef valu
     store.write(store.field(object->id, name, ev.values().none()), value != nullptr ? value : ev.values().none());
 }
 
-LibraryRow row_of(const Value& value) {
-  if (!value.is(Kind::Instance)) return {};
-  return library_row(value.cls != nullptr ? value.cls->library_base : value.text);
-}
-
 void for_each_tensor(Interpreter& ev, ValueRef value, FunctionRef<void(ValueRef, Certainty)> visit, Certainty certainty,
                      int depth) {
   if (value == nullptr || depth > 3) return;

@@ -12,8 +12,6 @@ ValueRef library_object(Interpreter& ev, const Call& call);
 // What an object keeps under `name`; null when it is missing or None.
 ValueRef kept(Interpreter& ev, ValueRef object, std::string_view name);
 void keep(Interpreter& ev, ValueRef object, std::string_view name, ValueRef value);
-// The row of the library class that `value` is an instance of, or derives from.
-LibraryRow row_of(const Value& value);
 // Calls `visit` with each tensor in `value` or its lists, tuples and dicts, and says whether it is a witness.
 void for_each_tensor(Interpreter& ev, ValueRef value, FunctionRef<void(ValueRef, Certainty)> visit,
                      Certainty certainty = Certainty::Proved, int depth = 0);

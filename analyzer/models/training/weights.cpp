@@ -140,6 +140,18 @@ void freeze(Interpreter& ev, ValueRef module) {
   change_weights(ev, module, [](Value& weight) { weight.facts.requires_grad = false; });
 }
 
+void set_training(Interpreter& ev, ValueRef module, ValueRef training) {
+  const auto keep = [](Value&) {};
+  const auto set = [&](ValueRef part) {
+    // Where no one has asked or evaluated, the mode is still open.
+    if (training->known || ev.store().find(part->id, "training") != kNoCell)
+      ev.store().write(ev.store().field(part->id, "training", ev.values().unknown()), training);
+  };
+  Walk walk(ev, keep);
+  walk.on_each_part(set);
+  walk.module(module);
+}
+
 void forget_attributes(Interpreter& ev, ValueRef module, std::string_view name) {
   const auto keep = [](Value&) {};
   const auto forget = [&](ValueRef part) {
