@@ -146,6 +146,7 @@ ValueRef Evaluator::annotated(const Node& annotation, int depth) {
         options.push_back({unknown_instance(*subclass->cls)});
       }
     }
+    if (options.size() > 1) options[0].guard.drop();
     value = values_.unite(options);
   }
   return values_.edit(value, [&](Value& option) {

@@ -198,6 +198,8 @@ void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& 
       models::assign_index(*this, option, index, value, site);
       return option;
     }
+    if (ValueRef setter = option->is(Kind::Instance) ? method(option, "__setitem__") : nullptr)
+      return call(make_event(EventKind::Call, site), setter, std::vector{index.value, value.value}), option;
     models::mark_written(*this, value.value);
     values_.note(value.value, Use::Invoked);
     ValueRef held = held_by(option);
@@ -275,6 +277,9 @@ void Evaluator::escape(ValueRef value, int depth) {
     if (option->is(Kind::Method)) escape(option->inner, depth + 1);
     if (!is_container(*option) && !option->is(Kind::Tuple)) continue;
     ValueRef held = content(option);
+    // A list of layers is handed over to have each of them worked on.
+    if (ValueRef any = depth == 0 && option->is(Kind::List) ? values_.any_item(*held) : nullptr)
+      models::forget_weights(*this, any, models::Forget::Defaults);
     for (ValueRef item : held->items) escape(item, depth + (held->items.size() > 8 ? 2 : 1));
     escape(held->inner, depth + 1);
     const bool open = !held->known && held->inner != nullptr && held->inner->find(Kind::Unknown) != nullptr;

@@ -188,8 +188,11 @@ ValueRef Evaluator::compare_options(Op op, ValueRef left, ValueRef right) {
     if (const std::optional<bool> equal = equal_constants(*left, *right)) {
       return guessed ? values_.assume(values_.boolean(*equal)) : values_.boolean(*equal);
     }
-    if (left->is(Kind::None) != right->is(Kind::None) && !left->opaque() && !right->opaque())
-      return values_.boolean(false);
+    const auto may_be_none = [](ValueRef value) {
+      return value->opaque() && value->text != "operator" && !value->is_external("torch");
+    };
+    if (left->is(Kind::None) != right->is(Kind::None) && !may_be_none(left) && !may_be_none(right))
+      return left->opaque() || right->opaque() ? values_.assume(values_.boolean(false)) : values_.boolean(false);
     if (left->known) std::swap(left, right);
   }
   const uint64_t key = fingerprint(*left) * 1000003 + fingerprint(*right);

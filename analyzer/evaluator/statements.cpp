@@ -193,6 +193,9 @@ void Evaluator::if_statement(const Node& node, size_t clause) {
 }
 
 void Evaluator::try_statement(const Node& node) {
+  // Code that works with or without PyTorch is read as it runs with it.
+  if (node[0].size == 1 && here(node[0][0]).text() == "import torch" && !node.back())
+    return block(node[0]), block(node[node.size - 2]);
   const Mark mark = store_.mark();
   const bool was_reachable = flow_.reachable;
   const Cell first_new = store_.cell_count();

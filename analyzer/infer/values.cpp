@@ -328,9 +328,9 @@ ValueRef Values::unite(std::span<const Option> options, bool widen) {
 
   const auto plain = [](const Option& option) { return option.value != nullptr && !option.value->is(Kind::Union); };
   if (options.size() == 2 && plain(options[0]) && plain(options[1])) {
-    if (!may_blend(*options[0].value, *options[1].value) && !widen) return union_of(options);
-    if (options[0].value->is(Kind::Unknown) && options[1].value->is(Kind::Unknown))
-      return blend(options[0].value, options[1].value, widen);
+    const bool blends = may_blend(*options[0].value, *options[1].value);
+    if (!blends && !widen) return union_of(options);
+    if (blends && options[0].value->is(Kind::Unknown)) return blend(options[0].value, options[1].value, widen);
   }
   std::vector<Option> kept;
   kept.reserve(kMaxOptions + 1);

@@ -19,6 +19,8 @@ void check(const Event& event, Context& context) {
   if ((!away && event.refusal != Refusal::NeedsDetach) || (away && context.machine().gpus == 0)) return;
   const Value& tensor = *event.culprit.value;
   if (context.used(tensor.id, Use::Replaced) || (away && is_only_for_numbers(event))) return;
+  // A setting that says where the program runs is kept in step with the one that placed the tensor.
+  if (away && event.condition != 0 && is_under_test_of(event.site, "cpu")) return;
   const std::string_view name = event.op != nullptr ? event.op->base_name : event.name;
   const bool loader = one_of(name, {"pinning", "a forked worker"});
   const std::string subject = loader ? std::string(name) : fmt::format("`{}`", name);

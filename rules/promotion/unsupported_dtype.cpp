@@ -177,6 +177,7 @@ void check(const Event& op, Context& context) {
   if (!tensor.is(Kind::Tensor) || is_only_allowed_for(op) ||
       (is_for_other_callers(op, tensor.origin) && !lacks_half_kernel(op)) || (tensor.facts.guessed() && !any_float) ||
       context.used(tensor.id, Use::Replaced) || (tensor.origin != nullptr && is_placeholder(*creation_of(tensor))) ||
+      (op.by_choice && tensor.origin != nullptr && context.used(tensor.origin->id, Use::CastIfNeeded)) ||
       (!is_float(dtype) && context.versions().torch.all_before(kStrictSince)))
     return;
   const std::string title = title_of(*op.op);

@@ -80,7 +80,10 @@ ValueRef reflect(Interpreter& ev, const Call& call, std::string_view name) {
     for (const Store::Field& field :
          name == "setattr" && !is_module(*owner) ? ev.store().fields(owner->id) : std::vector<Store::Field>())
       ev.store().write(field.cell, ev.values().open(ev.store().raw(field.cell)));
-    if (name == "setattr" && is_module(*owner) && arguments.positional() == 3) forget_weights(ev, owner, Forget::All);
+    if (name == "setattr" && is_module(*owner) && arguments.positional() == 3) {
+      forget_weights(ev, owner, Forget::All);
+      forget_weights(ev, arguments[2].value, Forget::All);
+    }
     return name == "setattr" ? nullptr : ev.values().unknown();
   }
   return ev.each(arguments[1].value, [&](ValueRef key) {

@@ -250,8 +250,24 @@ class Application {
     return in_float32.refusal == Refusal::Dtype;
   }
 
+  // Containers and calls forget guards, but a fact still holds only under the condition that it was made under.
+  bool is_impossible(const Event& event, const Guard& guard) const {
+    const auto ruled_out = [&](const Origin* origin) {
+      const Literal made = origin != nullptr && origin->event != nullptr ? origin->event->condition : 0;
+      return made != 0 && (guard.has(-made) || ev_.store().supposed(made) < 0);
+    };
+    return std::ranges::any_of(std::array{event.culprit.value, event.partner.value}, [&](ValueRef one) {
+      if (one == nullptr) return false;
+      // A table of names offers float8 for storing weights, and nothing is computed in it.
+      if (is_float8(one->facts.dtype) && event.by_choice) return true;
+      const bool of_device = one_of(event.refusal, {Refusal::Devices, Refusal::NotOnHost});
+      return ruled_out(of_device ? one->facts.device_origin : one->origin);
+    });
+  }
+
   // An index or a mask that is refused whatever it meets needs no other operand as a witness.
   Certainty certainty_of(const Event& event, const std::vector<Input>& inputs, const Guard& guard) const {
+    if (event.refusal != Refusal::None && is_impossible(event, guard)) return Certainty::Lost;
     const bool alone =
         event.refusal == Refusal::Dtype && event.partner.value == nullptr && event.refused_on == DeviceKind::Unknown;
     for (const Input& input : inputs) {

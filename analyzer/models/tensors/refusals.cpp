@@ -162,6 +162,9 @@ void check_dtypes(Event& event, std::span<const Given> given, DeviceKind device)
   if (event.op->name == "torch.nn.functional.embedding_bag" && given.size() > 1 &&
       given[1].argument.value->facts.dtype == Dtype::Int64)
     return;
+  // Past 25 rows `cdist` is a matrix product, which takes half precision.
+  const auto half = [](const Given& one) { return is_half(one.argument.value->facts.dtype); };
+  if (event.op->base_name == "cdist" && std::ranges::all_of(given, half)) return;
   DtypeCheck(event, given).run(device);
 }
 

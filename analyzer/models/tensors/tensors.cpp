@@ -66,7 +66,8 @@ ValueRef cast(Interpreter& ev, const Call& call, ValueRef tensor, std::string_vi
       ev.values().settle_history(*tensor);
     if (is_half(placement.facts.dtype) && !unchanged && tensor->origin != nullptr)
       ev.values().note(tensor->origin->id, Use::Narrowed);
-    if (ev.assumes_half() && !unchanged && tensor->origin != nullptr && depends_on(call.site(), "dtype"))
+    if ((ev.assumes_half() || is_half(tensor->facts.dtype)) && !unchanged && tensor->origin != nullptr &&
+        depends_on(call.site(), "dtype"))
       ev.values().note(tensor->origin->id, Use::CastIfNeeded);
     if (tensor->facts.device == DeviceKind::Cpu && tensor->facts.device_origin != nullptr &&
         depends_on(call.site(), ".device"))

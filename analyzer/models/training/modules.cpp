@@ -83,6 +83,10 @@ ValueRef run_sequence(Interpreter& ev, const Call& call, ValueRef module) {
   // The order is not known, so only what every layer gives is.
   ValueRef any = ev.element(module);
   if (any == nullptr) return value;
+  // Only one of them is the first, and only that is given ids.
+  if (any->is(Kind::Union) &&
+      value->find([](const Value& one) { return category(one.facts.dtype) == Category::Integer; }))
+    value = ev.values().edit(value, [](Value& one) { one.facts.dtype = Dtype::Unknown; });
   ValueRef result = ev.call(call.event, any, std::vector{value});
   return result->is(Kind::Union) ? ev.values().open(result) : result;
 }
@@ -210,6 +214,9 @@ ValueRef module_attribute(Interpreter& ev, ValueRef module, std::string_view nam
                                 row_of(*module).behaviour == Behaviour::LightningModule;
   if ((name == "dtype" || name == "device") && describes_itself) {
     ValueRef weights = module->known ? any_parameter(ev, module) : weights_of(ev, module);
+    // What a base that is not seen makes of it need not be a module at all.
+    if (module->cls != nullptr && module->cls->has_unknown_base)
+      weights = ev.values().edit(weights, [](Value& one) { one.facts.maybe_module = true; });
     return ev.each(weights, [&](ValueRef one) { return name == "dtype" ? dtype_of(ev, *one) : device_of(ev, *one); });
   }
   if (ValueRef held = ev.content(module); held->is(Kind::Entries)) {
