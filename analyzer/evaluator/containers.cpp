@@ -130,6 +130,8 @@ ValueRef Evaluator::subscript(ValueRef owner, ValueRef index, Site site) {
       case Kind::Str: return models::slice_string(*this, held, index);
       case Kind::Entries:
         return each(index, [&](ValueRef key) {
+          // What is kept for each device was made for that one.
+          if (!key->known && (key->is(Kind::Device) || key->text == "device")) return values_.unknown();
           ValueRef any = held->inner;
           const Guard doubt = Guard::lost();
           // Of several things under keys that are not known, any may be meant.

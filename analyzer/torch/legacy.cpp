@@ -27,6 +27,7 @@ constexpr std::pair<std::string_view, std::string_view> kCanonical[] = {
     {"torch.nn.parameter", "torch.nn"},
     {"torch.nn.modules", "torch.nn"},
     {"torch.nn.module", "torch.nn"},
+    {"torch.jit.ScriptModule", "torch.nn.Module"},
     {"torch.nn.parallel.distributed", "torch.nn.parallel"},
     {"torch.nn.parallel.DataParallel", "torch.nn.DataParallel"},
     {"torch.cuda.amp.autocast_mode", "torch.cuda.amp"},

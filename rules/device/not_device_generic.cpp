@@ -25,8 +25,16 @@ bool lies_under(const Module& module, std::string_view folders, const Context& c
   return std::ranges::any_of(words(folders), [&](std::string_view folder) { return contains(path, folder); });
 }
 
-// Tests and datasets are given what lies on the CPU.
-bool is_cpu_code(const Context& context) { return lies_under(context.world().module, "/test /dataset", context); }
+// Tests, datasets and exports are given what lies on the CPU.
+bool is_cpu_code(const Context& context) {
+  return lies_under(context.world().module, "/test /dataset /export onnx", context);
+}
+
+// TorchScript code has an empty tensor as a default where other code has None, and tests its size.
+bool is_default_argument(Site site) {
+  const Node* outer = site.node->parent();
+  return (outer->is(NodeKind::Tuple) ? outer->parent() : outer)->is(NodeKind::Parameter);
+}
 
 void withdraw(ValueRef tensor, Standing most, Context& context) {
   const Origin* placed = tensor->facts.device_origin;
@@ -110,7 +118,7 @@ void check(const Event& event, Context& context) {
   // Only a tensor that is on the CPU by default: one that was put there is the author's choice.
   if (!stranded || !stranded->by_stand_in || !one_of(stranded->cause, {Stranded::Made, Stranded::PlainAttribute}) ||
       event.culprit.value->facts.role != Role::Plain || !is_made_by_default(stranded->maker) ||
-      is_far_fetched(*stranded, event) || is_moved_by_class(*stranded, event) ||
+      is_far_fetched(*stranded, event) || is_moved_by_class(*stranded, event) || is_default_argument(stranded->site) ||
       stranded->site.unit()->name.starts_with("test") || (context.scenario().stand_ins && is_cpu_code(context)))
     return;
   // Modules are built on the CPU, and an example is no library.

@@ -175,7 +175,9 @@ ValueRef with_cast(Interpreter& ev, const Call& call, std::string_view method, c
         vague ? lowercase(target->text.empty() || target->text == "[]" ? written : target->text) : "";
     const bool is_device = one_of(target->kind, {Kind::Device, Kind::Str, Kind::Int, Kind::None}) ||
                            name.ends_with("device") || name.ends_with("rank");
-    const bool is_dtype = target->is(Kind::Dtype) || name.ends_with("dtype");
+    // A variable that `type` is given often holds a legacy class, whatever it is called.
+    const bool is_dtype =
+        target->is(Kind::Dtype) || (name.ends_with("dtype") && (method != "type" || !target->text.empty()));
     if (method == "to" && (is_device || dtype != nullptr)) return with_placement(ev, dtype, target, base, here, apply);
     return with_placement(ev, target, is_dtype ? arguments.value("device") : target, base, here, apply);
   });
