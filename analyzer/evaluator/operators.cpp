@@ -77,7 +77,7 @@ ValueRef Evaluator::combine(Op op, const Argument& left, const Argument& right, 
     return models::tensor_operator(*this, op, {left, right}, site, in_place);
   }
   return each(left.value, [&](ValueRef a) {
-    if (in_place && a->is(Kind::List) && op == Op::Add) {
+    if (in_place && op == Op::Add && (a->is(Kind::List) || (models::is_module(*a) && held_by(a)->is(Kind::Tuple)))) {
       ValueRef any = values_.join(element(a), element(right.value));
       set_content(a, values_.sequence(Kind::Tuple, any));
       return a;

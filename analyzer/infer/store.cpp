@@ -148,11 +148,20 @@ ValueRef Store::merge(const std::vector<Outcome>& outcomes) {
   }
   ValueRef result = values_.unite(options);
   std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.cell < b.cell; });
+  std::vector<Option> held;
   for (size_t i = 0; i < entries.size();) {
     const Cell cell = entries[i].cell;
-    for (Option& option : options) option.value = cells_[cell];
-    for (; i < entries.size() && entries[i].cell == cell; ++i) options[entries[i].outcome].value = entries[i].value;
-    write(cell, values_.unite(options));
+    held.assign(options.begin(), options.end());
+    for (Option& option : held) option.value = cells_[cell];
+    const size_t first = i;
+    for (; i < entries.size() && entries[i].cell == cell; ++i) held[entries[i].outcome].value = entries[i].value;
+    // What was there before is a witness only where a condition tells that way from those that changed it.
+    for (Option& option : held) {
+      const auto overlaps = [&](const Entry& entry) { return !options[entry.outcome].guard.contradicts(option.guard); };
+      if (option.value == cells_[cell] && std::ranges::any_of(std::span(entries).subspan(first, i - first), overlaps))
+        option.guard.drop();
+    }
+    write(cell, values_.unite(held));
   }
   return result;
 }

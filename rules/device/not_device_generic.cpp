@@ -27,7 +27,7 @@ bool lies_under(const Module& module, std::string_view folders, const Context& c
 
 // Tests, datasets and exports are given what lies on the CPU.
 bool is_cpu_code(const Context& context) {
-  return lies_under(context.world().module, "/test /dataset /export onnx", context);
+  return lies_under(context.world().module, "/test /dataset /data/ /export onnx", context);
 }
 
 // TorchScript code has an empty tensor as a default where other code has None, and tests its size.
@@ -123,7 +123,7 @@ void check(const Event& event, Context& context) {
     return;
   // Modules are built on the CPU, and an example is no library.
   const CallStack* first = outermost(event.stack);
-  if ((first != nullptr ? first->call : event.site).unit()->name == "__init__" ||
+  if (one_of((first != nullptr ? first->call : event.site).unit()->name, {"__init__", "reset_parameters"}) ||
       lies_under(*stranded->site.module, "/example", context) ||
       context.used(event.culprit.value->facts.device_origin->id, Use::MovedIfNeeded))
     return;

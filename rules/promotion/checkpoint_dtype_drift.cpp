@@ -95,11 +95,6 @@ const Origin* summed_load(const Origin* creation, const Context& context) {
   return nullptr;
 }
 
-// A program that resumes its training adds state of its own, which no converter does.
-bool trains(const Context& context) {
-  return std::ranges::any_of(context.events(), [](const Event* call) { return call->name == "backward"; });
-}
-
 void check(const Event& save, Context& context) {
   if (!save.calls("torch.save") && !save.calls("safetensors.torch.save_file")) return;
   if (save.site.unit()->name.starts_with("test_")) return;  // it makes up a checkpoint, and nobody keeps that
@@ -142,7 +137,8 @@ void check(const Event& save, Context& context) {
           .note(save.site, "and saved here")
           .help(with_check("cast the result back to the dtype of the loaded tensor"));
     }
-    if (load == nullptr || (!integer && !is_added_float(tensor)) || trains(context)) continue;
+    // A program that resumes its training adds state of its own, which no converter does.
+    if (load == nullptr || (!integer && !is_added_float(tensor)) || save.site.module->mentions("backward")) continue;
     const Origin& creation = integer ? *tensor.origin : *creation_of(tensor);
     const auto loaded_tensor = [&](const Value& other) {
       return other.facts.source == DtypeSource::Checkpoint &&

@@ -154,6 +154,12 @@ void advise(Report& report, const Event& op) {
 // A branch that allows for some dtype, or that another function takes, does not show that this op is ever given its
 // result.
 bool is_only_allowed_for(const Event& op) {
+  // Nor does a setting that chooses between kinds of layer show which of them is given this.
+  ValueRef callee = op.consumer != nullptr ? op.consumer->callee : nullptr;
+  const auto is_layer = [&](const Value& one) { return one.is(Kind::Instance) && one.cls == nullptr; };
+  if (callee != nullptr && callee->all(is_layer) &&
+      !callee->all([&](const Value& one) { return one.text == callee->options()[0]->text; }))
+    return true;
   const Origin* typed = op.culprit.value->origin;
   const bool in_branch = typed != nullptr && typed->event != nullptr && typed->event->condition != 0;
   return op.by_choice && in_branch &&

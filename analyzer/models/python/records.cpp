@@ -39,7 +39,8 @@ class Copier {
         twin.items = values.arena().map(value->items, [&](ValueRef item) { return copy(item, inside); });
       if (!mutable_kind) twin.inner = copy(value->inner, inside);
     });
-    copies_[value->id] = made;
+    // Views of one tensor differ in their facts, but what is stored on it is copied once.
+    if (!copies_.insert_or_assign(value->id, made).second) return made;
     for (const Store::Field& field : ev_.store().fields(value->id)) {
       if (ValueRef held = ev_.store().raw(field.cell)) ev_.store().field(made->id, field.name, copy(held, inside));
     }

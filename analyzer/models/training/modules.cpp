@@ -210,13 +210,14 @@ ValueRef module_attribute(Interpreter& ev, ValueRef module, std::string_view nam
                              .certainty = Certainty::Evidence,
                              .facts = {.role = Role::Parameter},
                              .inner = module->inner});
-  const bool describes_itself = module->cls == nullptr || module->cls->has_unknown_base ||
-                                row_of(*module).behaviour == Behaviour::LightningModule;
-  if ((name == "dtype" || name == "device") && describes_itself) {
+  // With a base that is not seen, it may also be a class of settings.
+  const auto describes_itself = [&] {
+    return module->cls == nullptr || row_of(*module).behaviour == Behaviour::LightningModule ||
+           (module->cls->has_unknown_base &&
+            (ev.method(module, "forward") != nullptr || has_chosen_weights(ev, module) || ev.scenario().stand_ins));
+  };
+  if ((name == "dtype" || name == "device") && describes_itself()) {
     ValueRef weights = module->known ? any_parameter(ev, module) : weights_of(ev, module);
-    // What a base that is not seen makes of it need not be a module at all.
-    if (module->cls != nullptr && module->cls->has_unknown_base)
-      weights = ev.values().edit(weights, [](Value& one) { one.facts.maybe_module = true; });
     return ev.each(weights, [&](ValueRef one) { return name == "dtype" ? dtype_of(ev, *one) : device_of(ev, *one); });
   }
   if (ValueRef held = ev.content(module); held->is(Kind::Entries)) {

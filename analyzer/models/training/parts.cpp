@@ -46,6 +46,9 @@ void note_store(Interpreter& ev, ValueRef owner, std::string_view name, ValueRef
     ev.values().note(owner, Use::Replaced);
     if (owner->inner != nullptr) forget_weights(ev, owner->inner, Forget::All);
   }
+  // Likewise for a weight of a library's layer that has no row of its own.
+  if (owner->is(Kind::Unknown) && name == "data" && owner->inner != nullptr)
+    forget_weights(ev, owner->inner, Forget::All);
   if (owner->is(Kind::Tensor) && name == "requires_grad" && owner->inner != nullptr) freeze(ev, owner->inner);
   // What is not known may be a module, which takes its new part along when it is moved or cast.
   if (owner->is(Kind::Unknown)) forget_weights(ev, value, Forget::Defaults);
