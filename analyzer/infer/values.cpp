@@ -46,6 +46,8 @@ bool alike(const Value& a, const Value& b) {
     case Kind::External: return a.text == b.text;
     case Kind::Package: return a.package == b.package;
     case Kind::Class: return a.cls == b.cls;
+    case Kind::Function:
+      return a.id == b.id && (a.inner == nullptr ? 0 : a.inner->id) == (b.inner == nullptr ? 0 : b.inner->id);
     default: return a.id == b.id;
   }
 }
