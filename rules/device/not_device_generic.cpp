@@ -27,7 +27,7 @@ bool lies_under(const Module& module, std::string_view folders, const Context& c
 
 // Tests, datasets and exports are given what lies on the CPU.
 bool is_cpu_code(const Context& context) {
-  return lies_under(context.world().module, "/test /dataset /data/ /export onnx", context);
+  return lies_under(context.world().module, "/test /dataset /export onnx", context);
 }
 
 // TorchScript code has an empty tensor as a default where other code has None, and tests its size.
