@@ -91,14 +91,15 @@ ValueRef Evaluator::each_option(ValueRef value, FunctionRef<ValueRef(ValueRef)> 
   std::vector<Outcome> outcomes;
   outcomes.reserve(value->items.size());
   for (size_t i = 0; i < value->items.size(); ++i) {
-    flow_.certainty = is_entangled(value->guards[i]) ? Certainty::Lost : weakest(outer, value->guards[i].certainty());
+    const Certainty own = is_entangled(value->guards[i]) ? Certainty::Lost : value->guards[i].certainty();
+    flow_.certainty = weakest(outer, own);
     flow_.ambiguous = was_ambiguous || (journal_.trained > 0 && is_ambiguous(*value, i));
     for (const Literal literal : value->guards[i].literals()) store_.suppose(literal);
     ValueRef result = action(value->items[i]);
     if (flow_.live && result != nullptr) {
       Outcome& outcome = outcomes.emplace_back(store_.capture(mark));
       outcome.value = result;
-      outcome.certainty = value->guards[i].certainty();
+      outcome.certainty = own;
     }
     store_.rewind(mark);
     flow_.live = true;

@@ -204,10 +204,12 @@ ValueRef Evaluator::compare_options(Op op, ValueRef left, ValueRef right) {
       plain ? flag(0, sign, key) : derived(0, sign, key, [this] { return values_.make({.text = "operator"}); });
   if (left->number().has_value() != right->number().has_value())
     subjects_[result->id] = fingerprint(left->number() ? *right : *left);
+  if (right->is_constant(Kind::Str)) subjects_[result->id] = fingerprint(*left);
   return result;
 }
 
-// `n > 1` and `n == 1` are separate flags, but not every combination of them is possible.
+// `n > 1` and `n == 1` are separate flags, as are `name == "a"` and `name in names`, but not every combination of them
+// is possible.
 bool Evaluator::is_entangled(const Guard& guard) {
   return std::ranges::any_of(guard.literals(), [&](Literal own) {
     const uint64_t* subject = store_.supposed(own) == 0 ? subjects_.find(std::abs(own)) : nullptr;
@@ -234,7 +236,9 @@ ValueRef Evaluator::membership(ValueRef item, ValueRef collection) {
     if (decided) return values_.boolean(false);
   }
   if (!held->known && held != collection) return values_.make(Kind::Bool);
-  return flag(0, "in", fingerprint(*item) * 1000003 + fingerprint(*held));
+  ValueRef result = flag(0, "in", fingerprint(*item) * 1000003 + fingerprint(*held));
+  if (held->known && !item->known) subjects_[result->id] = fingerprint(*item);
+  return result;
 }
 
 }  // namespace castlint

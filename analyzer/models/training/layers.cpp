@@ -89,6 +89,7 @@ void build_layer(Interpreter& ev, const Call& call, ValueRef module, std::string
 ValueRef run_layer(Interpreter& ev, const Call& call, ValueRef module, std::string_view path) {
   const OpInfo* op = row_of_layer(path);
   if (op == nullptr) return keep_device(ev, call, path);
+  if (module->cls != nullptr && ev.method(module, "_conv_forward") != nullptr) return nullptr;
   std::vector<Argument> arguments(call.arguments.begin(), call.arguments.end());
   // A weight that was assigned, as tied weights are, stands in for the layer's own.
   ValueRef assigned = ev.store().read(module->id, "weight");
