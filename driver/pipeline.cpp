@@ -98,7 +98,7 @@ Analysis analyze(const Workspace& workspace, const Request& request) {
   }
   add_unused_suppressions(workspace, suppressions, analysis);
   sort_by_place(analysis.findings);
-  workspace.remember(analysis.news);
+  workspace.remember(analysis.news, request.hurried);
   return analysis;
 }
 

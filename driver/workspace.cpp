@@ -13,9 +13,8 @@
 namespace castlint {
 namespace {
 
-// A piece of news is work that takes about as long as one module, and that each run repeats until the cache is written.
-constexpr size_t kBytesPerNews = 12 << 10;  // of a changed file
-constexpr size_t kModulesPerNews = 100;     // writing out this many takes as long
+// A process that lives on writes the cache only when one in so many modules is new to it.
+constexpr size_t kModulesPerNews = 20;
 
 }  // namespace
 
@@ -89,7 +88,7 @@ void Workspace::index(std::vector<Loaded> loaded) {
   notes_.reserve(loaded.size());
   for (Loaded& one : loaded) {
     if (!one.module) continue;
-    if (!one.cached) news_ += 1 + (one.changes.empty() ? 0 : one.module->source().text().size() / kBytesPerNews);
+    if (!one.cached) ++news_;
     files_.push_back(one.file);
     listing = hash_of(one.module->path(), listing);
     setters.push_back(one.notes.survey.setters);
@@ -130,8 +129,8 @@ void Workspace::drop_outdated_results(std::vector<uint32_t> changes) {
   });
 }
 
-void Workspace::remember(size_t news) const {
-  if (!cache_.enabled() || (news_ += news) * kModulesPerNews <= notes_.size()) return;
+void Workspace::remember(size_t news, bool hurried) const {
+  if (!cache_.enabled() || (news_ += news) <= (hurried ? notes_.size() / kModulesPerNews : 0)) return;
   news_ = 0;
   std::vector<std::string> packed(notes_.size());
   Cache::Content content{std::vector<Cache::Entry>(notes_.size()), clang_answers_};

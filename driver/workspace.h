@@ -48,8 +48,8 @@ class Workspace {
   std::vector<Notes>& notes() const { return notes_; }
   std::map<uint64_t, std::string>& clang_answers() const { return clang_answers_; }
   bool has_cache() const { return cache_.enabled(); }
-  // Writes them to the cache, unless it is quicker to work so little news out again.
-  void remember(size_t news) const;
+  // Writes them to the cache if anything is new; in a hurry, only if much is.
+  void remember(size_t news, bool hurried) const;
 
   // Puts new text in the place of some files. Earlier findings are then no longer valid.
   void replace(const std::vector<std::shared_ptr<const SourceFile>>& changed);
