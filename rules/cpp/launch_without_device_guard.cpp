@@ -14,7 +14,7 @@ std::string pointed_to(const CppFunction& function, std::string_view expression,
   std::string text = replace_all(expression, ".contiguous()", "");
   std::erase_if(text, [](char letter) { return letter <= ' '; });
   const size_t dot = std::min(text.find('.'), text.size());
-  const std::string name = text.substr(0, dot).substr(text.find_last_of("()", dot) + 1);
+  std::string name = text.substr(0, dot).substr(text.find_last_of("()", dot) + 1);
   const std::string_view member = std::string_view(text).substr(dot);
   const bool pointer = (contains(member, "data") || contains(member, "packed_accessor")) && text.ends_with(')') &&
                        !contains(member.substr(1), ".");

@@ -24,6 +24,7 @@ std::vector<std::string> expanded(const clang::tooling::CompileCommand& command)
     const bool joined = flag.starts_with("--options-file=") || flag.starts_with("-optf=");
     if (std::exchange(names_files, one_of(flag, {"--options-file", "-optf"})) || joined) {
       for (const std::string_view file : split(std::string_view(flag).substr(joined ? flag.find('=') + 1 : 0), ','))
+        // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the saver ends its strings
         flags.push_back(saver.save("@" + std::string(file)).data());
     } else {
       flags.push_back(flag.c_str());
