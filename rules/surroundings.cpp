@@ -20,7 +20,7 @@ bool is_under_test_of(Site site, std::string_view subjects) {
   for (const Node* node = site.node; node->parent() != nullptr; node = node->parent()) {
     const Node& outer = *node->parent();
     const std::span<const Node> before(outer.children().data(), node);
-    if (outer.is(NodeKind::Conditional) && asks(outer[1])) return true;
+    if (outer.is(NodeKind::Conditional) && node != &outer[1] && asks(outer[1])) return true;
     if (outer.is(NodeKind::If) &&
         std::ranges::any_of(before, [&](const Node& test) { return !test.is(NodeKind::Block) && asks(test); }))
       return true;
@@ -52,6 +52,17 @@ bool is_for_other_callers(const Event& op, const Origin* cause) {
     const bool given =
         op.culprit.node != nullptr && test.ends_with("None") && test.starts_with(op.culprit.node->text());
     if (!given && !test.ends_with("training")) return true;
+  }
+  return false;
+}
+
+bool needs_two_choices(const Event& op) {
+  const Origin* cause = cause_of(op.refusal, *op.culprit.value);
+  if (!op.by_choice || op.condition == 0 || condition_of(cause) == 0 || condition_of(cause) == op.condition ||
+      cause->site.unit() != op.site.unit())
+    return false;
+  for (const Node* outer = op.node().parent(); outer != nullptr; outer = outer->parent()) {
+    if (outer->is(NodeKind::If)) return !outer->span.contains(cause->site.node->span);
   }
   return false;
 }

@@ -13,6 +13,9 @@ bool is_in_try(Site site);
 // Whether a callee refuses what it is given only in a branch that is open, and that may be there for other kinds of
 // argument, as in `if self.takes_tokens: x = self.embedding(x)`. `cause` is where the refused fact comes from.
 bool is_for_other_callers(const Event& op, const Origin* cause);
+// Whether the refused operand is what it is by one test, and the op stands under another that knows nothing of it. The
+// two may be one choice.
+bool needs_two_choices(const Event& op);
 // The parameter of this name, if the function around `site` has one and never reads it.
 const Node* unread_parameter(Site site, std::string_view name);
 

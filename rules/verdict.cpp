@@ -1,5 +1,7 @@
 #include "rules/verdict.h"
 
+#include "rules/surroundings.h"
+
 namespace castlint {
 
 bool judge(Report& report, const Event& event, const Trace& trace, const Module& root) {
@@ -15,6 +17,13 @@ bool judge(Report& report, const Event& event, const Trace& trace, const Module&
   if (certainty == Certainty::Lost) return false;
   if (certainty == Certainty::StandIn) finding.severity = Severity::Warning;
   if (finding.severity == Severity::Error && event.ambient.expects_error) return false;
+  // Code that relies on a GPU's autocast is not meant for the machine without a GPU that it allows for.
+  const Autocast& autocast = event.ambient.autocast;
+  if (event.refusal == Refusal::MixedDtypes && autocast.on == true && autocast.device != DeviceKind::Cpu &&
+      trace.machine.consulted != 0 && event.culprit.value->facts.device != DeviceKind::Cuda &&
+      event.partner.value->facts.device == DeviceKind::Cpu)
+    return false;
+  if (finding.severity == Severity::Error && event.refusal != Refusal::None && needs_two_choices(event)) return false;
   // A test that is kept passes. So where it would raise only if an open condition went one way, that goes the other.
   const auto varies = [](const Argument& given) { return given.value->is(Kind::Union); };
   const bool open = event.by_choice || std::ranges::any_of(event.arguments, varies) ||

@@ -50,7 +50,11 @@ std::optional<bool> Evaluator::is_instance(ValueRef value, ValueRef type) {
     if (base == "typing.NamedTuple" && kind_of(*type) == Kind::Tuple) return true;
     if (type->is_external(base) || (type->is_external("torch.nn.Module") && base.starts_with("torch.nn."))) return true;
     const bool all_seen = value->cls != nullptr ? !value->cls->has_unknown_base : base.starts_with("torch.nn.");
-    const bool unrelated = kind_of(*type) != Kind::Unknown ||
+    // What derives straight from `Module` is none of PyTorch's layers.
+    const bool own_layer = value->cls != nullptr && value->known && base == "torch.nn.Module" &&
+                           type->is(Kind::External) && type->text.starts_with("torch.nn.") &&
+                           !type->text.ends_with(".Module");
+    const bool unrelated = kind_of(*type) != Kind::Unknown || own_layer ||
                            (type->is(Kind::Class) && value->known && (!value->assumed() || value->cls == nullptr));
     return all_seen && unrelated ? std::optional(false) : std::nullopt;
   }
@@ -59,7 +63,9 @@ std::optional<bool> Evaluator::is_instance(ValueRef value, ValueRef type) {
   const Kind wanted = kind_of(*type);
   if (wanted == Kind::Unknown) {
     const bool plain = value->kind <= Kind::Str || value->is(Kind::Tensor);
-    const bool named = type->is(Kind::Class) ? !type->cls->has_unknown_base : type->is_external("torch.nn.Module");
+    const bool named = type->is(Kind::Class)
+                           ? !type->cls->has_unknown_base
+                           : type->is_external("torch.nn.Module") || type->is_external("PIL.Image.Image");
     return plain && named ? std::optional(false) : std::nullopt;
   }
   if (value->is(Kind::Tensor) && wanted == Kind::Tensor) {
@@ -165,6 +171,9 @@ ValueRef Evaluator::stated_as(ValueRef unknown, ValueRef stated) {
   }
   // So do the entries of settings, which are often annotated as a dict and read as attributes.
   if (stated->find(Kind::Dict) != nullptr) return unknown;
+  // That a device or a dtype may be left out does not show that this one is.
+  const bool places = stated->find(Kind::Device) != nullptr || stated->find(Kind::Dtype) != nullptr;
+  if (places && stated->find(Kind::None) != nullptr) return unknown;
   if (unknown->facts.device == DeviceKind::Unknown) return stated;
   return stated->is(Kind::Tensor) ? models::placed_tensor(*this, unknown) : unknown;
 }

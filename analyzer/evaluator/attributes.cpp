@@ -133,8 +133,11 @@ ValueRef Evaluator::instance_attribute(ValueRef instance, std::string_view name,
       (member == nullptr || !member->is(Kind::Function))) {
     held = initial_attribute(instance, name);
     // Which layer another object holds was decided by its constructor's arguments, and those are not known.
+    const auto is_alike = [&](const Value& one) {
+      return one.cls == held->items[0]->cls && one.text == held->items[0]->text;
+    };
     if (held != nullptr && held->is(Kind::Union) && instance != root_receiver_ &&
-        held->find(models::is_module) != nullptr)
+        held->find(models::is_module) != nullptr && !held->all(is_alike))
       held = values_.edit(held, [](Value& option) { option.certainty = Certainty::Lost; });
     if (held != nullptr) store_.initialise(store_.field(instance->id, name), held);
   }
@@ -142,7 +145,10 @@ ValueRef Evaluator::instance_attribute(ValueRef instance, std::string_view name,
   if (member != nullptr) {
     ValueRef bound = bind_member(member, instance, *instance->cls, site);
     if (cached) store_.write(store_.field(instance->id, name), bound);
-    return member->is(Kind::Function) ? bound : values_.assume(bound);
+    if (member->is(Kind::Function)) return bound;
+    // A base that is not seen may fill the fields from a command line or a file.
+    return instance->cls->has_unknown_base && models::is_fact(*bound) && bound->is(Kind::Str) ? values_.open(bound)
+                                                                                              : values_.assume(bound);
   }
   ValueRef modelled = models::attribute(*this, instance, name, site);
   return modelled != nullptr ? modelled : symbolic_attribute(instance, name);

@@ -19,9 +19,14 @@ bool is_lazy_global(const Node& code) {
   if (!code.is(K::Function) || !code.parameters().empty() || code.body().size < 3) return false;
   const Node& last = code.body().back();
   if (!last.is(K::Return) || last.size == 0 || !last[0].is(K::Name) || last[0].index != Node::kNotLocal) return false;
-  bool binds = false;
-  for_each_binding(code.body(), [&](const Node& target) { binds = binds || target.text() == last[0].text(); });
-  return binds;
+  return binds(code.body(), last[0].text());
+}
+
+// Python would raise, so the callee is an option that the path rules out in some way that was not seen.
+bool is_given_too_much(const Call& call) {
+  const std::span<const Node> declared = call.callee->closure->site.node->parameters();
+  return std::ranges::count(declared, Op::Variadic, &Node::op) == 0 &&
+         call.arguments.positional() > static_cast<size_t>(std::ranges::count(declared, Op::Plain, &Node::op));
 }
 
 // The module whose code a call is for, though it may go through a base class or a decorator from another.
@@ -158,7 +163,13 @@ ValueRef Evaluator::call_option(const Call& call) {
       fallback != nullptr && fallback->is(Kind::Function))
     return values_.join(fallback, give_up(call));
   std::vector<ValueRef> sources{call.callee, callee.inner != nullptr ? callee.inner : call.callee};
-  for (const Argument& given : call.arguments) sources.push_back(given.value);
+  // Outside a module, a parameter that is not known for a tensor may be a text or a path.
+  const bool in_module = root_receiver_ != nullptr && models::is_module(*root_receiver_);
+  for (const Argument& given : call.arguments) {
+    ValueRef source = models::placed_tensor(*this, given.value);
+    if (in_module || !source->is(Kind::Unknown) || !models::is_on_stand_in(*source)) sources.push_back(source);
+  }
+  if (ValueRef kept = in_module && callee.is(Kind::Unknown) ? models::kept_wide(*this, call) : nullptr) return kept;
   // Other libraries mostly compute on the CPU.
   const bool stays = !callee.is(Kind::External) || callee.text.starts_with("torch.");
   return stays ? models::made_from(*this, give_up(call), sources) : give_up(call);
@@ -183,7 +194,7 @@ void Evaluator::enter_autograd_function(const Call& call) {
 
 bool Evaluator::follows(const Call& call) {
   const Node& code = *call.callee->closure->site.node;
-  if (!flow_.reachable || code.op == Op::ToGenerator) return false;
+  if (!flow_.reachable || code.op == Op::ToGenerator || is_given_too_much(call)) return false;
   // A function that is given something unknown again would only come to the same.
   const auto vague = [&](const Argument& given) {
     return given.value->find([&](const Value& option) {

@@ -10,12 +10,6 @@ using K = NodeKind;
 
 constexpr size_t kMaxBases = 32;
 
-bool binds(const Node& code, std::string_view name) {
-  bool found = false;
-  for_each_binding(code, [&](const Node& target) { found = found || target.text() == name; });
-  return found;
-}
-
 // Whether building an instance can set this attribute.
 bool may_construct(const Class& cls, std::string_view name) {
   const uint32_t hash = NameSet::hash(name);

@@ -156,6 +156,9 @@ Evaluator::Condition Evaluator::test_logical(const Node& node) {
   Condition both{value, std::nullopt, left.unproved || right.unproved};
   both.hardware = left.hardware | right.hardware;
   if (right.truth == !go || (left.truth && right.truth)) both.truth = right.truth;
+  // The unknown parts of `a and b and has_gpu` are blended, and would no longer show that each is false here.
+  if (go && machine_.concrete() && right.hardware != 0 && right.value->is(Kind::Bool) && right.truth == false)
+    both.value = right.value;
   const auto side = [](Condition& condition, bool which) -> Lesson& { return which ? condition.yes : condition.no; };
   Lesson& through = side(both, go) = side(left, go);
   extend(through.literals, side(right, go).literals);

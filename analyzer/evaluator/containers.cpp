@@ -194,8 +194,9 @@ ValueRef Evaluator::subscript(ValueRef owner, ValueRef index, Site site) {
   });
 }
 
-void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& value, Site site) {
+void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& given, Site site) {
   each(owner, [&](ValueRef option) -> ValueRef {
+    Argument value = given;
     if (option->is(Kind::Tensor)) {
       models::assign_index(*this, option, index, value, site);
       return option;
@@ -205,6 +206,8 @@ void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& 
     models::mark_written(*this, value.value);
     values_.note(value.value, Use::Invoked);
     ValueRef held = held_by(option);
+    if (option->is(Kind::Instance) && option->text.starts_with("torch.nn.Parameter"))
+      value.value = models::as_parameter(*this, value.value);
     if (held->is(Kind::Tuple) && held != option) {
       ValueRef added = index.value->is(Kind::Slice) ? element(value.value) : value.value;
       set_content(option, values_.sequence(Kind::Tuple, values_.join(values_.open(values_.any_item(*held)), added)));

@@ -53,7 +53,7 @@ class Evaluator final : public Interpreter {
   ValueRef element(ValueRef iterable) override;
   std::optional<std::span<const ValueRef>> items(ValueRef value) override;
   ValueRef subscript(ValueRef owner, ValueRef index, Site site) override;
-  void set_item(ValueRef owner, const Argument& index, const Argument& value, Site site) override;
+  void set_item(ValueRef owner, const Argument& index, const Argument& given, Site site) override;
   void append(ValueRef list, ValueRef item) override;
   void add_items(ValueRef list, ValueRef item) override;
   void escape(ValueRef value, int depth = 0) override;

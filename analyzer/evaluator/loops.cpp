@@ -19,7 +19,7 @@ ValueRef one_at_a_time(Values& values, ValueRef element) {
   std::vector<Option> options;
   Guard not_earlier;
   for (size_t index = 0; index < element->items.size(); ++index) {
-    const auto chosen = static_cast<Literal>(values.new_id());
+    const Literal chosen = values.new_turn();
     Option& option = options.emplace_back(Option{element->items[index], element->guards[index]});
     option.guard.add(not_earlier);
     if (index + 1 < element->items.size()) option.guard.add(chosen);

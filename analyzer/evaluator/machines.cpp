@@ -24,6 +24,16 @@ bool names_gpu(const Event& event) {
 }
 
 bool mixes_unknown(const Event& op) {
+  const auto is_on_cpu = [](const Value& one) { return one.is(Kind::Tensor) && one.facts.device == DeviceKind::Cpu; };
+  if (op.kind == EventKind::Collective) return is_on_cpu(*op.operands[0].value);
+  if (op.kind == EventKind::Return) return op.stack == nullptr && op.result->find(is_on_cpu) != nullptr;
+  if (op.kind == EventKind::Call) {
+    return op.stack == nullptr && op.callee->is(Kind::Unknown) &&
+           std::ranges::any_of(op.arguments, [&](const Argument& given) {
+             return given.value->is(Kind::Union) && given.value->find(is_on_cpu) != nullptr;
+           });
+  }
+  if (op.kind != EventKind::Op) return false;
   const auto on_cpu = [](const Argument& given) {
     return given.value->find([](const Value& one) {
       return one.facts.device == DeviceKind::Cpu && !one.facts.rank.scalar();
@@ -55,7 +65,7 @@ void Evaluator::note_risks(const Event& event) {
   const bool call = event.kind == EventKind::Call;
   if (event.refusal == Refusal::Devices && event.partner.value->facts.device == DeviceKind::Cuda)
     machine_.meetings = true;
-  if (event.kind == EventKind::Op && !machine_.mixes_unknown) machine_.mixes_unknown = mixes_unknown(event);
+  if (!machine_.mixes_unknown) machine_.mixes_unknown = mixes_unknown(event);
   if (event.ambient.autocast.device == DeviceKind::Cuda) machine_.names_gpu = true;
   const bool query = call && event.callee->is(Kind::External) && is_cuda_query(event.callee->text);
   const bool uncalled = call ? std::ranges::any_of(event.arguments, is_uncalled_question, &Argument::value)

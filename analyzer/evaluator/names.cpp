@@ -46,9 +46,15 @@ ValueRef Evaluator::read_name(const Node& name) {
   if (value == nullptr && frame_->cls != nullptr) value = own_member(*frame_->cls, name.text(), frame_->member);
   if (value == nullptr && frame_->names != 0) value = store_.read(module_names(module), name.text());
   if (value != nullptr && frame_->function != nullptr && frame_->general) value = nullptr;  // not now, but at any time
+  const bool written = value != nullptr && frame_->function != nullptr;
   if (value == nullptr) value = global(module, name.text(), frame_->function == nullptr ? frame_->unit : nullptr);
   if (value == nullptr) value = outside_project(name);
   if (!module.outline().declared_global.has(name.text())) return value;
+  // A function that sets a global reads back what it has set.
+  const Node* code = written && frame_->function->site.node->is(K::Function) ? frame_->function->site.node : nullptr;
+  const auto sets_it = [&] { return values_.boolean(binds(code->body(), name.text())); };
+  if (code != nullptr && truth(derived(0, name.text(), reinterpret_cast<uintptr_t>(code), sets_it)) == true)
+    return values_.assume(value);
   return derived(value->id, "global", 0, [&] { return values_.join(value, values_.unknown()); });
 }
 

@@ -182,6 +182,13 @@ ValueRef Evaluator::compare_options(Op op, ValueRef left, ValueRef right) {
     case Op::In: return membership(left, right);
     default: break;
   }
+  if (op != Op::Less && left->is(Kind::TypeOf) &&
+      left->inner->all([&](const Value& one) { return is_instance(one.self, right) == false; }))
+    return values_.assume(values_.boolean(false));
+  // `flag > 0` asks what `flag` does.
+  if (op == Op::Less && left->number() == 0.0 && !right->known &&
+      (right->is(Kind::Bool) || (right->is(Kind::Unknown) && subjects_.find(right->id) != nullptr)))
+    return right;
   if (op == Op::Less && left->number() && right->number()) return values_.boolean(left->number() < right->number());
   if (op != Op::Less) {
     const bool guessed = left->facts.guessed() || right->facts.guessed();

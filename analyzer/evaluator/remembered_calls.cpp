@@ -28,10 +28,11 @@ class Signature {
     if (value == nullptr || --left_ <= 0) return mix(0);
     value = store_.possible(value);
     const Facts& facts = value->facts;
-    mix(value->kind, value->known, value->certainty, value->hardware, value->loaded, value->cls, value->package);
-    mix(facts.dtype, facts.source, facts.dtype_certainty, facts.device, facts.device_certainty, facts.gpu,
-        facts.rank.least, facts.rank.exact, facts.role, facts.requires_grad, facts.largest, facts.maybe_module,
-        facts.device_origin, facts.storage);
+    mix(bytes(value->kind, value->known, value->certainty, value->hardware, value->loaded, facts.role,
+              facts.requires_grad, facts.maybe_module),
+        bytes(facts.dtype, facts.source, facts.dtype_certainty, facts.device, facts.device_certainty, facts.gpu,
+              facts.rank.least, facts.rank.exact));
+    mix(value->cls, value->package, facts.largest, facts.device_origin, facts.storage);
     if (facts.dtype != Dtype::Unknown || value->is(Kind::Partial)) mix(value->origin);
     if (!value->is(Kind::Unknown)) mix(NameSet::hash(value->text));
     if (value->known && value->is_number()) mix(value->integer, std::bit_cast<uint64_t>(value->real));
@@ -60,6 +61,11 @@ class Signature {
   }
 
  private:
+  template <typename... Parts>
+  static uint64_t bytes(Parts... parts) {
+    static_assert(((sizeof parts == 1) && ...));
+    return std::bit_cast<uint64_t>(std::array{static_cast<uint8_t>(parts)...});
+  }
   static uint64_t word(const Origin* origin) {
     return origin != nullptr ? reinterpret_cast<uintptr_t>(origin->site.node) : 0;
   }

@@ -98,9 +98,14 @@ void Evaluator::run_module(const Module& module) {
         for (const Unit* definition : std::exchange(decorated, {}))
           run_unit(module, *definition, values_.new_id(), false);
       }
+      const bool reached = flow_.reachable;
       in_module_body_ = true;
       run_unit(module, *unit, names, true);
       in_module_body_ = false;
+      // A script that tests for a GPU and then stops is not meant for a machine without one.
+      if (machine_.gpus == 0 && reached && !(flow_.live && flow_.reachable) &&
+          (unit->mentions.has("is_available") || unit->mentions.has("device_count")))
+        machine_.needs_cuda = true;
     }
   });
 }

@@ -41,8 +41,10 @@ void Evaluator::run_with_stand_ins(const Unit& unit) {
   const bool loads =
       contains(lowercase(outer.name), "collat") ||
       (cls != nullptr && class_member(*cls, "__getitem__") != nullptr && class_member(*cls, "forward") == nullptr);
-  // A private helper gets what its callers give it.
-  const bool builds = unit.name == "__init__" || (unit.name.starts_with('_') && is_called_in(module, unit));
+  // A private helper gets what its callers give it, unless it asks for tensors and they put none on the CPU.
+  const bool helps =
+      unit.name.starts_with('_') && (assumes_half() || !unit.mentions.has("Tensor") || module.mentions("cpu"));
+  const bool builds = unit.name == "__init__" || (helps && is_called_in(module, unit));
   if (function.site.unit() != &unit || function.site.module != &module || builds || loads) return;
   run_root([&] {
     ValueRef receiver = receiver_for(function);

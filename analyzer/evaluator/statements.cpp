@@ -8,6 +8,18 @@ namespace castlint {
 
 using K = NodeKind;
 
+namespace {
+
+// A `return` straight after a loop that returns what it finds. Nothing shows that the loop ever finds nothing.
+bool ends_a_search(const Node& exit) {
+  if (&exit == exit.parent()->children().data() || !(&exit - 1)->is(K::For)) return false;
+  bool finds = false;
+  walk(*(&exit - 1), [&](const Node& node) { finds = finds || node.is(K::Return); });
+  return finds;
+}
+
+}  // namespace
+
 void Evaluator::block(const Node& node) {
   for (const Node& child : node.children()) {
     if (!flow_.live) {
@@ -54,7 +66,11 @@ void Evaluator::statement(const Node& node) {
         emit(event);
       }
       if (journal_.trained > 0) record({StepKind::Return});
-      if (frame_->returns != nullptr) leave_by(*frame_->returns, value);
+      if (frame_->returns != nullptr && flow_.live) {
+        leave_by(*frame_->returns, value);
+        if (frame_->returns->outcomes.size() > 1 && ends_a_search(node))
+          frame_->returns->outcomes.back().certainty = Certainty::Lost;
+      }
       flow_.live = false;
       return;
     }
@@ -109,6 +125,7 @@ void Evaluator::assign(const Node& target, const Argument& value) {
     held = values_.edit(held, [](Value& option) { option.facts.fresh = false; });
   }
   if (calls_.blocks > 0 && ambient_.grad != false && !held->known) values_.note(held, Use::Cast);
+  if (assumes_half() && target.is(K::Name)) held = models::passed_through(*this, held, here(target));
   Argument owner;
   switch (target.kind) {
     case K::Name: bind(target, held); break;

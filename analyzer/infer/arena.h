@@ -63,11 +63,11 @@ class Arena {
   void* allocate(size_t size) {
     size = (size + 7) / 8 * 8;
     if (size > static_cast<size_t>(end_ - next_)) add_block(std::max(size, kBlock));
-
     return std::exchange(next_, next_ + size);
   }
 
-  void add_block(size_t size) {
+  // Out of line, so that `allocate` is inlined.
+  [[gnu::noinline]] void add_block(size_t size) {
     next_ = blocks_.emplace_back(std::make_unique_for_overwrite<std::byte[]>(size)).get();
     end_ = next_ + size;
   }

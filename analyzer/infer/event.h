@@ -105,6 +105,7 @@ enum class Refusal : uint8_t {
   Devices,      // `culprit` is not on the device of `partner`
   MixedDtypes,  // `culprit` and `partner` have dtypes that it takes, but not together
   Dtype,        // it does not take the dtype of `culprit` there
+  Fraction,     // it reads `culprit`, a float tensor, as one of Python's integers
   NotOnHost,    // it takes `culprit` only on the CPU
   NeedsDetach,  // it takes `culprit` only outside the autograd graph
 };
@@ -163,10 +164,22 @@ struct Event {
   bool certain() const { return certainty != Certainty::Lost; }
   const Node& node() const { return *site.node; }
   bool calls(std::string_view path) const { return kind == EventKind::Call && callee->is_external(path); }
+  // The place in the root that leads to it.
+  Site in_root() const { return stack != nullptr ? outermost(stack)->call : site; }
   // The method call that is chained to this one.
   const Event* chained() const {
     return consumer != nullptr && consumer->receiver.producer == this ? consumer : nullptr;
   }
 };
+
+// The innermost open condition under which something was made, or 0.
+inline Literal condition_of(const Origin* origin) {
+  return origin != nullptr && origin->event != nullptr ? origin->event->condition : 0;
+}
+
+// Where an operand got what it is refused for: its device or its dtype.
+inline const Origin* cause_of(Refusal refusal, const Value& operand) {
+  return refusal == Refusal::Devices || refusal == Refusal::NotOnHost ? operand.facts.device_origin : operand.origin;
+}
 
 }  // namespace castlint

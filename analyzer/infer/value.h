@@ -34,6 +34,11 @@ struct Origin {
   uint32_t id = 0;  // under which `Values` notes what becomes of the value
 };
 
+inline const Origin* first_step(const Origin* origin) {
+  while (origin != nullptr && origin->previous != nullptr) origin = origin->previous;
+  return origin;
+}
+
 enum class Kind : uint8_t {
   Unknown,  // an attribute of something unknown keeps that in `inner` and its name in `text`
   None,

@@ -234,7 +234,10 @@ ValueRef Values::blend_entries(ValueRef a, ValueRef b) {
     size_t at = 0;
     while (at < a->items.size() && equal_constants(*items[at], *b->items[i]) != true) at += 2;
     if (at < a->items.size()) {
-      items[at + 1] = join(items[at + 1], b->items[i + 1]);
+      ValueRef both = join(items[at + 1], b->items[i + 1]);
+      // The guard between the two dicts is lost here, so of tensors that differ none is a witness.
+      const bool differ = items[at + 1] != b->items[i + 1] && both->find(Kind::Tensor) != nullptr;
+      items[at + 1] = differ ? doubt(both) : both;
       shared += 2;
     } else {
       items.insert(items.end(), {b->items[i], b->items[i + 1]});

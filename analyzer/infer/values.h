@@ -69,6 +69,11 @@ class Values {
   ValueRef unknown() { return make(Kind::Unknown); }
   // An identity for something that is no value, such as a condition or a namespace.
   uint32_t new_id() { return count_++; }
+  // The condition that it is the turn of one element of a container. No test decides that: each has its turn.
+  Literal new_turn() {
+    const uint32_t id = new_id();
+    return note(id, Use::Several), static_cast<Literal>(id);
+  }
   ValueRef none() const { return none_; }
   ValueRef boolean(bool value) const { return value ? true_ : false_; }
   ValueRef integer(int64_t number) {

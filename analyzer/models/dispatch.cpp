@@ -142,8 +142,11 @@ ValueRef attribute(Interpreter& ev, ValueRef owner, std::string_view name, Site 
   Values& values = ev.values();
   switch (owner->kind) {
     case Kind::Unknown:
-      if (one_of(name, {"is_cuda", "requires_grad", "grad_fn"}) || (is_on_stand_in(*owner) && name == "device"))
+      if (one_of(name, {"is_cuda", "requires_grad", "grad_fn"}) ||
+          (is_on_stand_in(*owner) &&
+           (name == "device" || (name == "shape" && site.unit()->parent >= 0 && !site.module->mentions("numpy")))))
         values.note(owner, Use::AsTensor);
+      if (name == "device" && is_on_stand_in(*owner)) return device_of(ev, *owner);
       return name == "shape" ? values.make({.kind = Kind::Shape, .inner = owner}) : nullptr;
     case Kind::Tensor: return tensor_attribute(ev, owner, name);
     case Kind::Array: return array_attribute(ev, owner, name);

@@ -125,13 +125,15 @@ ValueRef with_cast(Interpreter& ev, const Call& call, std::string_view method, c
                    FunctionRef<ValueRef(const Placement&)> apply);
 void mark_written(Interpreter& ev, ValueRef value);
 
-// ops.cpp
+// op_calls.cpp
 // `arguments` line up with the op's parameters, so a method's start with its receiver.
 ValueRef apply_op(Interpreter& ev, const OpInfo& op, Arguments arguments, Site site, const Event* call);
 ValueRef tensor_operator(Interpreter& ev, Op op, const std::vector<Argument>& operands, Site site, bool in_place);
 Arguments prepend(Interpreter& ev, const Argument& first, Arguments rest);
 
 // indexing.cpp
+// Refuses the float tensors among sizes or the bounds of a slice, which PyTorch reads as Python's integers.
+void require_integers(Interpreter& ev, Arguments given, std::string_view what, Site site);
 ValueRef index(Interpreter& ev, ValueRef tensor, ValueRef index, Site site = {});
 // One tensor for all options of a union, when they agree in dtype and device; else null.
 ValueRef common_tensor(Interpreter& ev, const Value& options);
@@ -142,6 +144,8 @@ inline constexpr std::string_view kEngine = "torch.nn.engine";           // Deep
 inline constexpr std::string_view kPlacedModel = "torch.nn.pretrained";  // a model that moves its own inputs
 inline constexpr std::string_view kFirstGpu = "<first GPU>";             // where a DataParallel needs its module
 bool is_module(const Value& value);
+// What a container of parameters makes of an item.
+ValueRef as_parameter(Interpreter& ev, ValueRef item);
 ValueRef construct_module(Interpreter& ev, const Call& call, std::string_view path);
 void construct_base(Interpreter& ev, const Call& call, ValueRef instance);
 ValueRef call_module(Interpreter& ev, const Call& call, ValueRef module);
@@ -192,6 +196,10 @@ bool is_on_stand_in(const Value& value);
 ValueRef stand_in(Interpreter& ev, Site parameter, ValueRef declared, bool is_input);
 // Something unknown that is made from stand-ins lies where they do, if it turns out to be a tensor.
 ValueRef made_from(Interpreter& ev, ValueRef result, std::span<const ValueRef> sources);
+// Likewise for what is known to be tensors, alone or in a tuple.
+ValueRef tensors_from(Interpreter& ev, ValueRef source);
+// What a gate that is not known makes of its one input, if that is wider than the assumed precision; else null.
+ValueRef kept_wide(Interpreter& ev, const Call& call);
 // The parameter whose assumed half precision a tensor has, or null.
 const Origin* assumed_parameter(const Value& tensor);
 bool has_weights(Interpreter& ev, ValueRef module);

@@ -1,5 +1,7 @@
 #include "analyzer/project/defaults.h"
 
+#include <filesystem>
+
 #include "analyzer/project/probes.h"
 #include "base/text.h"
 
@@ -15,6 +17,16 @@ std::vector<const Module*> with_callers(const Project& project, const Module& mo
   });
   callers.push_back(&module);
   return callers;
+}
+
+// Whether a folder is a package, the source of one, or where one is installed.
+bool is_packaged(const std::string& folder) {
+  std::error_code unreadable;
+  return std::ranges::any_of(std::filesystem::directory_iterator(folder, unreadable), [](const auto& entry) {
+    const std::string name = entry.path().filename();
+    return one_of(std::string_view(name), {"setup.py", "pyproject.toml", "__init__.py"}) ||
+           name.ends_with(".dist-info");
+  });
 }
 
 }  // namespace
@@ -45,6 +57,7 @@ uint32_t Defaults::setters_in(const Module& module) {
   }
   if (module.mentions("device") && contains(module.source().text(), "with torch.device(")) bits |= kSetsDevice;
   if (module.mentions("cache_enabled") || module.mentions("set_autocast_cache_enabled")) bits |= kSetsAutocastCache;
+  if (module.mentions("__main__") && !module.is_test()) bits |= kRuns;
   if (holds_legacy_amp_class(module)) bits |= kHoldsAmpClass;
   if (tests_torch_version(module)) bits |= kTestsVersion | kTestsVersionItself;
   return bits;
@@ -52,6 +65,7 @@ uint32_t Defaults::setters_in(const Module& module) {
 
 Defaults::Defaults(const Project& project, const std::vector<uint32_t>& setters) : project_(project) {
   constexpr uint32_t kLocal = kOtherDtype | kOtherDevice | kTestsVersionItself | ~0U << kUndone;
+  if (is_packaged(project.root())) anywhere_ = kPackaged;
   for (const uint32_t bits : setters) anywhere_ |= bits & ~kLocal;
   for (const uint32_t bits : setters) bits_.push_back(anywhere_ | (bits & kTestsVersionItself));
   for (const Bit bit : {kOtherDtype, kOtherDevice}) {

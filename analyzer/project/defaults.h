@@ -28,6 +28,8 @@ class Defaults {
   bool holds_amp_class() const { return (anywhere_ & kHoldsAmpClass) != 0; }
   bool tests_version() const { return (anywhere_ & kTestsVersion) != 0; }
   bool tests_version(const Module& module) const { return (in(module)&kTestsVersionItself) != 0; }
+  // It has programs of its own and is packaged for nobody else, so all the callers of its functions are in it.
+  bool is_application() const { return (anywhere_ & (kRuns | kPackaged)) == kRuns; }
   // Whether a part of PyTorch that `code` names may have been replaced when `module` runs.
   bool is_patched(const Module& module, std::string_view code) const;
 
@@ -42,9 +44,11 @@ class Defaults {
     kSetsAutocastCache = 64,
     kHoldsAmpClass = 128,
     kTestsVersion = 256,
+    kRuns = 512,
+    kPackaged = 1024,
   };
   // Where the bits of Patches start.
-  static constexpr uint32_t kLasting = 9;
+  static constexpr uint32_t kLasting = 11;
   static constexpr uint32_t kUndone = kLasting + kPatchableParts;
 
   static uint32_t setters_of(const Module& module, const Unit& unit);

@@ -23,4 +23,10 @@ void for_each_binding(const Node& node, const Visit& visit) {
 // The Function, Lambda or Class whose body holds `node`; null at the top of a unit.
 const Node* enclosing_definition(const Node& node);
 
+inline bool binds(const Node& code, std::string_view name) {
+  bool found = false;
+  for_each_binding(code, [&](const Node& target) { found = found || target.text() == name; });
+  return found;
+}
+
 }  // namespace castlint

@@ -32,8 +32,7 @@ const Origin* cuda_named(const Event& event) {
     return device_kind(value.text) == DeviceKind::Cuda || value.text == "nccl" ? value.origin : nullptr;
   const Origin* origin = value.facts.device == DeviceKind::Cuda ? value.facts.device_origin : nullptr;
   if (event.kind == EventKind::Call && event.name == "cuda" && origin == nullptr) origin = value.origin;
-  while (origin != nullptr && origin->previous != nullptr) origin = origin->previous;
-  return origin;
+  return first_step(origin);
 }
 
 void check_choice(const Event& event, Context& context) {
@@ -80,8 +79,9 @@ void check_query(const Event& call, Context& context) {
     return;
   for (const HardwareGuard* decided : context.machine().guards) {
     const HardwareGuard& guard = *decided;
-    const bool near = guard.test.module == call.site.module && guard.test.unit() == call.site.unit() &&
-                      guard.test.node->span.begin < call.node().span.begin;
+    const bool near = guard.test.module == call.site.module && guard.test.unit() == call.site.unit();
+    // A worker that starts by taking its GPU is for no other machine, whatever it asks later.
+    if (near && guard.test.node->span.begin > call.node().span.begin) continue;
     const bool provides = near || (says(guard, guard.taken, {"\"cpu\"", "'cpu'", "gloo"}) &&
                                    speaks_for_program(guard.test, call, context));
     // Under a condition of its own, the query may well be protected.

@@ -6,16 +6,16 @@
 namespace castlint::rules::dtype_not_on_device {
 namespace {
 
-void check(const Event& event, Context& context) {
-  const Value& made = *event.result;
+void check(const Event& event, const Value& made, Context& context) {
   const Origin* placed = made.facts.device_origin;
-  if (!made.is(Kind::Tensor) || made.facts.device != DeviceKind::Mps || made.facts.dtype != Dtype::Float64 ||
-      made.facts.guessed())
-    return;
+  if (!made.is(Kind::Tensor) || made.facts.dtype != Dtype::Float64 || made.facts.guessed()) return;
   const bool here = (placed != nullptr && placed->site.node == event.site.node) ||
                     (made.origin != nullptr && made.origin->site.node == event.site.node);
-  const bool allowed_for = made.origin != nullptr && is_under_test_of(made.origin->site, "mps");
-  if (!here || allowed_for) return;
+  if (!here) return;
+  for (const Origin* typed = made.origin; typed != nullptr; typed = typed->previous) {
+    if (is_under_test_of(typed->site, "mps")) return;
+  }
+  if (event.condition != 0 && event.stack != nullptr && is_under_test_of(event.site, "mps")) return;
   Report& report = context.report(event.site, "on Apple's GPUs this raises: MPS has no float64");
   note_dtype(report, made);
   report.note(placed != nullptr ? placed->previous : nullptr, "MPS is chosen here")
@@ -24,9 +24,8 @@ void check(const Event& event, Context& context) {
 
 void check_options(const Event& call, Context& context) {
   for (size_t index = 0; index < call.result->options().size(); ++index) {
-    Event one = call;
-    one.result = call.result->options()[index];
-    if (!call.result->guard(index).dropped()) check(one, context);
+    const Value& made = *call.result->options()[index];
+    if (made.facts.device == DeviceKind::Mps && !call.result->guard(index).dropped()) check(call, made, context);
   }
 }
 

@@ -37,11 +37,20 @@ const Node* follower(Site site, const Node& function) {
   return nullptr;
 }
 
+bool is_hard_coded(const Event& call) {
+  return !call.indirect && call.general && call.reachable && call.node().is(NodeKind::Call) && names_gpu(call) &&
+         !is_under_test_of(call.site, "cuda gpu device cpu");
+}
+
 void check(const Event& call, Context& context) {
-  if (call.indirect || !call.general || !call.node().is(NodeKind::Call)) return;
+  if (!is_hard_coded(call) || !call.site.unit()->mentions.has("device")) return;
   const Node* function = enclosing_definition(call.node());
   if (function == nullptr || !function->is(NodeKind::Function) || contains(function->text(), "test")) return;
-  if (!names_gpu(call) || is_under_test_of(call.site, "cuda gpu device cpu")) return;
+  // One finding for each function.
+  const auto first = std::ranges::find_if(context.events(), [&](const Event* other) {
+    return other->kind == EventKind::Call && is_hard_coded(*other) && enclosing_definition(other->node()) == function;
+  });
+  if (*first != &call) return;
   if (const Node* ignored = unread_parameter(call.site, "device")) {
     context.report(call.site, "this goes to CUDA, whatever `device` the caller gives")
         .note(call.site.at(*ignored), "this parameter is never read")

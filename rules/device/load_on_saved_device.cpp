@@ -80,9 +80,14 @@ void check(const Event& call, Context& context) {
            context);
   ValueRef loaded = call.name == "load_state_dict" ? call.arguments.value(0) : nullptr;
   const Event* load = loaded != nullptr && loaded->origin != nullptr ? loaded->origin->event : nullptr;
-  const auto holds_no_tensor = [](const Value& owner) { return row_of(owner).behaviour == Behaviour::Scheduler; };
+  const auto holds_no_tensor = [](const Value& owner) {
+    return one_of(row_of(owner).behaviour, {Behaviour::Scheduler, Behaviour::Scaler});
+  };
   // A whole checkpoint is loaded for its other parts too, and is reported where those are used.
   if (!is_bare(load) || call.receiver.value->find(holds_no_tensor) != nullptr) return;
+  const std::string_view name = call.receiver.node->text();
+  const std::string_view owner = name.substr(name.rfind('_') + 1);
+  if (call.receiver.value->find(Kind::Unknown) != nullptr && one_of(owner, {"scheduler", "scaler"})) return;
   check_fallback(*load, call, context);
   check_every_rank(*load, call, context);
 }

@@ -1,72 +1,23 @@
 #include <fmt/core.h>
 
-#include "analyzer/torch/factories.h"
+#include "analyzer/python/references.h"
+#include "rules/device/cpu_by_default.h"
 #include "rules/device/device_fixes.h"
+#include "rules/device/twins.h"
+#include "rules/promotion/history.h"
 #include "rules/surroundings.h"
 
 namespace castlint::rules::not_device_generic {
 namespace {
 
-bool is_made_by_default(const Event* maker) {
-  if (maker == nullptr || maker->kind != EventKind::Call || maker->arguments.named("device") != nullptr ||
-      maker->arguments.named("generator") != nullptr)
-    return false;
-  if (maker->consumer != nullptr && (maker->consumer->calls("torch.nn.Parameter") ||
-                                     (maker->chained() != nullptr && maker->chained()->name == "to" &&
-                                      contains(maker->site.at(maker->chained()->node()).text(), "device"))))
-    return false;
-  return (maker->callee->is(Kind::LegacyType) && !maker->arguments.empty()) ||
-         (maker->callee->is(Kind::External) && torch_factory(maker->callee->text) != nullptr);
-}
-
-bool lies_under(const Module& module, std::string_view folders, const Context& context) {
-  const std::string_view path =
-      std::string_view(module.path()).substr(std::min(module.path().size(), context.world().project.root().size()));
-  return std::ranges::any_of(words(folders), [&](std::string_view folder) { return contains(path, folder); });
-}
-
-// Tests, datasets and exports are given what lies on the CPU.
-bool is_cpu_code(const Context& context) {
-  return lies_under(context.world().module, "/test /dataset /export onnx", context);
-}
-
-// TorchScript code has an empty tensor as a default where other code has None, and tests its size.
-bool is_default_argument(Site site) {
-  const Node* outer = site.node->parent();
-  return (outer->is(NodeKind::Tuple) ? outer->parent() : outer)->is(NodeKind::Parameter);
-}
-
-void withdraw(ValueRef tensor, Standing most, Context& context) {
-  const Origin* placed = tensor->facts.device_origin;
-  if (placed == nullptr || !is_made_by_default(placed->event)) return;
-  // A library is not only for the devices that its tests and examples use.
-  constexpr std::string_view kUsers = "/test /example /benchmark /tutorial /docs/";
-  if (!lies_under(context.world().module, kUsers, context) || lies_under(*placed->site.module, kUsers, context))
-    context.report(placed->site, "").withdraws = most;
-}
-
-// A program that runs its model on the CPU has settled the question, and so has a caller that passes CPU tensors.
-void check_callers(const Event& op, Context& context) {
-  if (op.stack == nullptr && !op.ambient.host_model) return;
-  const auto is_passed = [&](const Argument& given) {
-    const Origin* placed = given.value->facts.device_origin;
-    return given.value->facts.device == DeviceKind::Cpu && placed != nullptr && placed->site.unit() != op.site.unit();
-  };
-  const bool called_on_cpu = std::ranges::any_of(op.operands, is_passed) ||
-                             std::ranges::any_of(op.arguments, is_passed) ||
-                             (op.stack != nullptr && std::ranges::any_of(op.stack->event->arguments, is_passed));
-  for (const Arguments& some : {op.operands, op.arguments}) {
-    for (const Argument& given : some) {
-      if (called_on_cpu && !is_passed(given)) withdraw(given.value, Standing::Alone, context);
-      if (!op.ambient.host_model) continue;
-      withdraw(given.value, Standing::Called, context);
-      for (ValueRef item : given.value->items) withdraw(item, Standing::Called, context);
-    }
-  }
+bool is_given_to_numpy(Site op) {
+  const Node& user = *op.node->parent();
+  return user.is(NodeKind::Call) && imported_path(*op.module, user[0]).starts_with("numpy.");
 }
 
 // What another function returns only on some path may never get here, unless it is the default for a missing argument.
 bool is_far_fetched(const Stranded& stranded, const Event& op) {
+  if (is_under_test_of(stranded.site, "is_cuda proxy onnx") || is_given_to_numpy(op.site)) return true;
   if (stranded.cause != Stranded::Made || is_under_test_of(stranded.site, "none")) return false;
   // A list that a plain function turns into a tensor is mostly one of a transform's settings.
   const Node* data = stranded.maker->arguments.empty() ? nullptr : stranded.maker->arguments[0].node;
@@ -82,7 +33,11 @@ bool is_far_fetched(const Stranded& stranded, const Event& op) {
     return given.value != nullptr && !given.value->all(on_cpu) &&
            given.value->find([&](const Value& one) { return one.id == op.culprit.value->id; }) != nullptr;
   };
-  return converts || std::ranges::any_of(op.arguments, is_one_option) ||
+  const CallStack* call = stranded.maker->stack;
+  const bool chosen_here = call != nullptr && call->call.unit() == op.site.unit() && call->event != nullptr &&
+                           call->event->condition == stranded.maker->condition;
+  if (converts || chosen_here) return converts;
+  return std::ranges::any_of(op.arguments, is_one_option) ||
          (op.consumer != nullptr && is_one_option(op.consumer->receiver));
 }
 
@@ -103,34 +58,74 @@ void check_export(const Event& event, Context& context) {
       placed->site.node->is(NodeKind::Parameter) || event.stack != nullptr || is_cpu_code(context) ||
       is_under_test_of(event.site, "cuda cpu device gpu"))
     return;
+  // A flag may be there to move it.
+  const auto is_sometimes_moved = [&](const Event* call) {
+    return call->kind == EventKind::Call && call->site.node == event.site.node &&
+           call->receiver.value->find([](const Value& one) { return one.facts.device == DeviceKind::Cpu; }) != nullptr;
+  };
+  if (std::ranges::any_of(context.events(), is_sometimes_moved)) return;
   context.report(event.site, "`numpy` raises unless this tensor is on the CPU, and nothing puts it there")
       .note(placed, "it has the device of this")
       .help("call `.cpu()` first")
       .propose(bring_to_host(event));
 }
 
+// A layer that a method builds for itself is no part of any model, so nobody moves it.
+bool is_built_on_the_way(const Stranded& stranded, const Event& op, const Context& context) {
+  if (stranded.cause != Stranded::Model || !context.scenario().stand_ins || stranded.site.unit()->parent < 0 ||
+      stranded.site.unit()->name == "__init__" || !one_of(stranded.maker->callee->kind, {Kind::Class, Kind::External}))
+    return false;
+  if (stranded.site.node->parent()->is(NodeKind::Assign) && (*stranded.site.node->parent())[0].is(NodeKind::Attribute))
+    return false;
+  if (is_ever_moved(stranded.site, context)) return false;
+  // One that is built from tensors may follow them.
+  const auto is_placed = [](const Argument& given) {
+    return given.value->find([](const Value& one) { return one.facts.device_origin != nullptr; }) != nullptr;
+  };
+  bool used_there = op.site.unit() == stranded.site.unit();
+  for (const CallStack* caller = op.stack; caller != nullptr; caller = caller->outer)
+    used_there = used_there || caller->call.unit() == stranded.site.unit();
+  const Origin* other = op.partner.value->facts.device_origin;
+  return used_there && std::ranges::none_of(stranded.maker->arguments, is_placed) && other != nullptr &&
+         other->site.node->is(NodeKind::Parameter);
+}
+
+// Where the tensor is last assigned before the op, which is the other place to move it.
+Site last_assignment(const Event& op, const Stranded& stranded, const Context& context) {
+  Site last;
+  for (const Event* store : context.events()) {
+    if (store == &op) break;
+    if (store->kind == EventKind::Store && store->result->id == op.culprit.value->id) last = store->site;
+  }
+  return last.node != nullptr && !last.node->parent()->span.contains(stranded.site.node->span) ? last : Site();
+}
+
 void check(const Event& event, Context& context) {
+  if (!one_of(event.kind, {EventKind::Op, EventKind::Library})) return check_twins(event, context);
   if (event.kind == EventKind::Library)
     return event.refusal == Refusal::NotOnHost ? check_export(event, context) : void();
   check_callers(event, context);
-  if (event.ambient.host_model) return;
   const std::optional<Stranded> stranded = stranded_by(event, context);
+  if (!stranded || !stranded->by_stand_in) return;
   // Only a tensor that is on the CPU by default: one that was put there is the author's choice.
-  if (!stranded || !stranded->by_stand_in || !one_of(stranded->cause, {Stranded::Made, Stranded::PlainAttribute}) ||
-      event.culprit.value->facts.role != Role::Plain || !is_made_by_default(stranded->maker) ||
-      is_far_fetched(*stranded, event) || is_moved_by_class(*stranded, event) || is_default_argument(stranded->site) ||
-      stranded->site.unit()->name.starts_with("test") || (context.scenario().stand_ins && is_cpu_code(context)))
+  const bool unplaced = !event.ambient.host_model &&
+                        one_of(stranded->cause, {Stranded::Made, Stranded::PlainAttribute}) &&
+                        event.culprit.value->facts.role == Role::Plain && is_made_by_default(stranded->maker);
+  if ((!unplaced && !is_built_on_the_way(*stranded, event, context)) || is_far_fetched(*stranded, event) ||
+      is_moved_by_class(*stranded, event) || stranded->site.unit()->name.starts_with("test") ||
+      (context.scenario().stand_ins && is_cpu_code(context)))
     return;
-  // Modules are built on the CPU, and an example is no library.
-  const CallStack* first = outermost(event.stack);
-  if (one_of((first != nullptr ? first->call : event.site).unit()->name, {"__init__", "reset_parameters"}) ||
-      lies_under(*stranded->site.module, "/example", context) ||
-      context.used(event.culprit.value->facts.device_origin->id, Use::MovedIfNeeded))
-    return;
+  // An example is no library, and an export runs on the CPU.
+  if (is_building(event) || lies_under(*stranded->site.module, "/example /export onnx", context)) return;
   const Origin* other = event.partner.value->facts.device_origin;
   const bool of_weights = other == nullptr || !other->site.node->is(NodeKind::Parameter);
-  report_stranded(*stranded, event, context).rests_on(Certainty::StandIn).standing =
-      of_weights || event.stack != nullptr ? Standing::Called : Standing::Alone;
+  if (other != nullptr && first_step(other)->site.node->is(NodeKind::Parameter) &&
+      may_be_given_host_tensors(event, context))
+    return;
+  report_stranded(*stranded, event, context)
+      .note(last_assignment(event, *stranded, context), "it could also be moved here")
+      .rests_on(Certainty::StandIn)
+      .standing = of_weights || event.stack != nullptr ? Standing::Called : Standing::Alone;
 }
 
 }  // namespace
@@ -140,15 +135,16 @@ extern const Rule kRule{
     .name = "not-device-generic",
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
-    .events = on({EventKind::Op, EventKind::Library}),
+    .events = on({EventKind::Op, EventKind::Library, EventKind::Collective, EventKind::Return, EventKind::Call}),
     .stand_ins = StandIns::Also,
     .check = check,
     .summary = "Library code that works only on the CPU.",
     .explanation =
         R"(A function makes a tensor without `device=`, and combines it with a tensor that it was given, with a module's weights or
-with what they computed. That raises for a user on a GPU, whether or not the project itself uses one. So does `numpy()` on
-what a module computes. Code that the project's own programs run on the CPU is not reported, unless they are only its tests
-and examples.)",
+with what they computed. That raises for a user on a GPU, whether or not the project itself uses one. So do `numpy()` on
+what a module computes, and a layer that `forward` builds for itself. A CPU tensor is also reported where it is returned, sent
+to other ranks or given to a layer, in the place of one that follows the input. Code that the project's own programs run on the CPU
+is not reported, unless they are only its tests and examples.)",
     .bad = R"(import torch
 
 

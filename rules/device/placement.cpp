@@ -5,14 +5,6 @@
 #include "analyzer/torch/backends.h"
 
 namespace castlint {
-namespace {
-
-const Origin* first_step(const Origin* origin) {
-  while (origin != nullptr && origin->previous != nullptr) origin = origin->previous;
-  return origin;
-}
-
-}  // namespace
 
 bool is_provided_for(const Context& context) {
   return context.machine().gpus != 0 || (!context.machine().needs_cuda && !context.scenario().unmeant);

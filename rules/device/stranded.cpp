@@ -24,8 +24,12 @@ bool is_conditional(const Event& op, const Value& operand) {
     return whole != nullptr && whole->find([&](const Value& option) { return option.id == operand.id; }) != nullptr &&
            !whole->all(agrees);
   };
-  return (op.consumer != nullptr && varies(op.consumer->receiver.value)) ||
-         std::ranges::any_of(op.arguments, [&](const Argument& given) { return varies(given.value); });
+  const auto is_or_holds = [&](const Argument& given) {
+    return varies(given.value) || (!given.value->is(Kind::Union) && std::ranges::any_of(given.value->items, varies));
+  };
+  const Event* call = op.consumer;
+  return std::ranges::any_of(op.arguments, is_or_holds) ||
+         (call != nullptr && (varies(call->receiver.value) || std::ranges::any_of(call->arguments, is_or_holds)));
 }
 
 // Whether the call that placed a tensor was given one of several devices.
@@ -50,14 +54,6 @@ bool has_moved_since(const Event& op, const Context& context) {
       return true;
   }
   return false;
-}
-
-// A tensor without elements, which a loop's first pass may well replace.
-bool is_empty(const Event* maker) {
-  if (maker == nullptr || maker->arguments.positional() == 0) return maker != nullptr;
-  const Node* first = maker->arguments[0].node;
-  return maker->arguments[0].value->number() == 0.0 ||
-         (first != nullptr && first->is(NodeKind::List) && first->size == 0);
 }
 
 bool gives_module(const Event* call) {
@@ -131,7 +127,7 @@ constexpr Wording kWordings[] = {
 };
 
 std::string device_text(const Facts& facts) {
-  const Node* placed = facts.device_origin != nullptr ? facts.device_origin->site.node : nullptr;
+  const Node* placed = facts.device_origin != nullptr ? first_step(facts.device_origin)->site.node : nullptr;
   if (facts.device == DeviceKind::Unknown)
     return placed != nullptr && placed->is(NodeKind::Parameter) ? fmt::format("the device of `{}`", placed->text())
                                                                 : "the device of the weights";
@@ -146,10 +142,14 @@ std::optional<Stranded> stranded_by(const Event& event, const Context& context) 
     if (context.used(tensor->id, Use::Replaced) || (tensor->origin != nullptr && is_placeholder(*creation_of(*tensor))))
       return std::nullopt;
   }
+  const Origin* placed = event.culprit.value->facts.device_origin;
+  if (placed != nullptr && (is_placeholder(*placed) || context.used(placed->id, Use::MovedIfNeeded)))
+    return std::nullopt;
   // A tensor that a flag leaves on the CPU, beside one that is always on the GPU, only shows that the flag is needed.
   if (is_conditional(event, *event.culprit.value)) return std::nullopt;
   Stranded stranded = locate(event);
   if (is_placed_by_choice(stranded.maker) || has_moved_since(event, context)) return std::nullopt;
+  // A loop's first pass may well replace an empty tensor.
   if (stranded.cause == Stranded::Made && event.in_branch_of_loop && is_empty(stranded.maker)) return std::nullopt;
   // Likewise for a flag that would move a tensor away from what was put on the CPU on purpose.
   if (stranded.cause == Stranded::Moved && event.culprit.value->facts.device == DeviceKind::Cpu &&
@@ -173,6 +173,10 @@ Report& report_stranded(const Stranded& stranded, const Event& event, Context& c
               contains(name, " ") ? fmt::format("{} raises here", name) : fmt::format("`{}` raises here", name));
   if (stranded.cause == Stranded::Generator || stranded.cause == Stranded::OptimizerState)
     report.note(event.culprit.value->facts.device_origin, "it is placed here");
+  // A helper makes it wherever its caller says.
+  if (const Origin* placed = event.culprit.value->facts.device_origin;
+      stranded.cause == Stranded::Made && placed->previous != nullptr && placed->previous->event == nullptr)
+    report.note(placed->previous, "the CPU is chosen here");
   report.note(event.partner.value->facts.device_origin, fmt::format("the other is placed on {} here", partner));
   report.help(std::string(wording.help)).propose(bring_along(stranded, event, context));
   return report;

@@ -47,6 +47,17 @@ void check(const Event& statement, Context& context) {
            (one_of(option.kind, {Kind::Unknown, Kind::Tensor}) && context.used(option.id, Use::AsTensor));
   });
   if (!tensor || (call.name == "type" && call.arguments.empty())) return;
+  // `torch.zeros(1).cuda()` is there to start the GPU.
+  if (call.receiver.producer != nullptr && call.receiver.value->facts.fresh && one_of(call.name, {"cuda", "to"}))
+    return;
+  // A parameter is moved with its module.
+  const auto is_parameter = [](const Value& option) { return option.facts.role == Role::Parameter; };
+  const auto keeps_dtype = [&](const Value& option) {
+    return option.facts.dtype == call.receiver.value->options()[0]->facts.dtype;
+  };
+  if (call.name == "to" && call.site.unit()->name == "__init__" && call.receiver.value->all(is_parameter) &&
+      call.result->all(keeps_dtype))
+    return;
   context
       .report(
           call.site,

@@ -26,11 +26,21 @@ std::optional<Widening> widening_of(const Value& tensor) {
   return earliest;
 }
 
+bool is_empty(const Event* maker) {
+  if (maker == nullptr || maker->arguments.empty()) return maker != nullptr;
+  const Argument& first = maker->arguments[0];
+  const auto is_zero = [](ValueRef size) { return size->number() == 0.0; };
+  const bool has_shape = (maker->calls("torch.zeros") || maker->calls("torch.empty")) && !first.value->is(Kind::Union);
+  return is_zero(first.value) || (has_shape && std::ranges::any_of(first.value->items, is_zero)) ||
+         (first.node != nullptr && first.node->is(NodeKind::List) && first.node->size == 0);
+}
+
 bool is_placeholder(const Origin& creation) {
   const Event* maker = creation.event;
-  const auto is_zero = [](const Argument& given) { return given.positional() && given.value->number() == 0.0; };
-  if (maker != nullptr && maker->kind == EventKind::Call && creation.site.node->parent()->is(NodeKind::Parameter) &&
-      std::ranges::any_of(maker->arguments, is_zero))
+  // TorchScript code has a tensor as a default where other code has None, and tests its size.
+  const Node* outer = creation.site.node->parent();
+  if (maker != nullptr && maker->kind == EventKind::Call &&
+      (outer->is(NodeKind::Tuple) ? outer->parent() : outer)->is(NodeKind::Parameter))
     return true;
   if (maker != nullptr && maker->kind == EventKind::Call && maker->callee->is(Kind::LegacyType) &&
       maker->arguments.empty() && creation.site.node->parent()->is(NodeKind::Return))
@@ -47,24 +57,31 @@ bool is_assumed_half(const Value& tensor) {
 
 void note_way(Report& report, const Value& tensor) {
   constexpr size_t kLongest = 8;
+  constexpr size_t kVariables = 4;
   std::vector<const Origin*> way;
   for (const Origin* step = tensor.origin; step != nullptr; step = step->previous) {
     // One note for each line.
     const auto row = [](const Origin* one) {
       return one->site.module->source().position(one->site.node->span.begin).row;
     };
-    if (!way.empty() && way[0]->site.module == step->site.module && row(way[0]) == row(step)) continue;
+    if (!way.empty() && way[0]->site.module == step->site.module && row(way[0]) == row(step)) way.erase(way.begin());
     way.insert(way.begin(), step);
   }
   const std::string_view dtype = name_of(tensor.facts.dtype);
-  for (const Origin* step : std::span(way).first(std::min(way.size(), kLongest))) {
-    const bool widens = step != way[0] && step->event != nullptr && step->event->kind == EventKind::Op;
+  size_t variables = 0;
+  size_t others = 0;
+  for (const Origin* step : way) {
+    const bool passes = step != way[0] && step->event == nullptr;
+    if (passes && step->site.node->is(NodeKind::Name)) {
+      if (++variables <= kVariables) report.note(step, fmt::format("`{}` is still {} here", step->site.text(), dtype));
+      continue;
+    }
+    if (++others > kLongest) break;
+    const bool widens = step != way[0] && !passes && step->event->kind == EventKind::Op;
     report.note(step, step->site.node->is(NodeKind::Return) ? fmt::format("it is returned as {} here", dtype)
-                      : step->event == nullptr && step->site.node->is(NodeKind::Call) && step->previous != nullptr &&
-                              step->previous->event != nullptr
-                          ? "it is passed on here"
-                      : widens ? "it widens the result here"
-                               : fmt::format("{} comes from here", dtype));
+                      : passes                              ? "it is passed on here"
+                      : widens                              ? "it widens the result here"
+                                                            : fmt::format("{} comes from here", dtype));
   }
 }
 
@@ -72,7 +89,7 @@ void note_dtype(Report& report, const Value& tensor) {
   const Origin* origin = tensor.origin;
   if (is_assumed_half(tensor) && is_half(tensor.facts.dtype) && creation_of(tensor)->site.node->is(NodeKind::Parameter))
     report.assumed_half.push_back(creation_of(tensor)->id);
-  const bool assumed = is_assumed_half(tensor) && origin->previous == nullptr;
+  const bool assumed = is_assumed_half(tensor) && is_half(tensor.facts.dtype) && origin->previous == nullptr;
   report.note(origin, fmt::format(fmt::runtime(assumed ? "{} here, by `assume-half`" : "{} comes from here"),
                                   name_of(tensor.facts.dtype)));
 }

@@ -29,6 +29,9 @@ void note_dtype(Report& report, const Value& tensor);
 // Adds the notes that say where `tensor` was made wide, what it widened, and which functions returned it so.
 void note_way(Report& report, const Value& tensor);
 
+// Whether the call makes a tensor without elements.
+bool is_empty(const Event* maker);
+
 // `torch.empty(0, ...)`, `torch.empty(1)` and an empty default stand in for a tensor that is not there yet.
 bool is_placeholder(const Origin& creation);
 

@@ -155,6 +155,9 @@ void check(const Event& op, Context& context) {
   if (context.scenario().stand_ins) note_way(report, *wide->value);
   report.note(op.site, "the two dtypes meet here");
   note_dtype(report, *narrow->value);
+  if (context.scenario().stand_ins && creation->event != nullptr && creation->event->op != nullptr &&
+      creation->event->op->base_name == "mul")
+    return void(report.help("integers and booleans times a float give float32, so cast them first"));
   report.help(creation->site.unit()->name == "__init__"
                   ? "keep it with `register_buffer`, so that it is cast with the module"
                   : "give it the dtype of the tensor that it meets");

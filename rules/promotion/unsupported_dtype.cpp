@@ -111,6 +111,15 @@ void report_attention(const Event& load, Context& context) {
   report.help("load the model in bfloat16, or train it with `bf16=True`");
 }
 
+void report_fraction(const Event& use, Context& context) {
+  const Value& tensor = *use.culprit.value;
+  // `/` once kept integers whole.
+  if (context.versions().torch.all_before(kStrictSince) || is_for_other_callers(use, tensor.origin)) return;
+  Report& report = context.report(use.site, fmt::format("this raises: {} cannot be a float tensor", use.name));
+  note_dtype(report, tensor);
+  report.help("keep it an integer: give its factory `dtype=torch.long`, or divide with `//`");
+}
+
 // Whether the cast is sure to give the values that were meant.
 bool keeps_meaning(const Event& op, Dtype wanted) {
   const Value& tensor = *op.culprit.value;
@@ -151,19 +160,68 @@ void advise(Report& report, const Event& op) {
   }
 }
 
+// Whether a condition chooses the refused operand among tensors of several dtypes.
+bool has_other_dtypes(const Event& op, const Context& context) {
+  // A loop takes every element in turn.
+  const auto is_test = [&](Literal literal) { return !context.used(std::abs(literal), Use::Several); };
+  const Value& refused = *op.culprit.value;
+  const auto varies = [&](ValueRef whole) {
+    const auto differs = [&](const Value& one) {
+      return !one.is(Kind::None) && one.facts.dtype != refused.facts.dtype;
+    };
+    for (size_t i = 0; whole != nullptr && i < whole->options().size(); ++i) {
+      if (whole->options()[i]->id == refused.id && std::ranges::any_of(whole->guard(i).literals(), is_test))
+        return whole->find(differs) != nullptr;
+    }
+    return false;
+  };
+  return std::ranges::any_of(op.arguments, varies, &Argument::value) ||
+         (op.consumer != nullptr && varies(op.consumer->receiver.value));
+}
+
 // A branch that allows for some dtype, or that another function takes, does not show that this op is ever given its
 // result.
-bool is_only_allowed_for(const Event& op) {
+bool is_only_allowed_for(const Event& op, const Context& context) {
   // Nor does a setting that chooses between kinds of layer show which of them is given this.
   ValueRef callee = op.consumer != nullptr ? op.consumer->callee : nullptr;
   const auto is_layer = [&](const Value& one) { return one.is(Kind::Instance) && one.cls == nullptr; };
   if (callee != nullptr && callee->all(is_layer) &&
       !callee->all([&](const Value& one) { return one.text == callee->options()[0]->text; }))
     return true;
+  // Nor does a caller's loss show that a branch for another one is taken.
+  if (callee != nullptr && is_layer(*callee) && op.node().is(NodeKind::Call) && op.node()[0].is(NodeKind::Name) &&
+      is_for_other_callers(op, callee->origin))
+    return true;
   const Origin* typed = op.culprit.value->origin;
-  const bool in_branch = typed != nullptr && typed->event != nullptr && typed->event->condition != 0;
-  return op.by_choice && in_branch &&
-         (typed->site.unit() != op.site.unit() || is_under_test_of(typed->site, "dtype floating_point"));
+  if (!op.by_choice || typed == nullptr) return false;
+  const auto is_remote = [&](const Origin* made) {
+    return made->site.unit() != op.site.unit() && !is_under_test_of(made->site, "none");
+  };
+  if (condition_of(typed) != 0 && (is_remote(typed) || is_under_test_of(typed->site, "dtype floating_point")))
+    return true;
+  return op.site.unit()->kind == UnitKind::Function && has_other_dtypes(op, context) &&
+         is_remote(creation_of(*op.culprit.value));
+}
+
+// Many ops take any dtype where there are no elements, and code mostly skips the others. `cat` and its kin add some.
+bool has_no_elements(const Value& tensor, const Context& context) {
+  const Origin* placed = tensor.facts.device_origin;
+  const Event* maker = placed != nullptr ? placed->event : nullptr;
+  const auto is_ours = [&](const Argument& part) { return part.value->facts.device_origin == placed; };
+  const auto fills = [&](const Event* op) {
+    return op->op != nullptr && std::ranges::any_of(op->op->parameters, &OpParameter::many) &&
+           std::ranges::any_of(op->operands, is_ours);
+  };
+  return maker != nullptr && (maker->calls("torch.zeros") || maker->calls("torch.empty")) && is_empty(maker) &&
+         std::ranges::none_of(context.events(), fills);
+}
+
+// A function's callers may have autocast on, and its layers then give the half precision that this op needs.
+bool may_be_lowered(const Event& op) {
+  const Value& tensor = *op.culprit.value;
+  return tensor.facts.dtype == Dtype::Float32 && op.op->cuda.refuses.takes(op.slot, Dtype::Float16) &&
+         op.partner.value == nullptr && op.in_root().unit()->kind == UnitKind::Function &&
+         (tensor.origin == nullptr || creation_of(tensor)->site.unit() != op.site.unit());
 }
 
 // All that stand-ins add. What is exported to NumPy is mostly no activation.
@@ -173,6 +231,7 @@ bool lacks_half_kernel(const Event& op) {
 }
 
 void check(const Event& op, Context& context) {
+  if (op.refusal == Refusal::Fraction && !context.scenario().stand_ins) return report_fraction(op, context);
   if (op.refusal != Refusal::Dtype || (context.scenario().stand_ins && !lacks_half_kernel(op))) return;
   if (op.kind == EventKind::Library) return op.name == "flash attention" ? report_attention(op, context) : void();
   const Value& tensor = *op.culprit.value;
@@ -180,9 +239,10 @@ void check(const Event& op, Context& context) {
   // A guess shows only that it is some float, or complex.
   const bool any_float = std::ranges::none_of(std::array{Dtype::Float16, Dtype::Float32, Dtype::Complex64},
                                               [&](Dtype wide) { return op.op->cpu.refuses.takes(op.slot, wide); });
-  if (!tensor.is(Kind::Tensor) || is_only_allowed_for(op) ||
-      (is_for_other_callers(op, tensor.origin) && !lacks_half_kernel(op)) || (tensor.facts.guessed() && !any_float) ||
-      context.used(tensor.id, Use::Replaced) || (tensor.origin != nullptr && is_placeholder(*creation_of(tensor))) ||
+  if (!tensor.is(Kind::Tensor) || is_only_allowed_for(op, context) || may_be_lowered(op) ||
+      has_no_elements(tensor, context) || (is_for_other_callers(op, tensor.origin) && !lacks_half_kernel(op)) ||
+      (tensor.facts.guessed() && !any_float) || context.used(tensor.id, Use::Replaced) ||
+      (tensor.origin != nullptr && is_placeholder(*creation_of(tensor))) ||
       (op.by_choice && tensor.origin != nullptr && context.used(tensor.origin->id, Use::CastIfNeeded)) ||
       (!is_float(dtype) && context.versions().torch.all_before(kStrictSince)))
     return;
@@ -213,7 +273,7 @@ extern const Rule kRule{
     .check = check,
     .summary = "An op is given a dtype that it does not take.",
     .explanation =
-        R"(Ids, labels and indices must be integers, and a mask must be bool. A layer takes no uint8 image, `mean` no integers, `-`
+        R"(Ids, labels, indices and sizes must be integers, and a mask must be bool. A layer takes no uint8 image, `mean` no integers, `-`
 no bool tensor, and an integer tensor no fraction in place. NumPy has no bfloat16, FFT and linear algebra compute in float32
 or float64, and flash attention only in half precision. [The op table](ops.md) says what each op takes.
 

@@ -1,5 +1,6 @@
 #include "rules/training/replay.h"
 
+#include <map>
 #include <set>
 
 #include "base/text.h"
@@ -21,6 +22,11 @@ class Paths {
       if (plain) of_plain_.insert(step.when.begin(), step.when.end());
       updates_ = updates_ || step.kind == StepKind::Update;
     });
+    for (const Event* test : context.events()) {
+      if (test->kind == EventKind::Comparison && test->comparison == Op::Equal && test->result != nullptr &&
+          test->arguments[1].value->is_constant(Kind::Str))
+        named_[static_cast<Literal>(test->result->id)] = test->arguments[0].value->id;
+    }
   }
 
   void add(const Step& a, const Step& b) {
@@ -57,15 +63,21 @@ class Paths {
   void keep(const Literals& literals, bool lasting) {
     constexpr size_t kMostPaths = 96;
     const auto impossible = [&](Literal one) { return literals.contains(-one) || (one > 0 && is_chance(one)); };
+    // One setting is not two names at once.
+    std::set<uint32_t> settings;
+    for (const Literal one : literals) {
+      if (named_.contains(one) && !settings.insert(named_.at(one)).second) return;
+    }
     if (found_.size() < kMostPaths && std::ranges::none_of(literals, impossible))
       found_.insert({{literals.begin(), literals.end()}, lasting});
   }
 
   const Context& context_;
   uint32_t first_varying_;
-  Literals of_scaler_;  // the conditions of the steps that use a scaler
-  Literals of_plain_;   // and of those that train without one
-  Literals of_step_;    // and of the scaler's own step, which gradient accumulation skips
+  Literals of_scaler_;                 // the conditions of the steps that use a scaler
+  Literals of_plain_;                  // and of those that train without one
+  Literals of_step_;                   // and of the scaler's own step, which gradient accumulation skips
+  std::map<Literal, uint32_t> named_;  // what each `== "name"` asks about
   bool updates_ = false;
   std::set<Path> found_;
 };

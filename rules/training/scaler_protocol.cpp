@@ -1,5 +1,6 @@
 #include "rules/training/scaler_protocol.h"
 
+#include "analyzer/python/references.h"
 #include "base/text.h"
 
 namespace castlint {
@@ -36,6 +37,14 @@ struct ScalerState {
     for (auto& [key, stage] : stages) stage.join(other.stages.contains(key) ? other.stages.at(key) : Tracked());
   }
 };
+
+// The root's callers may have scaled it.
+bool is_given_loss(const Step& backward) {
+  const Node* loss = backward.call->receiver.node;
+  if (backward.call->stack != nullptr || loss == nullptr || !loss->is(NodeKind::Name)) return false;
+  const std::vector<const Node*> bindings = bindings_visible_at(*backward.call->site.module, *loss, loss->text());
+  return bindings.size() == 1 && bindings[0]->parent()->is(NodeKind::Parameter);
+}
 
 class Protocol {
  public:
@@ -78,7 +87,7 @@ class Protocol {
     const bool scaled =
         state.gradients.within(kScaled) && !state.any_plain && std::ranges::none_of(state.stages, is_unscaled);
     if (step.kind == StepKind::Backward) {
-      const bool mixes = (state.gradients.phases & kScaled) != 0 || players_.has_stray_scaling();
+      const bool mixes = (state.gradients.phases & kScaled) != 0 || players_.has_stray_scaling() || is_given_loss(step);
       state.gradients = {mixes ? kUnseen : kPlain, &step};
       state.any_plain = true;
     } else if (step.kind == StepKind::Clip) {

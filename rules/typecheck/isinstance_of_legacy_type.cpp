@@ -23,12 +23,21 @@ bool only_spares_a_cast(const Event& call, const Facts& type) {
   return branch[1].size == 1 && first == fmt::format("{0} = {0}.{1}()", name, info(type.dtype).method);
 }
 
+// The function has just made the tensor on the CPU, so only its dtype is in question.
+bool is_made_on_cpu(const Event& call, const Facts& type) {
+  return type.device == DeviceKind::Cpu && call.arguments[0].value->all([&](const Value& one) {
+    const Origin* placed = one.facts.device_origin;
+    return placed != nullptr && placed->event != nullptr && placed->event->calls("torch.from_numpy") &&
+           placed->site.unit() == call.site.unit();
+  });
+}
+
 void check(const Event& call, Context& context) {
   if (!call.calls("builtins.isinstance") || call.indirect || call.arguments.positional() != 2) return;
   bool reported = false;
   for_each_member(*call.arguments[1].value, [&](const Value& member, const Value* holder, bool) {
     if (!member.is(Kind::LegacyType) || member.legacy().is_base() || std::exchange(reported, true) ||
-        guards_raw_pointer(call.site) || only_spares_a_cast(call, member.facts))
+        guards_raw_pointer(call.site) || only_spares_a_cast(call, member.facts) || is_made_on_cpu(call, member.facts))
       return;
     context
         .report(call.site, fmt::format("`isinstance` against `{}` tests the device and layout as well as the dtype",

@@ -14,10 +14,25 @@ bool holds_type_name(const Value& value) {
           (value.inner != nullptr && holds_type_name(*value.inner)));
 }
 
+// As in `if x.type() == "torch.LongTensor": ... elif x.type() == "torch.cuda.LongTensor": ...`.
+bool has_branch_for_each_device(const Event& test, const Value& name) {
+  const Node& chain = *test.node().parent();
+  if (!chain.is(NodeKind::If) || !name.is_constant(Kind::Str)) return false;
+  const auto has_branch = [&](std::string_view package) {
+    return std::ranges::any_of(chain.children(), [&](const Node& other) {
+      return other.is(NodeKind::Compare) &&
+             contains(test.site.at(other).text(), std::string(package).append(last_component(name.text)));
+    });
+  };
+  return has_branch("torch.") && has_branch("torch.cuda.");
+}
+
 void report(const Event& event, const Argument& name, ValueRef other, Context& context) {
   ValueRef type = name.value->find(Kind::TypeName);
   const bool equals_device = other->is(Kind::Str) && other->text == "cuda" && event.comparison < Op::In;
-  if (type == nullptr || equals_device || other->find(Kind::TypeName) != nullptr) return;
+  if (type == nullptr || equals_device || other->find(Kind::TypeName) != nullptr ||
+      has_branch_for_each_device(event, *other))
+    return;
   const bool text = other->find([](const Value& option) {
     return option.is(Kind::Str) || option.is(Kind::List) || option.is(Kind::Tuple);
   }) != nullptr;
@@ -32,6 +47,8 @@ void report(const Event& event, const Argument& name, ValueRef other, Context& c
 }
 
 void check(const Event& event, Context& context) {
+  // A test that asserts the name means all of it.
+  if (event.site.module->is_test() && event.node().parent()->is(NodeKind::Assert)) return;
   if (event.kind == EventKind::Comparison) {
     report(event, event.arguments[0], event.arguments[1].value, context);
     report(event, event.arguments[1], event.arguments[0].value, context);

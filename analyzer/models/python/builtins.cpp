@@ -113,7 +113,7 @@ ValueRef builtin(Interpreter& ev, std::string_view name, Site site) {
              "zip",   "enumerate", "sorted",     "reversed",   "min",          "max",         "sum",      "abs",
              "round", "ord",       "any",        "all",        "getattr",      "setattr",     "hasattr",  "iter",
              "next",  "filter",    "object",     "property",   "staticmethod", "classmethod", "callable", "repr",
-             "id",    "bytearray", "frozenset",  "open",       "exec",         "vars"});
+             "id",    "bytearray", "frozenset",  "open",       "exec",         "vars",        "slice"});
   return modelled ? ev.external("builtins." + std::string(name), site) : nullptr;
 }
 
@@ -127,6 +127,7 @@ ValueRef call_builtin(Interpreter& ev, const Call& call, std::string_view name) 
   if (one_of(name, {"getattr", "setattr", "hasattr"})) return reflect(ev, call, name);
   if (one_of(name, {"ord", "id"})) return values.make(Kind::Int);
   if (one_of(name, {"any", "all", "issubclass", "callable"})) return values.make(Kind::Bool);
+  if (name == "slice") return values.make(Kind::Slice);
   if (name == "repr") return values.make(Kind::Str);
   if (ValueRef collection = call_collection_builtin(ev, call, name)) return collection;
   if (first == nullptr) return nullptr;

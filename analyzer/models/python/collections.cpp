@@ -61,7 +61,7 @@ ValueRef view_of_dict(Interpreter& ev, ValueRef dict, std::string_view name) {
     std::vector<Option> parts;
     Guard not_earlier;
     for (size_t i = 0; i < held->items.size(); i += 2) {
-      const auto chosen = static_cast<Literal>(values.new_id());
+      const Literal chosen = values.new_turn();
       Guard guard = not_earlier;
       guard.add(chosen);
       not_earlier.add(-chosen);

@@ -49,9 +49,10 @@ void copy_device(Facts& to, const Facts& from) {
 }
 
 bool is_placed_tensor(Interpreter& ev, const Value& unknown) {
-  // What comes from a stand-in may be a number, until it is used as only a tensor can be.
-  const bool unproved =
-      is_on_stand_in(unknown) && unknown.facts.maybe_module && !ev.values().used(unknown.id, Use::AsTensor);
+  // What comes from a stand-in or a checkpoint may be a number, until it is used as only a tensor can be.
+  const bool open =
+      (is_on_stand_in(unknown) && unknown.facts.maybe_module) || unknown.facts.source == DtypeSource::Checkpoint;
+  const bool unproved = open && !ev.values().used(unknown.id, Use::AsTensor);
   return unknown.is(Kind::Unknown) && is_placed(unknown.facts) && !unproved;
 }
 

@@ -71,7 +71,10 @@ ValueRef call_factory(Interpreter& ev, const Call& call, const Factory& factory,
   }
   Facts& facts = made.facts;
   switch (factory.rank) {
-    case RankFrom::Sizes: facts.rank = rank_of_sizes(ev, arguments); break;
+    case RankFrom::Sizes:
+      require_integers(ev, arguments, "a size", call.site());
+      facts.rank = rank_of_sizes(ev, arguments);
+      break;
     case RankFrom::SizeArgument: {
       const size_t position = one_of(factory.name, {"torch.randint", "torch.normal"}) ? arguments.positional() - 1 : 0;
       ValueRef size = arguments.named("size") != nullptr ? arguments.value("size") : arguments.value(position);
@@ -91,7 +94,12 @@ ValueRef call_factory(Interpreter& ev, const Call& call, const Factory& factory,
   facts.largest = bound_of(factory, arguments);
   facts.ids = factory.name == "torch.randint";
   call.event.neighbours = ev.tensors_in_scope();
+  // `torch.tensor` warns when it is given a tensor, so a library's users give it lists.
+  const bool copies_list = factory.name == "torch.tensor" && data != nullptr && data->is(Kind::Unknown) &&
+                           !values.used(data->id, Use::AsTensor);
+  if (copies_list && arguments.named("device") == nullptr) ev.machine().mixes_unknown = true;
   const bool may_be_tensor = factory.dtype == DtypeFrom::Data && factory.name != "torch.from_numpy" &&
+                             !(copies_list && ev.scenario().stand_ins) &&
                              (data == nullptr || data->find([](const Value& option) {
                                return option.opaque() || option.is(Kind::Tensor);
                              }) != nullptr);

@@ -1,5 +1,5 @@
 // Reading and assigning through `x[...]`, for tensors and arrays.
-#include "analyzer/models/models.h"
+#include "analyzer/models/training/training.h"
 #include "base/text.h"
 
 namespace castlint::models {
@@ -24,14 +24,26 @@ ValueRef unless_scalar(Interpreter& ev, ValueRef value) {
   });
 }
 
+// What the parts of an index show before any row is applied.
+void inspect_index(Interpreter& ev, const Value& tensor, ValueRef index, Site site) {
+  for (ValueRef part : parts_of(index)) {
+    if (tensor.facts.device == DeviceKind::Cpu && one_of(part->kind, {Kind::Unknown, Kind::Tensor}) &&
+        part->facts.device == DeviceKind::Unknown)
+      ev.machine().mixes_unknown = true;
+    for (ValueRef bound : part->is(Kind::Slice) ? part->items : std::span<const ValueRef>()) {
+      const Argument given{bound};
+      require_integers(ev, Arguments(std::span(&given, 1)), "the bound of a slice", site);
+    }
+  }
+}
+
 // The tensors among the parts of an index.
-std::vector<Argument> tensors_in(Interpreter& ev, const Value& tensor, ValueRef index, Site site) {
+std::vector<Argument> tensors_in(Interpreter& ev, ValueRef index, Site site) {
   const std::span<const ValueRef> parts = parts_of(index);
   const Node* written = site.node->is(NodeKind::Subscript) && site.node->size == 2 ? &(*site.node)[1] : nullptr;
   const bool listed = written != nullptr && written->is(NodeKind::Tuple) && written->size == parts.size();
   std::vector<Argument> tensors;
   for (size_t i = 0; i < parts.size(); ++i) {
-    if (tensor.facts.device == DeviceKind::Cpu && parts[i]->is(Kind::Unknown)) ev.machine().mixes_unknown = true;
     if (parts[i]->find(Kind::Tensor) == nullptr) continue;
     tensors.push_back({unless_scalar(ev, parts[i]), listed                   ? &(*written)[i]
                                                     : index->is(Kind::Tuple) ? nullptr
@@ -46,7 +58,8 @@ Argument indexed(ValueRef tensor, Site site) {
 
 // Checks each index against the tensor, and says whether one is refused on every path.
 bool is_refused(Interpreter& ev, ValueRef tensor, ValueRef index, Site site) {
-  const std::vector<Argument> tensors = tensors_in(ev, *tensor, index, site);
+  inspect_index(ev, *tensor, index, site);
+  const std::vector<Argument> tensors = tensors_in(ev, index, site);
   // Reading a part is no read of memory that nothing has written.
   ValueRef whole = tensors.empty() ? tensor : ev.values().edit(tensor, [](Value& one) { one.facts.storage = 0; });
   return std::ranges::any_of(tensors, [&](const Argument& part) {
@@ -59,9 +72,27 @@ bool is_refused(Interpreter& ev, ValueRef tensor, ValueRef index, Site site) {
 
 }  // namespace
 
+void require_integers(Interpreter& ev, Arguments given, std::string_view what, Site site) {
+  const auto is_fraction = [](const Value& one) {
+    return one.is(Kind::Tensor) && is_float(one.facts.dtype) && !one.facts.maybe_module &&
+           one.certainty != Certainty::Lost;
+  };
+  for (const Argument& one : given) {
+    if (one.value->is_number() || !one.keyword.empty()) continue;
+    for (ValueRef size : ev.items(one.value).value_or(std::span(&one.value, 1))) {
+      if (size->all(is_fraction)) refuse(ev, site, what, Refusal::Fraction, size->options()[0]);
+    }
+  }
+}
+
 ValueRef index(Interpreter& ev, ValueRef tensor, ValueRef index, Site site) {
   const bool refused = site.node != nullptr && tensor->is(Kind::Tensor) && is_refused(ev, tensor, index, site);
   if (tensor->facts.maybe_module || index->is(Kind::Str)) return ev.values().unknown();
+  // Before PyTorch 0.4, `loss.data[0]` gave a number. It now raises.
+  const bool of_data = site.node != nullptr && site.node->is(NodeKind::Subscript) && (*site.node)[0].text() == "data" &&
+                       (*site.node)[0].is(NodeKind::Attribute);
+  if (of_data && index->number() == 0.0 && tensor->is(Kind::Tensor) && tensor->facts.rank.least < 2)
+    return ev.values().unknown();
   Rank rank = tensor->facts.rank;
   size_t kept = 0;  // dimensions that the index itself shows the result to have
   bool vague = false;
@@ -115,13 +146,17 @@ ValueRef common_tensor(Interpreter& ev, const Value& options) {
 
 void assign_index(Interpreter& ev, ValueRef tensor, const Argument& index, const Argument& value, Site site) {
   const std::span<const ValueRef> parts = parts_of(index.value);
-  const bool scatters = std::any_of(parts.begin(), parts.end(), [](ValueRef part) { return is_advanced(*part); });
+  // A list of slices is read as a tuple.
+  ValueRef listed = index.value->is(Kind::List) ? ev.element(index.value) : nullptr;
+  const bool scatters = std::any_of(parts.begin(), parts.end(), [](ValueRef part) { return is_advanced(*part); }) &&
+                        (listed == nullptr || listed->find(Kind::Slice) == nullptr);
   const Argument target = indexed(tensor, site);
   const auto apply = [&](std::string_view method, const std::vector<Argument>& arguments) {
     apply_op(ev, *find_method(method), Arguments(ev.values().arena().copy(arguments)), site, nullptr);
   };
+  inspect_index(ev, *tensor, index.value, site);
   if (!scatters) return apply("copy_", {target, value});
-  const std::vector<Argument> tensors = tensors_in(ev, *tensor, index.value, site);
+  const std::vector<Argument> tensors = tensors_in(ev, index.value, site);
   const auto no_index = std::ranges::find_if(tensors, [&](const Argument& one) {
     return is_float(one.value->facts.dtype) ||
            (tensor->facts.device == DeviceKind::Cpu && are_apart(tensor->facts, one.value->facts));

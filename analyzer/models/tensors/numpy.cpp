@@ -52,6 +52,10 @@ ValueRef call_numpy(Interpreter& ev, const Call& call, std::string_view name, Ar
     return position < parameters.size() ? arguments.value(position, parameter) : arguments.value(parameter);
   };
   const Placement data = array_data(ev, arguments.value(0, parameters.empty() ? "" : parameters[0]));
+  // An empty list cannot be joined, so it has been filled since.
+  const auto joined =
+      function->parameters == "arrays" && given("arrays") != nullptr ? ev.items(given("arrays")) : std::nullopt;
+  if (joined && joined->empty()) return nullptr;
   Placement made;
   switch (function->dtype) {
     case DtypeFrom::Default: made.facts.dtype = Dtype::Float64; break;

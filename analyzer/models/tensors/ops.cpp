@@ -1,6 +1,4 @@
 // Applies a row of the op table to each combination of what its operands may be.
-#include <cmath>
-#include <string>
 
 #include "analyzer/infer/limits.h"
 #include "analyzer/models/tensors/promotion.h"
@@ -8,36 +6,6 @@
 
 namespace castlint::models {
 namespace {
-
-struct OperatorName {
-  Op op;
-  std::string_view name;
-};
-
-constexpr OperatorName kOperators[] = {
-    {Op::Add, "add"},
-    {Op::Subtract, "sub"},
-    {Op::Multiply, "mul"},
-    {Op::Divide, "div"},
-    {Op::FloorDivide, "floor_divide"},
-    {Op::Modulo, "remainder"},
-    {Op::Power, "pow"},
-    {Op::MatMul, "matmul"},
-    {Op::BitAnd, "bitwise_and"},
-    {Op::BitOr, "bitwise_or"},
-    {Op::BitXor, "bitwise_xor"},
-    {Op::ShiftLeft, "bitwise_left_shift"},
-    {Op::ShiftRight, "bitwise_right_shift"},
-    {Op::Negate, "neg"},
-    {Op::Positive, "positive"},
-    {Op::Invert, "bitwise_not"},
-    {Op::Equal, "eq"},
-    {Op::NotEqual, "ne"},
-    {Op::Less, "lt"},
-    {Op::LessEqual, "le"},
-    {Op::Greater, "gt"},
-    {Op::GreaterEqual, "ge"},
-};
 
 class Application {
  public:
@@ -167,52 +135,6 @@ class Application {
     }
   }
 
-  void track_memory(Event& event, Facts& result) const {
-    const bool overwrites = op_.returns == Returns::Self &&
-                            !one_of(op_.base_name, {"add", "sub", "mul", "div", "addcmul", "addcdiv", "pow"});
-    const bool selects = one_of(op_.base_name, {"where", "cat", "stack", "concat"}) || overwrites ||
-                         std::any_of(op_.parameters.begin(), op_.parameters.end(),
-                                     [](const OpParameter& one) { return one_of(one.name, {"index", "mask"}); });
-    for (const Argument& operand : event.operands) {
-      const Facts& facts = operand.value->facts;
-      const bool first = &operand == &event.operands[0];
-      if (facts.storage == 0 || values_.used(facts.storage, Use::Written) || op_.returns == Returns::Like) continue;
-      if (first && one_of(op_.returns, {Returns::View, Returns::Many})) {
-        result.storage = facts.storage;
-        result.allocation = facts.allocation;
-      } else if (first && overwrites) {
-        if (!values_.used(facts.storage, Use::Read)) values_.note(facts.storage, Use::Filled);
-      } else if (!selects) {
-        values_.note(facts.storage, Use::Read);
-        event.unwritten = operand.value;
-      } else {
-        values_.note(facts.storage, Use::Written);  // it may be read only in part, so it is no longer followed
-      }
-    }
-  }
-
-  // Keeps what the rules about half precision need beyond the dtype.
-  void follow_precision(Event& event, Facts& result, const Value& input) const {
-    const std::string_view name = op_.base_name;
-    bool extreme = false;
-    for (const Argument& given : arguments_) {
-      const double size = std::abs(given.value->number().value_or(1));
-      if (size > 0 && size < kSmallestFloat16 && one_of(name, {"add", "clamp", "clamp_min", "clip"}))
-        result.epsilon = &event;
-      extreme = extreme || size < kSmallestFloat16 || size > info(Dtype::Float16).largest;
-    }
-    if (op_.returns == Returns::View || name == "sqrt") result.epsilon = input.facts.epsilon;
-    const bool all_scalars = name == "where" && std::all_of(event.operands.begin(), event.operands.end(),
-                                                            [](const Argument& one) { return one.value->is_number(); });
-    if ((extreme && is_half(event.computed)) || all_scalars) event.neighbours = ev_.tensors_in_scope();
-    const bool ends_here = event.refusal == Refusal::MixedDtypes || result.rank.scalar() || !is_float(result.dtype) ||
-                           is_half(result.dtype) || op_.returns == Returns::Flag;
-    for (const Argument& operand : event.operands) {
-      if (ends_here && operand.value->is(Kind::Tensor) && !is_half(operand.value->facts.dtype))
-        ev_.values().settle_history(*operand.value);
-    }
-  }
-
   // Notes in the event why the op raises, and says whether anything can come of it.
   bool runs(Event& event, std::span<const Given> given, Facts& where) const {
     place_result(event, given, where);
@@ -250,24 +172,9 @@ class Application {
     return in_float32.refusal == Refusal::Dtype;
   }
 
-  // Containers and calls forget guards, but a fact still holds only under the condition that it was made under.
-  bool is_impossible(const Event& event, const Guard& guard) const {
-    const auto ruled_out = [&](const Origin* origin) {
-      const Literal made = origin != nullptr && origin->event != nullptr ? origin->event->condition : 0;
-      return made != 0 && (guard.has(-made) || ev_.store().supposed(made) < 0);
-    };
-    return std::ranges::any_of(std::array{event.culprit.value, event.partner.value}, [&](ValueRef one) {
-      if (one == nullptr) return false;
-      // A table of names offers float8 for storing weights, and nothing is computed in it.
-      if (is_float8(one->facts.dtype) && event.by_choice) return true;
-      const bool of_device = one_of(event.refusal, {Refusal::Devices, Refusal::NotOnHost});
-      return ruled_out(of_device ? one->facts.device_origin : one->origin);
-    });
-  }
-
   // An index or a mask that is refused whatever it meets needs no other operand as a witness.
   Certainty certainty_of(const Event& event, const std::vector<Input>& inputs, const Guard& guard) const {
-    if (event.refusal != Refusal::None && is_impossible(event, guard)) return Certainty::Lost;
+    if (event.refusal != Refusal::None && is_doubtful(ev_, event, guard)) return Certainty::Lost;
     const bool alone =
         event.refusal == Refusal::Dtype && event.partner.value == nullptr && event.refused_on == DeviceKind::Unknown;
     for (const Input& input : inputs) {
@@ -345,12 +252,12 @@ class Application {
     // Whatever its sizes are, what is reshaped or expanded is all but never one number.
     if (ev_.scenario().stand_ins && op_.shaping == Shaping::Reshape && !facts.rank.exact)
       facts.rank = Rank::at_least(std::max<size_t>(facts.rank.least, 1));
-    track_memory(event, facts);
+    track_memory(values_, event, facts);
 
     ValueRef input = operands.empty() ? values_.unknown() : operands[0].value;
     if (op_.returns == Returns::View)
       std::tie(facts.largest, facts.ids) = std::tie(input->facts.largest, input->facts.ids);
-    follow_precision(event, facts, *input);
+    follow_precision(ev_, event, facts, *input);
     const bool open = op_.returns == Returns::Like && arguments_.spread();
     ValueRef dtype = open ? values_.unknown() : op_argument(op_, arguments_, "dtype");
     if (op_.base_name == "view" && arguments_.size() == 2 &&
@@ -408,7 +315,7 @@ class Application {
         ValueRef cell = values_.edit(state, [](Value& one) { one.id = 0; });
         return values_.tuple({tensor, returns == Returns::OneState ? state : values_.tuple({state, cell})});
       }
-      case Returns::Other: return values_.unknown();
+      case Returns::Other: return op_.lies(1) == Lies::OnCpu ? values_.unknown() : tensors_from(ev_, tensor);
       case Returns::Flag: return values_.make(Kind::Bool);
       case Returns::Indexed: {
         const Facts& facts = placement.facts;
@@ -433,98 +340,10 @@ class Application {
   bool unguarded_ = false;   // they differ by conditions, which the result cannot keep
 };
 
-// Whether an einsum sums over an index that two operands share, which sends it through a matrix product.
-bool contracts(std::string_view equation) {
-  const size_t arrow = equation.find("->");
-  if (arrow == std::string_view::npos) return false;
-  const std::vector<std::string_view> inputs = split(equation.substr(0, arrow), ',');
-  return inputs.size() == 2 && std::any_of(inputs[0].begin(), inputs[0].end(), [&](char index) {
-           return is_name_char(index) && contains(inputs[1], {&index, 1}) &&
-                  !contains(equation.substr(arrow), {&index, 1});
-         });
-}
-
-// Whether the target of a cross entropy holds a probability for each class. It then has the rank of the input.
-bool has_probabilities(Arguments arguments) {
-  ValueRef input = arguments.value(0, "input");
-  ValueRef target = arguments.value(1, "target");
-  if (input == nullptr || target == nullptr) return false;
-  const Rank rank = target->options()[0]->facts.rank;
-  const auto all_ranks = [](ValueRef whole, const auto& test) {
-    return whole->all([&](const Value& option) { return option.is(Kind::Tensor) && test(option.facts.rank); });
-  };
-  if (rank.exact && all_ranks(target, [&](Rank own) { return own == rank; })) {
-    if (all_ranks(input, [&](Rank own) { return own == rank; })) return true;
-    if (all_ranks(input, [&](Rank own) { return own.least > rank.least; })) return false;
-  }
-  return target->find([](const Value& option) { return is_float(option.facts.dtype); }) != nullptr;
-}
-
 }  // namespace
 
-Arguments prepend(Interpreter& ev, const Argument& first, Arguments rest) {
-  std::vector<Argument> all{first};
-  all.insert(all.end(), rest.begin(), rest.end());
-  return Arguments(ev.values().arena().copy(all));
-}
-
-ValueRef apply_op(Interpreter& ev, const OpInfo& op, Arguments arguments, Site site, const Event* call) {
-  // A few names stand for different ops, told apart by their arguments.
-  const std::string_view name = op.base_name;
-  const OpInfo* meant = &op;
-  ValueRef second = arguments.value(1, "other");
-  if (one_of(name, {"max", "min"}) && second != nullptr && second->all(Kind::Tensor))
-    meant = find_op(name == "max" ? "torch.maximum" : "torch.minimum");
-  if ((op.name == "torch.where" && arguments.size() == 1) || arguments.named("as_tuple") != nullptr)
-    return ev.values().unknown();
-  if (name == "unique" && arguments.size() > 1) return ev.values().unknown();
-  if (one_of(name, {"cross_entropy", "CrossEntropyLoss"}) && has_probabilities(arguments))
-    meant = find_op(std::string(op.name) + "/probabilities");
-  ValueRef rounding =
-      one_of(name, {"div", "divide"}) && !op.name.ends_with('_') ? arguments.value("rounding_mode") : nullptr;
-  if (rounding != nullptr && rounding->is_constant(Kind::Str)) meant = find_op("torch.floor_divide");
-  if (op.name == "torch.einsum") {
-    ValueRef equation = arguments.value(0);
-    if (equation == nullptr || !equation->is_constant(Kind::Str) || !contracts(equation->text))
-      meant = find_op("torch.einsum/outer");
-  }
-  const Arguments placed(ev.values().arena().map(arguments, [&](Argument given) {
-    // Only arithmetic also takes numbers.
-    if (is_on_stand_in(*given.value) && meant->name.starts_with("torch.") && meant->combine != Combine::Promote &&
-        given.node == arguments[0].node)
-      ev.values().note(given.value, Use::AsTensor);
-    given.value = given.stars == 0 ? placed_tensor(ev, given.value) : given.value;
-    return given;
-  }));
-  return Application(ev, *meant, placed, site, call).run();
-}
-
-ValueRef tensor_operator(Interpreter& ev, Op op, const std::vector<Argument>& operands, Site site, bool in_place) {
-  const auto* named = std::find_if(std::begin(kOperators), std::end(kOperators),
-                                   [op](const OperatorName& entry) { return entry.op == op; });
-  const auto foreign = [](const Value& option) {
-    return !option.opaque() && !option.is_number() && !one_of(option.kind, {Kind::Tensor, Kind::Array, Kind::None});
-  };
-  const bool unclear = operands[0].value->find(Kind::Array) != nullptr ||
-                       std::any_of(operands.begin(), operands.end(), [&](const Argument& operand) {
-                         return operand.value->find(foreign) != nullptr || operand.value->is(Kind::None);
-                       });
-  if (named == std::end(kOperators) || unclear) {
-    for (const Argument& operand : operands) ev.escape(operand.value);
-    return ev.values().unknown();
-  }
-  const Arguments arguments(ev.values().arena().copy(operands));
-  // Only the function takes a number first.
-  const OpInfo* plain =
-      operands[0].value->is_number() ? find_op("torch." + std::string(named->name)) : find_method(named->name);
-  if (!in_place) return apply_op(ev, *plain, arguments, site, nullptr);
-  // `x += y` keeps the dtype of a tensor, and makes a new one out of a number.
-  const OpInfo* updating = find_method(std::string(named->name) + "_");
-  return ev.each(operands[0].value, [&](ValueRef target) -> ValueRef {
-    if (target->is(Kind::None)) return nullptr;
-    const OpInfo* chosen = updating != nullptr && !target->is_number() ? updating : plain;
-    return apply_op(ev, *chosen, prepend(ev, {target, operands[0].node}, arguments.after(1)), site, nullptr);
-  });
+ValueRef apply_row(Interpreter& ev, const OpInfo& op, Arguments arguments, Site site, const Event* call) {
+  return Application(ev, op, arguments, site, call).run();
 }
 
 }  // namespace castlint::models

@@ -86,6 +86,26 @@ Placement inherit(Interpreter& ev, Dtype dtype, const std::vector<Operand>& oper
           widens ? ev.values().origin(here->site, here->event, from.origin) : from.origin};
 }
 
+bool makes_fractions(const OpInfo& op) { return op.result_letter(Dtype::Int64) == 'D'; }
+
+// An argument that is multiplied by a huge negative number is a mask, and callers give masks as integers or booleans.
+bool makes_additive_mask(const Event& op) {
+  if (op.op->base_name != "mul" || op.op->returns == Returns::Self || op.operands.size() != 2) return false;
+  const auto is_given = [](const Value& mask) {
+    if (mask.origin == nullptr || assumed_parameter(mask) != mask.origin) return false;
+    // Unless the function has asked for floats, or for its dtype.
+    const Site parameter = mask.origin->site;
+    const Site function = parameter.at(*parameter.node->parent()->parent());
+    return !contains(parameter.text(), "FloatTensor") &&
+           !contains(function.text(), std::string(parameter.node->text()) + ".dtype");
+  };
+  const auto hides = [](const Value& factor) {
+    return factor.is(Kind::Float) && factor.number() <= -1e4 && factor.known;
+  };
+  return (is_given(*op.operands[0].value) && hides(*op.operands[1].value)) ||
+         (is_given(*op.operands[1].value) && hides(*op.operands[0].value));
+}
+
 // Removes the operands of unknown dtype, and says whether there were any.
 bool drop_unknown(std::vector<Operand>& operands) {
   return std::erase_if(operands, [](const Operand& one) { return one.placement.facts.dtype == Dtype::Unknown; }) > 0;
@@ -116,7 +136,7 @@ Placement promoted(Interpreter& ev, const OpInfo& op, std::vector<Operand> opera
     guessed = true;
   }
   for (const Operand& operand : operands) {
-    if (operand.any_number && category(dtype) < Category::Float) return {};
+    if (operand.any_number && category(dtype) < Category::Float && !makes_fractions(op)) return {};
     const Facts& facts = operand.placement.facts;
     guessed = guessed || facts.guessed() ||
               (facts.rank_guessed() && operands.size() > 1 && facts.dtype == dtype &&
@@ -155,7 +175,14 @@ Placement combine_operands(Interpreter& ev, const Event& event, const Facts& whe
   const Value* checkpoint = nullptr;
   for (const Argument& argument : event.operands) {
     if (argument.value->facts.source == DtypeSource::Checkpoint) checkpoint = argument.value;
-    const std::optional<Operand> operand = read_operand(ev, *argument.value, here);
+    std::optional<Operand> operand = read_operand(ev, *argument.value, here);
+    // An attribute that comes neither from the inputs nor from the weights is a setting, and so a number.
+    const bool divides_counts = ev.assumes_half() && makes_fractions(op) && operands.size() == 1 &&
+                                operands[0].placement.facts.dtype == Dtype::Int64 &&
+                                operands[0].placement.facts.rank.dimensioned();
+    if (divides_counts && argument.value->is(Kind::Unknown) && !is_on_stand_in(*argument.value) &&
+        argument.node != nullptr && argument.node->is(NodeKind::Attribute))
+      operand = {{{.dtype = Dtype::Int64, .dtype_certainty = Certainty::StandIn}, here}, Standing::Scalar, true};
     if (operand) operands.push_back(*operand);
     incomplete = incomplete || !operand;
     if (op.combine == Combine::First) break;
@@ -187,6 +214,8 @@ Placement combine_operands(Interpreter& ev, const Event& event, const Facts& whe
                       std::all_of(operands.begin(), operands.end(),
                                   [](const Operand& one) { return one.placement.facts.guessed(); }));
     }
+  } else if (ev.assumes_half() && makes_additive_mask(event)) {
+    combined = default_dtype(ev, here);
   } else {
     combined = promoted(ev, op, std::move(operands), incomplete, here);
   }

@@ -10,6 +10,15 @@ struct Given {
   uint8_t slot = 0;
 };
 
+// ops.cpp
+ValueRef apply_row(Interpreter& ev, const OpInfo& op, Arguments arguments, Site site, const Event* call);
+
+// contents.cpp
+// Notes which memory of a legacy constructor the op reads, fills or passes on.
+void track_memory(Values& values, Event& event, Facts& result);
+// Keeps what the rules about half precision need beyond the dtype.
+void follow_precision(Interpreter& ev, Event& event, Facts& result, const Value& input);
+
 // devices.cpp
 // Gives an op's result its device, and notes in the event when a tensor is on the wrong one.
 void place_result(Event& event, std::span<const Given> given, Facts& result);
@@ -29,5 +38,9 @@ Rank result_rank(Interpreter& ev, const OpInfo& op, Arguments arguments, Argumen
 
 // The argument for the op's parameter of this name.
 ValueRef op_argument(const OpInfo& op, Arguments arguments, std::string_view name);
+
+// doubts.cpp
+// `guard` holds for the combination of operands that is refused.
+bool is_doubtful(Interpreter& ev, const Event& refused, const Guard& guard);
 
 }  // namespace castlint::models

@@ -163,7 +163,7 @@ void check_dtypes(Event& event, std::span<const Given> given, DeviceKind device)
       given[1].argument.value->facts.dtype == Dtype::Int64)
     return;
   // Past 25 rows `cdist` is a matrix product, which takes half precision.
-  const auto half = [](const Given& one) { return is_half(one.argument.value->facts.dtype); };
+  const auto half = [&](const Given& one) { return !typed(one) || is_half(one.argument.value->facts.dtype); };
   if (event.op->base_name == "cdist" && std::ranges::all_of(given, half)) return;
   DtypeCheck(event, given).run(device);
 }

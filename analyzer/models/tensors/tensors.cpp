@@ -43,7 +43,7 @@ ValueRef cast(Interpreter& ev, const Call& call, ValueRef tensor, std::string_vi
   return with_cast(ev, call, name, {tensor->facts, tensor->origin}, [&](Placement placement) {
     const bool unchanged = placement.facts.dtype == tensor->facts.dtype && placement.facts.dtype != Dtype::Unknown;
     // Casting to the dtype of another default-dtype tensor chooses nothing.
-    if (unchanged && placement.facts.source != DtypeSource::Explicit) {
+    if (unchanged && placement.facts.source != DtypeSource::Explicit && !is_half(placement.facts.dtype)) {
       ValueRef model = call.arguments.value(0);
       placement.origin =
           model != nullptr && model->is(Kind::Tensor) && model->origin != nullptr ? model->origin : tensor->origin;
@@ -64,13 +64,13 @@ ValueRef cast(Interpreter& ev, const Call& call, ValueRef tensor, std::string_vi
                           .origin = placement.origin});
     if (placement.origin != tensor->origin || placement.facts.dtype == Dtype::Unknown)
       ev.values().settle_history(*tensor);
-    if (is_half(placement.facts.dtype) && !unchanged && tensor->origin != nullptr)
-      ev.values().note(tensor->origin->id, Use::Narrowed);
-    if ((ev.assumes_half() || is_half(tensor->facts.dtype)) && !unchanged && tensor->origin != nullptr &&
-        depends_on(call.site(), "dtype"))
+    for (const Origin* step = is_half(placement.facts.dtype) && !unchanged ? tensor->origin : nullptr; step != nullptr;
+         step = step->event == nullptr ? step->previous : nullptr)
+      ev.values().note(step->id, Use::Narrowed);
+    if (!unchanged && tensor->origin != nullptr && depends_on(call.site(), "dtype"))
       ev.values().note(tensor->origin->id, Use::CastIfNeeded);
     if (tensor->facts.device == DeviceKind::Cpu && tensor->facts.device_origin != nullptr &&
-        depends_on(call.site(), ".device"))
+        (depends_on(call.site(), ".device") || depends_on(call.site(), ".is_cuda")))
       ev.values().note(tensor->facts.device_origin->id, Use::MovedIfNeeded);
     Event& event = ev.make_event(EventKind::Op, call.site());
     event.op = find_method("to");
@@ -164,23 +164,27 @@ ValueRef with_cast(Interpreter& ev, const Call& call, std::string_view method, c
   ValueRef first = method == "type" ? arguments.value(0, "dtype") : arguments.value(0, method == "to" ? "" : "other");
   if (first == nullptr) return with_placement(ev, dtype, arguments.value("device"), base, here, apply);
   const std::string_view written = arguments[0].node != nullptr ? arguments[0].node->text() : "";
-  return ev.each(first->find(Kind::Dtype) != nullptr ? none_is_unknown(first) : first, [&](ValueRef target) {
-    if (target->is(Kind::TypeName)) target = target->inner->is(Kind::Tensor) ? target->inner : values.tensor();
-    if (method == "type" && target->is_constant(Kind::Str) && legacy_class(target->text))
-      target = ev.external(target->text, call.site());
-    if (target->is(Kind::LegacyType) && target->legacy().is_base()) target = values.tensor();
-    // Something unknown is read by its name, when that leaves no doubt.
-    const bool vague = target->opaque() || target->is(Kind::Instance);
-    const std::string name =
-        vague ? lowercase(target->text.empty() || target->text == "[]" ? written : target->text) : "";
-    const bool is_device = one_of(target->kind, {Kind::Device, Kind::Str, Kind::Int, Kind::None}) ||
-                           name.ends_with("device") || name.ends_with("rank");
-    // A variable that `type` is given often holds a legacy class, whatever it is called.
-    const bool is_dtype =
-        target->is(Kind::Dtype) || (name.ends_with("dtype") && (method != "type" || !target->text.empty()));
-    if (method == "to" && (is_device || dtype != nullptr)) return with_placement(ev, dtype, target, base, here, apply);
-    return with_placement(ev, target, is_dtype ? arguments.value("device") : target, base, here, apply);
-  });
+  return ev.each(
+      first->find(Kind::Dtype) != nullptr ? none_is_unknown(first) : first, [&](ValueRef target) -> ValueRef {
+        // Where the other tensor may be left out, it is taken to be there.
+        if (target->is(Kind::None) && (method == "type_as" || first->find(Kind::Tensor) != nullptr)) return nullptr;
+        if (target->is(Kind::TypeName)) target = target->inner->is(Kind::Tensor) ? target->inner : values.tensor();
+        if (method == "type" && target->is_constant(Kind::Str) && legacy_class(target->text))
+          target = ev.external(target->text, call.site());
+        if (target->is(Kind::LegacyType) && target->legacy().is_base()) target = values.tensor();
+        // Something unknown is read by its name, when that leaves no doubt.
+        const bool vague = target->opaque() || target->is(Kind::Instance);
+        const std::string name =
+            vague ? lowercase(target->text.empty() || target->text == "[]" ? written : target->text) : "";
+        const bool is_device = one_of(target->kind, {Kind::Device, Kind::Str, Kind::Int, Kind::None}) ||
+                               name.ends_with("device") || name.ends_with("rank");
+        // A variable that `type` is given often holds a legacy class, whatever it is called.
+        const bool is_dtype =
+            target->is(Kind::Dtype) || (name.ends_with("dtype") && (method != "type" || !target->text.empty()));
+        if (method == "to" && (is_device || dtype != nullptr))
+          return with_placement(ev, dtype, target, base, here, apply);
+        return with_placement(ev, target, is_dtype ? arguments.value("device") : target, base, here, apply);
+      });
 }
 
 ValueRef tensor_attribute(Interpreter& ev, ValueRef tensor, std::string_view name) {

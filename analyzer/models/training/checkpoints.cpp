@@ -9,13 +9,17 @@ namespace {
 
 constexpr std::string_view kAdditions = "added to a checkpoint";
 
-void list_leaves(Interpreter& ev, ValueRef value, std::vector<Argument>& leaves, int depth) {
+void list_leaves(Interpreter& ev, ValueRef value, std::vector<Argument>& leaves, int depth, bool many = false) {
   if (value == nullptr || depth > 4) return;
+  // What is made where nothing could be loaded is saved in its place, not beside it.
+  const auto is_loaded = [](const Value& one) { return one.facts.source == DtypeSource::Checkpoint; };
+  const bool resumes = !many && value->find(is_loaded) != nullptr;
   for (ValueRef option : value->options()) {
+    if (resumes && option->facts.source == DtypeSource::Default) continue;
     ValueRef held = ev.content(option);
     if (!held->is(Kind::Entries) && !held->is(Kind::Tuple)) leaves.push_back({option});
     for (ValueRef item : held->items) list_leaves(ev, item, leaves, depth + 1);
-    if (held->is(Kind::Entries) || held->is(Kind::Tuple)) list_leaves(ev, held->inner, leaves, depth + 1);
+    if (held->is(Kind::Entries) || held->is(Kind::Tuple)) list_leaves(ev, held->inner, leaves, depth + 1, true);
   }
 }
 

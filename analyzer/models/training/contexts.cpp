@@ -78,17 +78,21 @@ ValueRef make_autocast(Interpreter& ev, const Call& call) {
     return value != nullptr ? value : arguments.spread() ? values.unknown() : otherwise;
   };
   ValueRef caches = given(3, "cache_enabled", legacy != nullptr ? values.boolean(true) : values.none());
-  return ev.each(legacy != nullptr ? values.none() : given(0, "device_type", values.none()), [&](ValueRef device) {
+  ValueRef devices = legacy != nullptr ? values.none() : given(0, "device_type", values.none());
+  ValueRef switched = given(legacy != nullptr ? 0 : 2, "enabled", values.boolean(true));
+  return ev.each(devices, [&](ValueRef device) {
+    // Where the CPU is only the fallback, the switch is mostly off for the same reason.
+    const bool fallback = devices->is(Kind::Union) && device->text == "cpu" && !switched->known;
     return ev.each(given(1, "dtype", values.none()), [&](ValueRef dtype) {
-      return ev.each(ev.decided(given(legacy != nullptr ? 0 : 2, "enabled", values.boolean(true))),
-                     [&](ValueRef enabled) {
-                       return values.edit(library_object(ev, call), [&](Value& context) {
-                         Ambient set{read_autocast(ev, legacy, *device, *dtype, ev.truth(enabled))};
-                         set.autocast.origin = context.origin;
-                         set.autocast.caches = caches->is(Kind::None) ? ev.ambient().autocast.caches : ev.truth(caches);
-                         context.ambient = values.arena().make(set);
-                       });
-                     });
+      return ev.each(ev.decided(switched), [&](ValueRef enabled) {
+        return values.edit(library_object(ev, call), [&](Value& context) {
+          const std::optional<bool> on = ev.truth(enabled);
+          Ambient set{read_autocast(ev, legacy, *device, *dtype, fallback && on == true ? std::nullopt : on)};
+          set.autocast.origin = context.origin;
+          set.autocast.caches = caches->is(Kind::None) ? ev.ambient().autocast.caches : ev.truth(caches);
+          context.ambient = values.arena().make(set);
+        });
+      });
     });
   });
 }

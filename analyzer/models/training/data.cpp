@@ -62,6 +62,12 @@ ValueRef batch_of(Interpreter& ev, ValueRef loader, Site site) {
         if (option->is(Kind::None)) return collate(ev, sample, here);
         return ev.call_indirectly(site, option, {ev.container(Kind::List, values.sequence(Kind::Tuple, sample))});
       });
+  // Of the datasets that a table offers, a program is seldom meant for all.
+  if (dataset->options().size() > 2 && batch->is(Kind::Union)) {
+    batch = map_tensors(ev, batch, [&](ValueRef tensor) {
+      return values.edit(tensor, [](Value& part) { part.facts.dtype = Dtype::Unknown; });
+    });
+  }
   check_batch(ev, loader, batch);
   if (ValueRef device = kept(ev, loader, kMovedTo)) return convert(ev, batch, device, nullptr, here);
   // A batch that is never moved is mended where it is taken.
@@ -149,7 +155,7 @@ ValueRef make_loader(Interpreter& ev, const Call& call) {
 
 ValueRef moving_loader(Interpreter& ev, ValueRef loader, ValueRef device) {
   ValueRef moving = copy_of(ev, loader, false);
-  keep(ev, moving, kMovedTo, device);
+  ev.store().initialise(ev.store().field(moving->id, kMovedTo), device);
   return moving;
 }
 
@@ -176,6 +182,7 @@ ValueRef iterated(Interpreter& ev, ValueRef iterable, Site site) {
   if (iterable->find(Kind::Instance) == nullptr) return iterable;
   return ev.each(iterable, [&](ValueRef option) {
     if (!option->is(Kind::Instance) || ev.content(option) != option) return option;
+    if (is_part_of_image_model(*option)) return ev.values().sequence(Kind::Iterator, option);
     if (ValueRef walker = ev.method(option, "__iter__")) {
       ValueRef iterator = ev.call_indirectly(site, walker, {});
       return iterator->all(Kind::Iterator) ? iterator : ev.values().unknown();
@@ -188,7 +195,7 @@ ValueRef iterated(Interpreter& ev, ValueRef iterable, Site site) {
 
 ValueRef library_item(Interpreter& ev, ValueRef owner, ValueRef index, Site site) {
   const Behaviour behaviour = row_of(*owner).behaviour;
-  if (behaviour == Behaviour::Table) return owner;
+  if (behaviour == Behaviour::Table || is_part_of_image_model(*owner)) return owner;
   const bool dataset = one_of(behaviour, {Behaviour::TensorDataset, Behaviour::PartOfDataset, Behaviour::ImageDataset});
   return dataset && index->all(Kind::Int) ? sample_of(ev, owner, site) : nullptr;
 }

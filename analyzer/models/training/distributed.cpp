@@ -165,6 +165,10 @@ ValueRef group_method(Interpreter& ev, ValueRef owner, std::string_view name) {
 }
 
 void choose_device_type(Interpreter& ev, ValueRef type, Site target) {
+  // A helper that asks for the sake of autocast chooses nothing for the program.
+  if (target.node->is(NodeKind::Name) && target.unit()->kind == UnitKind::Function &&
+      target.unit()->mentions.has("autocast") && !target.unit()->mentions.has("init_process_group"))
+    return;
   type = seen_at(ev, type, target);
   Store& store = ev.store();
   const Cell cell = store.field(ev.process(), kDeviceType);

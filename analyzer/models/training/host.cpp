@@ -20,10 +20,8 @@ void require_host(Interpreter& ev, const Call& call, std::string_view name, bool
       continue;
     // pandas keeps a list of tensors as objects.
     if (call.callee->text.starts_with("pandas.") && given.value->find(Kind::Tensor) == nullptr) continue;
+    if (!numpy) ev.values().note(given.value, Use::AsTensor);
     for_each_tensor(ev, given.value, [&](ValueRef tensor, Certainty certainty) {
-      // A checkpoint holds counters and histories too, which `map_location` does not concern.
-      if (numpy && tensor->facts.source == DtypeSource::Checkpoint && !ev.values().used(tensor->id, Use::AsTensor))
-        return;
       const bool away = tensor->facts.device == DeviceKind::Cuda;
       if (!away && !(numpy && tensor->facts.requires_grad && records_grad(ev))) return;
       Event& event =

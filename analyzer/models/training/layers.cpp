@@ -67,7 +67,9 @@ void build_layer(Interpreter& ev, const Call& call, ValueRef module, std::string
   const auto switched_off = [&](std::string_view keyword) {
     return arguments.named(keyword) != nullptr && ev.truth(arguments.value(keyword)) != true;
   };
-  const bool unclear = arguments.spread() || switched_off("affine") || switched_off("elementwise_affine") ||
+  const auto is_flag = [](const Argument& given) { return given.positional() && given.value->is(Kind::Bool); };
+  const bool unclear = arguments.spread() || (contains(name, "Norm") && std::ranges::any_of(arguments, is_flag)) ||
+                       switched_off("affine") || switched_off("elementwise_affine") ||
                        arguments.named("_weight") != nullptr;
   const Origin* here = values.origin(call.site(), &call.event);
   Placement made = unclear ? Placement() : default_dtype(ev, here);

@@ -50,13 +50,8 @@ void fill_container(Interpreter& ev, const Call& call, ValueRef module, std::str
   ev.set_content(module, known ? held : values.sequence(Kind::Tuple, values.any_item(*held)));
 }
 
-// A container of parameters makes one of each plain tensor.
 void wrap_in_parameters(Interpreter& ev, ValueRef container) {
-  const auto wrapped = [&](ValueRef item) {
-    return item->find(Kind::Tensor) == nullptr
-               ? item
-               : ev.values().edit(item, [](Value& one) { one.facts.role = Role::Parameter; });
-  };
+  const auto wrapped = [&](ValueRef item) { return as_parameter(ev, item); };
   ev.set_content(container, ev.values().edit(ev.content(container), [&](Value& held) {
     held.items = ev.values().arena().map(held.items, wrapped);
     if (held.inner != nullptr) held.inner = wrapped(held.inner);
@@ -95,6 +90,7 @@ ValueRef run_library_layer(Interpreter& ev, const Call& call, ValueRef module) {
   const std::string_view path = library_class(*module);
   if (path == "torch.nn.Sequential") return run_sequence(ev, call, module);
   if (path == kPlacedModel || is_opaque_model(*module)) return call_opaque_model(ev, call, module);
+  if (is_part_of_image_model(*module)) return call_part_of_model(ev, call, module->inner);
   if (path == "torch.nn.Identity") return call.arguments.value(0, "input");
   if (is_wrapper(path)) {
     ValueRef wrapped = ev.attribute(module, "module", call.site());
@@ -159,6 +155,12 @@ ValueRef register_member(Interpreter& ev, const Call& call, ValueRef module, std
 
 }  // namespace
 
+ValueRef as_parameter(Interpreter& ev, ValueRef item) {
+  return item->find(Kind::Tensor) == nullptr
+             ? item
+             : ev.values().edit(item, [](Value& one) { one.facts.role = Role::Parameter; });
+}
+
 bool is_module(const Value& value) {
   if (!value.is(Kind::Instance)) return false;
   // A class with a base that cannot be seen is taken for a module when it is used as one.
@@ -210,6 +212,8 @@ ValueRef module_attribute(Interpreter& ev, ValueRef module, std::string_view nam
                              .certainty = Certainty::Evidence,
                              .facts = {.role = Role::Parameter},
                              .inner = module->inner});
+  if (row_of(*module).detail == "images" && one_of(name, {"features", "layer1", "layer2", "layer3", "layer4"}))
+    return any_part(ev, module);
   // With a base that is not seen, it may also be a class of settings.
   const auto describes_itself = [&] {
     return module->cls == nullptr || row_of(*module).behaviour == Behaviour::LightningModule ||

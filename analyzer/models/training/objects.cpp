@@ -68,7 +68,9 @@ Event& refuse(Interpreter& ev, Site site, std::string_view name, Refusal why, Va
   event.refusal = why;
   event.culprit = {culprit};
   event.partner = {partner};
-  event.certainty = weakest(event.certainty, certainty);
+  // Containers forget guards, but a tensor lies where it was put only under the condition that it was put under.
+  const Literal made = condition_of(culprit->facts.device_origin);
+  event.certainty = weakest(event.certainty, weakest(certainty, lost_if(made != 0 && ev.store().supposed(made) < 0)));
   if (why == Refusal::Devices || why == Refusal::NotOnHost) ev.machine().meetings = true;
   ev.emit(event);
   return event;

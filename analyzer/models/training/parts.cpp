@@ -6,12 +6,6 @@
 namespace castlint::models {
 namespace {
 
-// One module stands for all the parts of `whole`. What changes it makes the weights of the whole unknown.
-ValueRef any_part(Interpreter& ev, ValueRef whole) {
-  return ev.values().make(
-      {.kind = Kind::Instance, .text = "torch.nn.Module", .inner = whole->inner != nullptr ? whole->inner : whole});
-}
-
 ValueRef state_dict(Interpreter& ev, const Call& call, ValueRef module) {
   Values& values = ev.values();
   const auto saved = [&](ValueRef weight) {
@@ -40,14 +34,18 @@ ValueRef state_dict(Interpreter& ev, const Call& call, ValueRef module) {
 
 }  // namespace
 
+ValueRef any_part(Interpreter& ev, ValueRef whole) {
+  return ev.values().make(
+      {.kind = Kind::Instance, .text = "torch.nn.Module", .inner = whole->inner != nullptr ? whole->inner : whole});
+}
+
 void note_store(Interpreter& ev, ValueRef owner, std::string_view name, ValueRef value) {
   if (owner->is(Kind::Tensor) && name == "data") {
     mark_written(ev, owner);
     ev.values().note(owner, Use::Replaced);
-    if (owner->inner != nullptr) forget_weights(ev, owner->inner, Forget::All);
   }
-  // Likewise for a weight of a library's layer that has no row of its own.
-  if (owner->is(Kind::Unknown) && name == "data" && owner->inner != nullptr)
+  // The weight of a library's layer that has no row of its own is not known to be a tensor.
+  if (one_of(owner->kind, {Kind::Tensor, Kind::Unknown}) && name == "data" && owner->inner != nullptr)
     forget_weights(ev, owner->inner, Forget::All);
   if (owner->is(Kind::Tensor) && name == "requires_grad" && owner->inner != nullptr) freeze(ev, owner->inner);
   // What is not known may be a module, which takes its new part along when it is moved or cast.

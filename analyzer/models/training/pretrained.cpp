@@ -22,6 +22,27 @@ ValueRef output_like(Interpreter& ev, ValueRef weights) {
   });
 }
 
+bool refuses_inputs(Interpreter& ev, const Call& call, ValueRef model) {
+  ValueRef weights = weights_of(ev, model);
+  bool refused = false;
+  for (const Argument& given : call.arguments) {
+    if (given.keyword == "labels") continue;  // many models move them
+    ev.each(weights, [&](ValueRef weight) {
+      for_each_tensor(ev, given.value, [&](ValueRef tensor, Certainty certainty) {
+        if (!tensor->facts.rank.dimensioned() || !are_apart(tensor->facts, weight->facts)) return;
+        const bool on_host = tensor->facts.device == DeviceKind::Cpu;
+        // A flag that leaves the model behind only shows that the flag is needed.
+        if (!on_host && !weights->all([&](const Value& one) { return are_apart(tensor->facts, one.facts); })) return;
+        refuse(ev, call.site(), row_of(*model).behaviour == Behaviour::Metric ? "the metric" : "the model",
+               Refusal::Devices, on_host ? tensor : weight, on_host ? weight : tensor, certainty);
+        refused = true;
+      });
+      return weight;
+    });
+  }
+  return refused;
+}
+
 }  // namespace
 
 ValueRef make_opaque_model(Interpreter& ev, const Call& call) {
@@ -68,6 +89,21 @@ ValueRef from_pretrained(Interpreter& ev, const Call& call, ValueRef owner) {
   });
 }
 
+bool is_part_of_image_model(const Value& module) {
+  return module.is(Kind::Instance) && module.inner != nullptr && row_of(*module.inner).detail == "images";
+}
+
+// A part without weights would take any input, but it stands before one that has them.
+ValueRef call_part_of_model(Interpreter& ev, const Call& call, ValueRef model) {
+  ValueRef input = call.arguments.value(0);
+  if (input == nullptr || refuses_inputs(ev, call, model)) return ev.values().unknown();
+  return ev.each(input, [&](ValueRef option) {
+    Facts facts{.rank = Rank::at_least(2)};
+    copy_device(facts, option->facts);
+    return ev.values().make({.certainty = option->certainty, .facts = facts});
+  });
+}
+
 ValueRef call_opaque_model(Interpreter& ev, const Call& call, ValueRef model) {
   Values& values = ev.values();
   const LibraryRow row = row_of(*model);
@@ -87,20 +123,7 @@ ValueRef call_opaque_model(Interpreter& ev, const Call& call, ValueRef model) {
                           .device_origin = output.facts.device_origin}};
     });
   }
-  bool refused = false;
-  for (const Argument& given : model->text == kPlacedModel || row.detail == "images" ? Arguments() : call.arguments) {
-    if (given.keyword == "labels") continue;  // many models move them
-    ev.each(weights, [&](ValueRef weight) {
-      for_each_tensor(ev, given.value, [&](ValueRef tensor, Certainty certainty) {
-        if (!tensor->facts.rank.dimensioned() || !are_apart(tensor->facts, weight->facts)) return;
-        const bool on_host = tensor->facts.device == DeviceKind::Cpu;
-        refuse(ev, call.site(), row.behaviour == Behaviour::Metric ? "the metric" : "the model", Refusal::Devices,
-               on_host ? tensor : weight, on_host ? weight : tensor, certainty);
-        refused = true;
-      });
-      return weight;
-    });
-  }
+  const bool refused = model->text != kPlacedModel && row.detail != "images" && refuses_inputs(ev, call, model);
   ValueRef output = values.unknown();
   if (refused || row.behaviour == Behaviour::Metric) return output;
   for (const std::string_view name : {"last_hidden_state", "pooler_output", "text_embeds", "image_embeds"})

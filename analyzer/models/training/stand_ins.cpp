@@ -25,6 +25,11 @@ bool is_used_as_tensor(Site parameter) {
   return found;
 }
 
+bool is_wide(const Value& one) {
+  return one.is(Kind::Tensor) && one.facts.dtype >= Dtype::Float32 && one.facts.role == Role::Plain &&
+         one.origin != nullptr;
+}
+
 void put_on_stand_in(Value& value, const Origin* origin) {
   copy_device(value.facts, {.device_certainty = Certainty::StandIn, .device_origin = origin});
   value.facts.maybe_module = value.is(Kind::Unknown);
@@ -67,6 +72,7 @@ ValueRef made_from(Interpreter& ev, ValueRef result, std::span<const ValueRef> s
           return option.facts.device == DeviceKind::Cpu || option.is(Kind::Array);
         }) != nullptr)
       return result;
+    if (source->is(Kind::Iterator) && source->inner != nullptr) source = source->inner;
     if (placed == nullptr) placed = source->find(is_on_stand_in);
   }
   return placed == nullptr
@@ -74,17 +80,34 @@ ValueRef made_from(Interpreter& ev, ValueRef result, std::span<const ValueRef> s
              : ev.values().edit(result, [&](Value& made) { put_on_stand_in(made, placed->facts.device_origin); });
 }
 
+ValueRef tensors_from(Interpreter& ev, ValueRef source) {
+  ValueRef made = made_from(ev, ev.values().unknown(), std::span(&source, 1));
+  if (is_on_stand_in(*made)) ev.values().note(made, Use::AsTensor);
+  return made;
+}
+
 const Origin* assumed_parameter(const Value& tensor) {
-  const Origin* first = is_half(tensor.facts.dtype) ? tensor.origin : nullptr;
-  while (first != nullptr && first->previous != nullptr) first = first->previous;
+  const Origin* first = is_half(tensor.facts.dtype) ? first_step(tensor.origin) : nullptr;
   return first != nullptr && first->event == nullptr && first->site.node->is(NodeKind::Parameter) ? first : nullptr;
 }
 
+// An activation keeps the dtype, and a layer with weights would raise for it.
+ValueRef kept_wide(Interpreter& ev, const Call& call) {
+  ValueRef input = ev.assumes_half() && call.arguments.size() == 1 ? call.arguments.value(0) : nullptr;
+  if (input == nullptr || !is_wide(*input) || !is_on_stand_in(*input) || ev.ambient().autocast.on != false)
+    return nullptr;
+  // Only as a gate: an embedder, or a function of the caller's, may well cast its result back.
+  const Node& user = *call.event.node().parent();
+  if (!user.is(NodeKind::Binary) || user.op != Op::Multiply) return nullptr;
+  Facts facts{.dtype = input->facts.dtype,
+              .source = input->facts.source,
+              .dtype_certainty = Certainty::StandIn,
+              .rank = Rank::at_least(std::min<size_t>(input->facts.rank.least, 1))};
+  copy_device(facts, input->facts);
+  return ev.values().assume(ev.values().tensor(facts, input->origin));
+}
+
 ValueRef passed_through(Interpreter& ev, ValueRef value, Site site) {
-  const auto is_wide = [](const Value& one) {
-    return one.is(Kind::Tensor) && one.facts.dtype >= Dtype::Float32 && one.facts.role == Role::Plain &&
-           one.origin != nullptr;
-  };
   if (value->is_constant(Kind::Tuple)) {
     return ev.values().edit(value, [&](Value& tuple) {
       tuple.items = ev.values().arena().map(tuple.items, [&](ValueRef item) { return passed_through(ev, item, site); });

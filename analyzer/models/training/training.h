@@ -41,6 +41,8 @@ ValueRef tokenize(Interpreter& ev, const Call& call, std::string_view method);
 
 // pretrained.cpp
 ValueRef make_opaque_model(Interpreter& ev, const Call& call);
+bool is_part_of_image_model(const Value& module);
+ValueRef call_part_of_model(Interpreter& ev, const Call& call, ValueRef model);
 ValueRef call_opaque_model(Interpreter& ev, const Call& call, ValueRef model);
 
 // host.cpp
@@ -125,6 +127,8 @@ ValueRef run_layer(Interpreter& ev, const Call& call, ValueRef module, std::stri
 
 // parts.cpp
 // `apply`, and the methods that walk a module's parts or weights.
+// One module stands for all the parts of `whole`. What changes it makes the weights of the whole unknown.
+ValueRef any_part(Interpreter& ev, ValueRef whole);
 ValueRef walking_method(Interpreter& ev, const Call& call, ValueRef module, std::string_view name);
 
 }  // namespace castlint::models

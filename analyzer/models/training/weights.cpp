@@ -1,6 +1,7 @@
 // The dtype and device of a module's parameters and buffers.
 
 #include "analyzer/models/models.h"
+#include "analyzer/torch/libraries.h"
 #include "base/text.h"
 
 namespace castlint::models {
@@ -44,6 +45,8 @@ class Walk {
     };
     if (value == nullptr || value->find(matters) == nullptr) return value;
     if (value->is(Kind::Instance)) return module(value), value;
+    // A container's items do not carry its guards.
+    if (visit_ && content && value->is(Kind::Union) && value->guards[0].dropped()) return value;
     if (visit_) (*visit_)(ev_.store().possible(value));
     // Most walks change nothing, and must then leave nothing in the arena.
     std::vector<std::pair<ValueRef, Value>> changes;
@@ -79,6 +82,13 @@ class Walk {
   int seen_count_ = 0;
 };
 
+void visit_parts(Interpreter& ev, ValueRef module, FunctionRef<void(ValueRef)> visit) {
+  const auto keep = [](Value&) {};
+  Walk walk(ev, keep);
+  walk.on_each_part(visit);
+  walk.module(module);
+}
+
 void convert(Interpreter& ev, Walk& walk, ValueRef module, bool by_users = false) {
   // A class that overrides `_apply` converts its other tensors itself.
   std::vector<ValueRef> converting;
@@ -96,7 +106,14 @@ void convert(Interpreter& ev, Walk& walk, ValueRef module, bool by_users = false
 ValueRef weights_of(Interpreter& ev, ValueRef module) {
   ValueRef weights = ev.store().read(module->id, kWeights);
   if (weights == nullptr) weights = ev.values().tensor({.rank = Rank::at_least(1), .role = Role::Parameter});
-  return ev.values().edit(weights, [&](Value& option) { option.inner = module; });
+  const bool of_users = ev.scenario().stand_ins && !module->known && module->cls != nullptr;
+  return ev.values().edit(weights, [&](Value& option) {
+    option.inner = module;
+    if (of_users && option.facts.device_origin == nullptr) {
+      const Site header = module->cls->site.at((*module->cls->site.node)[0]);
+      copy_device(option.facts, {.device_certainty = Certainty::StandIn, .device_origin = ev.values().origin(header)});
+    }
+  });
 }
 
 bool has_chosen_weights(Interpreter& ev, ValueRef module) {
@@ -141,19 +158,15 @@ void freeze(Interpreter& ev, ValueRef module) {
 }
 
 void set_training(Interpreter& ev, ValueRef module, ValueRef training) {
-  const auto keep = [](Value&) {};
   const auto set = [&](ValueRef part) {
     // Where no one has asked or evaluated, the mode is still open.
     if (training->known || ev.store().find(part->id, "training") != kNoCell)
       ev.store().write(ev.store().field(part->id, "training", ev.values().unknown()), training);
   };
-  Walk walk(ev, keep);
-  walk.on_each_part(set);
-  walk.module(module);
+  visit_parts(ev, module, set);
 }
 
 void forget_attributes(Interpreter& ev, ValueRef module, std::string_view name) {
-  const auto keep = [](Value&) {};
   const auto forget = [&](ValueRef part) {
     for (const Store::Field& field : ev.store().fields(part->id)) {
       ValueRef held = ev.store().raw(field.cell);
@@ -164,9 +177,7 @@ void forget_attributes(Interpreter& ev, ValueRef module, std::string_view name) 
       if (holds) ev.store().write(field.cell, ev.values().unknown());
     }
   };
-  Walk walk(ev, keep);
-  walk.on_each_part(forget);
-  walk.module(module);
+  visit_parts(ev, module, forget);
 }
 
 ValueRef any_parameter(Interpreter& ev, ValueRef module) {
@@ -193,6 +204,11 @@ ValueRef any_parameter(Interpreter& ev, ValueRef module) {
     option.id = 0;
     option.inner = module;
     option.facts.rank = Rank::at_least(1);
+    // FSDP casts them only for `forward`.
+    const Event* cast = option.origin != nullptr ? option.origin->event : nullptr;
+    if (cast != nullptr && cast->kind == EventKind::Call &&
+        library_row(cast->callee->text).behaviour == Behaviour::Sharded)
+      option.facts.dtype = Dtype::Unknown;
   });
   return alike ? parameter : values.edit(parameter, [](Value& option) {
     option.facts = {.rank = option.facts.rank, .role = Role::Parameter};
@@ -269,7 +285,6 @@ void forget_weights(Interpreter& ev, ValueRef module, Forget what) {
 }
 
 void forget_dtypes(Interpreter& ev, ValueRef module, std::string_view name) {
-  const auto keep = [](Value&) {};
   const auto open = [](Value& weight) { weight.facts.dtype = Dtype::Unknown; };
   const auto forget = [&](ValueRef part) {
     for (const Store::Field& field : ev.store().fields(part->id)) {
@@ -279,9 +294,7 @@ void forget_dtypes(Interpreter& ev, ValueRef module, std::string_view name) {
       ev.store().write(field.cell, ev.values().edit(held, open));
     }
   };
-  Walk walk(ev, keep);
-  walk.on_each_part(forget);
-  walk.module(module);
+  visit_parts(ev, module, forget);
 }
 
 void assume_device(Interpreter& ev, ValueRef module, Site cause) {
