@@ -201,9 +201,12 @@ bool Evaluator::follows(const Call& call) {
       return !option.known && (one_of(option.kind, {Kind::Unknown, Kind::Instance}) || !holds_facts(&option));
     }) != nullptr;
   };
-  // Nothing that happens on such a path is a witness. With stand-ins it is, but other modules have runs of their own.
+  // Nothing that happens on such a path is a witness. With stand-ins it is, but other modules have runs of their own,
+  // unless they are handed one of this module's functions to call or to give back.
+  const auto is_ours = [&](ValueRef one) { return one->is(Kind::Function) && home_of(*one) == &world_.module; };
   const bool in_vain = flow_.certainty == Certainty::Lost && !flow_.surveying &&
-                       (!scenario_.stand_ins || home_of(*call.callee) != &world_.module);
+                       (!scenario_.stand_ins ||
+                        (!is_ours(call.callee) && std::ranges::none_of(call.arguments, is_ours, &Argument::value)));
   if (in_vain && !trains(*call.callee->closure)) return false;
   const auto depth = std::ranges::count(calls_.running, &code);
   if (depth > 0 && (call.arguments.empty() || std::ranges::any_of(call.arguments, vague))) return false;

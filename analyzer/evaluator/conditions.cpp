@@ -131,7 +131,7 @@ Evaluator::Condition Evaluator::test(const Node& node) {
   }
   Condition condition = test_value(evaluate(node));
   condition.node = &node;
-  if (condition.value->is(Kind::External)) {
+  if (condition.value->is(Kind::External) || (node.is(K::Attribute) && node.text() == "index")) {
     Event& event = make_event(EventKind::Test, here(node));
     event.result = condition.value;
     emit(event);

@@ -15,12 +15,22 @@ bool is_called_in(const Module& module, const Unit& function) {
   });
 }
 
+// Such a method is a layer's, with or without weights.
+bool multiplies_matrices(const Module& module, const Unit& method) {
+  return std::ranges::any_of(module.tree(method).nodes, [](const Node& node) {
+    const OpInfo* op =
+        node.is(NodeKind::Call) && node[0].is(NodeKind::Attribute) ? find_method(node[0].text()) : nullptr;
+    return (op != nullptr && op->on_cuda == Autocasts::Lower) || (node.is(NodeKind::Binary) && node.op == Op::MatMul);
+  });
+}
+
 }  // namespace
 
 bool Evaluator::is_given_half(const Unit& unit, ValueRef receiver) {
   const Module& module = world_.module;
   const bool cast =
       receiver != nullptr && models::is_module(*receiver) && models::has_weights(*this, constructed(*receiver->cls));
+  if (receiver != nullptr && models::is_module(*receiver) && multiplies_matrices(module, unit)) return true;
   if (unit.name == "forward") return cast;
   // A helper gets what its callers in the file give it, which they may have widened.
   const bool beside_layers = receiver == nullptr && module.mentions("forward");
@@ -38,9 +48,8 @@ void Evaluator::run_with_stand_ins(const Unit& unit) {
   // What a decorator wraps is run, not the wrapper: only its parameters show which are tensors.
   const Closure& function = entry->wrapped != nullptr ? *entry->wrapped : *entry->closure;
   // Modules are built, and samples are loaded, on the CPU.
-  const bool loads =
-      contains(lowercase(outer.name), "collat") ||
-      (cls != nullptr && class_member(*cls, "__getitem__") != nullptr && class_member(*cls, "forward") == nullptr);
+  const auto has = [&](std::string_view member) { return cls != nullptr && class_member(*cls, member) != nullptr; };
+  const bool loads = contains(lowercase(outer.name), "collat") || (has("__getitem__") && !has("forward") && !has("to"));
   // A private helper gets what its callers give it, unless it asks for tensors and they put none on the CPU.
   const bool helps =
       unit.name.starts_with('_') && (assumes_half() || !unit.mentions.has("Tensor") || module.mentions("cpu"));
@@ -50,7 +59,8 @@ void Evaluator::run_with_stand_ins(const Unit& unit) {
     ValueRef receiver = receiver_for(function);
     const bool of_module = receiver != nullptr && receiver->is(Kind::Instance) && models::is_module(*receiver);
     if (receiver != nullptr && receiver->is(Kind::Instance)) root_receiver_ = receiver;
-    const bool for_cpu = !module.mentions("device") || (unit.mentions.has("numpy") && !unit.mentions.has("cpu"));
+    const bool for_cpu = (!module.mentions("device") && world_.defaults.is_application()) ||
+                         (unit.mentions.has("numpy") && !unit.mentions.has("cpu"));
     const bool wanted = assumes_half() ? is_given_half(unit, root_receiver_) : of_module || !for_cpu;
     if (!wanted && !world_.settings.inspecting) return;
     std::vector<ValueRef> parameters = unknown_parameters(function, receiver);

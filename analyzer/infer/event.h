@@ -118,7 +118,7 @@ enum class EventKind : uint8_t {
   Return,      // `result` leaves a function
   Discard,     // `result` is the value of a statement
   Collective,  // the one operand, a tensor or a device type, meets the backend in `receiver`; `name` says how
-  Test,        // the function in `result` is tested for truth
+  Test,        // `result`, a library's function or the `index` of something, is tested for truth
   Library,     // a library is given `operands`, and `name` says for what
   Flags,       // the operands are the `fp16` and `bf16` of the object in `receiver`, one of which has just been set
   Training,    // the root has ended, and its steps are in the trace

@@ -27,6 +27,17 @@ ValueRef accelerator_factory(Interpreter& ev, Dtype dtype, Site site) {
       {.kind = Kind::Partial, .text = kAccelerator, .inner = bound[0].value, .origin = values.origin(site, &event)});
 }
 
+// A decorator looks an argument up in `co_varnames`, where the parameters come first.
+ValueRef code_of(Interpreter& ev, const Value& function) {
+  Values& values = ev.values();
+  std::vector<ValueRef> names;
+  for (const Node& parameter : function.closure->site.node->parameters())
+    names.push_back(values.string(parameter.text()));
+  ValueRef code = values.unknown();
+  ev.store().field(code->id, "co_varnames", values.assume(values.tuple(names)));
+  return code;
+}
+
 ValueRef call_external(Interpreter& ev, const Call& call, std::string_view path) {
   if (ValueRef result = call_library(ev, call)) return result;
   if (path.ends_with(".from_pretrained")) return from_pretrained(ev, call, call.callee);
@@ -148,6 +159,7 @@ ValueRef attribute(Interpreter& ev, ValueRef owner, std::string_view name, Site 
         values.note(owner, Use::AsTensor);
       if (name == "device" && is_on_stand_in(*owner)) return device_of(ev, *owner);
       return name == "shape" ? values.make({.kind = Kind::Shape, .inner = owner}) : nullptr;
+    case Kind::Function: return name == "__code__" ? code_of(ev, *owner) : nullptr;
     case Kind::Tensor: return tensor_attribute(ev, owner, name);
     case Kind::Array: return array_attribute(ev, owner, name);
     case Kind::LegacyType:

@@ -95,6 +95,7 @@ ValueRef call_library(Interpreter& ev, const Call& call) {
     case Behaviour::GradMode: return make_grad_mode(ev, call, row.detail);
     case Behaviour::Autocast: return make_autocast(ev, call);
     case Behaviour::HostOnly: return require_host(ev, call, path), nullptr;
+    case Behaviour::Together: return require_one_device(ev, call, row.detail == "tensor");
     case Behaviour::FloatArray: return array_of(ev, call, Dtype::Float64);
     case Behaviour::Pixels: return array_of(ev, call, Dtype::UInt8);
     case Behaviour::Image: return make_image(ev, ev.values().origin(call.site(), &call.event));

@@ -177,7 +177,8 @@ ValueRef any_parameter(Interpreter& ev, ValueRef module);
 // Casts and moves the weights, or those of one role, as far as `to` has an origin for either.
 void place_weights(Interpreter& ev, ValueRef module, const Placement& to, std::optional<Role> role = std::nullopt,
                    bool integers_too = false);
-void cast_weights(Interpreter& ev, ValueRef module, Dtype dtype, const Origin* origin);
+// `by_default`: the module is built while that dtype is the default, so a buffer that asks for float32 keeps it.
+void cast_weights(Interpreter& ev, ValueRef module, Dtype dtype, const Origin* origin, bool by_default);
 // What code that is not followed may have changed: everything, or all but a cast to half precision or a move to a GPU.
 enum class Forget : uint8_t { All, Defaults };
 void forget_weights(Interpreter& ev, ValueRef module, Forget what);

@@ -17,7 +17,8 @@ namespace {
 
 constexpr std::string_view kBehaviourNames =
     "plain returns-argument iterates chains copies calls-argument spawns reads tracing record record-type "
-    "loads-settings neutral-context grad-mode autocast changes-context host-only table float-array image pixels loader "
+    "loads-settings neutral-context grad-mode autocast changes-context host-only together table float-array image "
+    "pixels loader "
     "collates tensor-dataset "
     "part-of-dataset image-dataset transform model pretrained tokenizer metric generator sets-generator-state "
     "distribution optimizer scheduler scaler sharded engine accelerator transformers-trainer fabric lightning-trainer "

@@ -24,6 +24,7 @@ enum class Behaviour : uint8_t {
   Autocast,
   ChangesContext,  // autocast, or where tensors are made, in a way that is not followed
   HostOnly,        // reads tensors through NumPy
+  Together,        // takes tensors from one device, and gives tensors there
   Table,
   FloatArray,
   Image,

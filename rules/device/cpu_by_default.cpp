@@ -30,7 +30,8 @@ bool is_unused(Site site, const Context& context) {
 
 bool is_made_by_default(const Event* maker) {
   if (maker == nullptr || maker->kind != EventKind::Call || maker->arguments.named("device") != nullptr ||
-      maker->arguments.named("generator") != nullptr)
+      maker->arguments.named("generator") != nullptr ||
+      std::ranges::any_of(maker->arguments, [](const Argument& given) { return given.stars == 2; }))
     return false;
   const Event* last = maker;
   while (last->chained() != nullptr) last = last->chained();

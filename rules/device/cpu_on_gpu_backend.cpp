@@ -7,18 +7,18 @@
 namespace castlint::rules::cpu_on_gpu_backend {
 namespace {
 
-// Whether a mesh is only asked for its groups. What is sent through those is checked where it is sent.
+// Whether a mesh is asked for its groups, or handed to code that may do only that, and PyTorch is not seen to spread a
+// tensor over it. What is sent through the groups is checked where it is sent.
 bool only_gives_groups(const Event& made, const Context& context) {
   ValueRef mesh = made.consumer->result;
   const auto is_mesh = [&](ValueRef value) { return value != nullptr && mesh != nullptr && value->id == mesh->id; };
   bool asked = false;
   for (const Event* event : context.events()) {
     const bool asks = is_mesh(event->receiver.value) && event->name == "get_group";
-    const bool kept =
-        event->kind == EventKind::Return || (event->kind == EventKind::Store && !event->node().is(NodeKind::Name));
-    if ((kept && is_mesh(event->result)) || std::ranges::any_of(event->arguments, is_mesh, &Argument::value))
-      return false;
-    asked = asked || asks;
+    const bool handed =
+        event->kind == EventKind::Call && std::ranges::any_of(event->arguments, is_mesh, &Argument::value);
+    if (handed && event->callee->is(Kind::External) && event->callee->text.starts_with("torch.")) return false;
+    asked = asked || asks || handed;
   }
   return asked;
 }
@@ -60,7 +60,7 @@ extern const Rule kRule{
     .explanation =
         R"(A plain nccl group raises "No backend type associated with device type cpu". Object collectives, a gloo sub-group
 and a backend string that lists both devices are all fine. When the backend is left out, or is one that castlint
-does not know, nothing is reported.)",
+does not know, nothing is reported. Nor is a CPU mesh that may only be asked for its groups.)",
     .bad = R"(import torch
 import torch.distributed as dist
 

@@ -54,7 +54,9 @@ std::optional<Proposal> make_beside_neighbour(const Stranded& stranded, const Ev
   const auto is_there = [&](const Value& tensor) {
     const Facts& facts = tensor.facts;
     return tensor.is(Kind::Tensor) && facts.device == there.device && facts.gpu == there.gpu &&
-           facts.device_certainty == there.device_certainty;
+           facts.device_certainty == there.device_certainty &&
+           ((!is_named_by_user(facts) && !is_named_by_user(there)) ||
+            first_step(facts.device_origin) == first_step(there.device_origin));
   };
   const Event* maker = stranded.maker;
   Proposal proposal;

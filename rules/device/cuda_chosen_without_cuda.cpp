@@ -72,9 +72,12 @@ void check_query(const Event& call, Context& context) {
     return one.kind == EventKind::Call && one.callee->is(Kind::External) && is_cuda_query(one.callee->text);
   };
   if (!queries(call) || !is_provided_for(context)) return;
-  // One kind of query is a slip. With several, the script plainly needs a GPU.
+  // One kind of query is a slip, which is reported once for each function. With several, the script plainly needs a
+  // GPU.
   if (std::ranges::any_of(context.events(), [&](const Event* other) {
-        return queries(*other) && other->reachable && other->callee->text != call.callee->text;
+        return queries(*other) && other->reachable &&
+               (other->callee->text != call.callee->text ||
+                (other->site.unit() == call.site.unit() && other->node().span.begin < call.node().span.begin));
       }))
     return;
   for (const HardwareGuard* decided : context.machine().guards) {

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "analyzer/python/references.h"
 #include "analyzer/python/scopes.h"
 #include "base/text.h"
@@ -42,7 +44,31 @@ bool is_hard_coded(const Event& call) {
          !is_under_test_of(call.site, "cuda gpu device cpu");
 }
 
+// `device = wanted if torch.cuda.is_available() else "cpu"`, and then `.to(wanted)`.
+void check_fallback(const Event& call, Context& context) {
+  const Node* target = call.general && !call.indirect ? target_of(call.node()) : nullptr;
+  if (target == nullptr || !one_of(target->kind, {NodeKind::Name, NodeKind::Attribute}) ||
+      !call.site.module->mentions("is_available"))
+    return;
+  const std::string_view wanted = call.site.at(*target).text();
+  for (const Event* store : context.events()) {
+    if (store == &call) break;
+    if (store->kind != EventKind::Store || store->stack != nullptr || !store->node().parent()->is(NodeKind::Assign))
+      continue;
+    const Node& value = store->node().parent()->back();
+    const Node& choice = value.is(NodeKind::Call) && value.size == 2 && value[0].text() == "device" ? value[1] : value;
+    if (!choice.is(NodeKind::Conditional) || choice[2].text() != "cpu" || store->site.at(choice[0]).text() != wanted ||
+        store->site.text() == wanted || store->site.at(choice[1]).text() != "torch.cuda.is_available()" ||
+        is_under_test_of(call.site, "cuda gpu device cpu"))
+      continue;
+    context.report(call.site.at(*target), "this is the device that was asked for, not the one that allows for no GPU")
+        .note(store->site, "the CPU takes its place here")
+        .help(fmt::format("use `{}` here", store->site.text()));
+  }
+}
+
 void check(const Event& call, Context& context) {
+  check_fallback(call, context);
   if (!is_hard_coded(call) || !call.site.unit()->mentions.has("device")) return;
   const Node* function = enclosing_definition(call.node());
   if (function == nullptr || !function->is(NodeKind::Function) || contains(function->text(), "test")) return;
@@ -73,7 +99,8 @@ extern const Rule kRule{
     .summary = "`.cuda()` or \"cuda\" in a function that is given a `device`.",
     .explanation =
         R"(The function takes a `device`, and either follows it elsewhere or never reads it. It fails for a caller that gives it the CPU
-or a second GPU. Code under a test of the device is not reported.)",
+or a second GPU. So does one that falls back to the CPU, and then uses the device that was asked for. Code under a test of the
+device is not reported.)",
     .bad = R"(import torch
 
 

@@ -20,6 +20,25 @@ Report& report(const Event& load, std::string message, Context& context) {
   return context.report(load.site, std::move(message)).help("give it `map_location=\"cpu\"`");
 }
 
+// A method of a class that both saves and talks to other ranks, as a trainer does.
+bool belongs_to_ranks(Site load) {
+  const Module& module = *load.module;
+  if (load.unit()->parent < 0) return false;
+  const auto members = module.body(&module.units()[load.unit()->parent]).units();
+  const auto calls = [&](std::string_view name, std::string_view path) {
+    return std::ranges::any_of(members, [&](const Unit* member) {
+      return module.read(*member).mentions.has(name) &&
+             std::ranges::any_of(module.tree(*member).nodes, [&](const Node& node) {
+               return node.is(NodeKind::Call) && node[0].text() == name &&
+                      imported_path(module, node[0]).starts_with(path);
+             });
+    });
+  };
+  return calls("save", "torch.save") &&
+         (calls("barrier", "torch.distributed.") || calls("all_reduce", "torch.distributed.") ||
+          calls("DistributedDataParallel", "torch."));
+}
+
 void check_every_rank(const Event& load, const Event& use, Context& context) {
   const auto wraps = std::ranges::find_if(context.events(), [](const Event* call) {
     return call->kind == EventKind::Call && call->callee->is(Kind::External) &&
@@ -27,11 +46,13 @@ void check_every_rank(const Event& load, const Event& use, Context& context) {
   });
   // Only what the program saved itself is known to come from a GPU. A file for each rank comes from the right one.
   const std::string_view file = load.arguments.empty() ? "" : load.site.at(*load.arguments[0].node).text();
-  if (wraps == context.events().end() || !load.site.module->mentions("save") || contains(file, "rank") ||
-      contains(lowercase(file), "pretrain") || is_under_test_of(load.site, "rank master main"))
+  const Module& module = *load.site.module;
+  const bool has_ranks = wraps != context.events().end() || belongs_to_ranks(load.site);
+  if (!has_ranks || !module.mentions("save") || contains(file, "rank") || contains(lowercase(file), "pretrain") ||
+      is_under_test_of(load.site, "rank master main"))
     return;
   report(load, "every rank loads this onto the one GPU that saved it, and takes memory there", context)
-      .note((*wraps)->site, "each rank has its own GPU here")
+      .note(wraps != context.events().end() ? (*wraps)->site : Site(), "each rank has its own GPU here")
       .note(use.site, "the weights are used here");
 }
 
@@ -62,6 +83,27 @@ bool may_be_cpu(const Argument& given) {
   }) != nullptr;
 }
 
+// A program that only turns a checkpoint of a model into another file, and never speaks of a device.
+void check_converter(const Event& load, Context& context) {
+  const Module& module = *load.site.module;
+  const auto mentioned = [&](std::string_view word) { return module.mentions(word); };
+  if (&module != &context.world().module || module.is_test() || !mentioned("__main__") || !mentioned("save") ||
+      std::ranges::any_of(words("cuda device map_location backward"), mentioned))
+    return;
+  const auto opens_weights = [&](const Node& node) {
+    return node.is(NodeKind::Subscript) && node[1].is(NodeKind::String) &&
+           one_of(node[1].text(), {"model", "state_dict", "model_state_dict", "optimizer", "optim"}) &&
+           load.node().parent()->is(NodeKind::Assign) &&
+           load.site.at(node[0]).text() == load.site.at((*load.node().parent())[0]).text();
+  };
+  const auto save = std::ranges::find_if(context.events(), [](const Event* call) { return call->calls("torch.save"); });
+  if (save == context.events().end() || std::ranges::none_of(module.tree(*load.site.unit()).nodes, opens_weights))
+    return;
+  report(load, "with no GPU, this raises for a checkpoint that was saved from one, though the program needs none",
+         context)
+      .note((*save)->site, "it is only saved again");
+}
+
 void check_load(const Event& load, Context& context) {
   if (const Node* ignored = unread_parameter(load.site, "map_location")) {
     context
@@ -72,7 +114,7 @@ void check_load(const Event& load, Context& context) {
 }
 
 void check(const Event& call, Context& context) {
-  if (is_bare(&call)) return check_load(call, context);
+  if (is_bare(&call)) return check_load(call, context), check_converter(call, context);
   const Event* moved = call.receiver.producer;
   if ((call.name == "cpu" || (call.name == "to" && std::ranges::any_of(call.arguments, may_be_cpu))) &&
       is_bare(moved) && !moved->site.module->mentions("save"))
@@ -108,8 +150,8 @@ extern const Rule kRule{
         R"(Tensors are loaded onto the device that they were saved from, so code that falls back to the CPU fails for any checkpoint
 from a GPU, even if it moves the result afterwards. It is not reported if it also saves, since it may load only its own files.
 
-When every rank of `DistributedDataParallel` resumes this way, all of them take memory on the first GPU. A function that
-ignores its own `map_location` parameter is reported too.)",
+When every rank of a distributed trainer resumes this way, all of them take memory on the first GPU. Also reported are a
+script that only converts a checkpoint, and so needs no GPU, and a function that ignores its own `map_location` parameter.)",
     .bad = R"(import torch
 
 device = "cuda" if torch.cuda.is_available() else "cpu"

@@ -90,21 +90,10 @@ bool is_built_on_the_way(const Stranded& stranded, const Event& op, const Contex
          other->site.node->is(NodeKind::Parameter);
 }
 
-// Where the tensor is last assigned before the op, which is the other place to move it.
-Site last_assignment(const Event& op, const Stranded& stranded, const Context& context) {
-  Site last;
-  for (const Event* store : context.events()) {
-    if (store == &op) break;
-    if (store->kind == EventKind::Store && store->result->id == op.culprit.value->id) last = store->site;
-  }
-  return last.node != nullptr && !last.node->parent()->span.contains(stranded.site.node->span) ? last : Site();
-}
-
 void check(const Event& event, Context& context) {
   if (!one_of(event.kind, {EventKind::Op, EventKind::Library})) return check_twins(event, context);
-  if (event.kind == EventKind::Library)
-    return event.refusal == Refusal::NotOnHost ? check_export(event, context) : void();
-  check_callers(event, context);
+  if (event.kind == EventKind::Library && event.refusal == Refusal::NotOnHost) return check_export(event, context);
+  if (event.kind == EventKind::Op) check_callers(event, context);
   const std::optional<Stranded> stranded = stranded_by(event, context);
   if (!stranded || !stranded->by_stand_in) return;
   // Only a tensor that is on the CPU by default: one that was put there is the author's choice.
@@ -123,7 +112,7 @@ void check(const Event& event, Context& context) {
       may_be_given_host_tensors(event, context))
     return;
   report_stranded(*stranded, event, context)
-      .note(last_assignment(event, *stranded, context), "it could also be moved here")
+      .note(last_assignment(event, stranded->site, context), "it could also be moved here")
       .rests_on(Certainty::StandIn)
       .standing = of_weights || event.stack != nullptr ? Standing::Called : Standing::Alone;
 }

@@ -4,6 +4,7 @@
 
 #include "analyzer/infer/frame.h"
 #include "analyzer/torch/factories.h"
+#include "base/text.h"
 #include "rules/device/device_fixes.h"
 #include "rules/promotion/history.h"
 
@@ -128,6 +129,7 @@ constexpr Wording kWordings[] = {
 
 std::string device_text(const Facts& facts) {
   const Node* placed = facts.device_origin != nullptr ? first_step(facts.device_origin)->site.node : nullptr;
+  if (is_named_by_user(facts)) return "the device that the user names";
   if (facts.device == DeviceKind::Unknown)
     return placed != nullptr && placed->is(NodeKind::Parameter) ? fmt::format("the device of `{}`", placed->text())
                                                                 : "the device of the weights";
@@ -135,6 +137,12 @@ std::string device_text(const Facts& facts) {
 }
 
 }  // namespace
+
+bool is_named_by_user(const Facts& facts) {
+  const Origin* first = facts.device == DeviceKind::Unknown ? first_step(facts.device_origin) : nullptr;
+  return first != nullptr && (first->event != nullptr || (first->site.node->is(NodeKind::Parameter) &&
+                                                          contains(first->site.node->text(), "device")));
+}
 
 std::optional<Stranded> stranded_by(const Event& event, const Context& context) {
   if (event.refusal != Refusal::Devices || context.machine().gpus == 0) return std::nullopt;

@@ -19,4 +19,7 @@ struct Stranded {
 std::optional<Stranded> stranded_by(const Event& event, const Context& context);
 Report& report_stranded(const Stranded& stranded, const Event& event, Context& context);
 
+// Whether a tensor lies on a device that a parameter or a setting names, which need not be that of any input.
+bool is_named_by_user(const Facts& facts);
+
 }  // namespace castlint

@@ -42,7 +42,8 @@ Report& report_twin(const Origin& made, std::string_view fault, Context& context
 
 void check_exit(const Event& event, Context& context) {
   const Origin* made = left_on_host(handed_on(event), event, context);
-  if (made == nullptr) return;
+  // A backend that is known is held against the tensor itself.
+  if (made == nullptr || (event.kind == EventKind::Collective && event.receiver.value->is_constant(Kind::Str))) return;
   const auto twin = std::ranges::find_if(context.events(), [&](const Event* other) {
     return other->kind == event.kind && other->site.unit() == event.site.unit() &&
            other->receiver.value == event.receiver.value &&

@@ -35,6 +35,18 @@ std::optional<Proposal> assign_result(const Event& call) {
   return proposal;
 }
 
+// The tensor was made with this very dtype or device, so nothing is lost with the result.
+bool changes_nothing(const Event& call) {
+  if (call.name != "to" || call.arguments.size() != 1 || call.arguments[0].node == nullptr) return false;
+  const auto asked_for_it = [&](const Origin* made, std::string_view keyword) {
+    const Argument* given = made != nullptr && made->event != nullptr ? made->event->arguments.named(keyword) : nullptr;
+    return given != nullptr && given->value->id == call.arguments[0].value->id;
+  };
+  return call.receiver.value->all([&](const Value& tensor) {
+    return asked_for_it(tensor.origin, "dtype") || asked_for_it(tensor.facts.device_origin, "device");
+  });
+}
+
 void check(const Event& statement, Context& context) {
   if (statement.receiver.producer == nullptr) return;
   const Event& call = *statement.receiver.producer;
@@ -46,7 +58,7 @@ void check(const Event& statement, Context& context) {
     return (option.is(Kind::Tensor) && !option.facts.maybe_module) ||
            (one_of(option.kind, {Kind::Unknown, Kind::Tensor}) && context.used(option.id, Use::AsTensor));
   });
-  if (!tensor || (call.name == "type" && call.arguments.empty())) return;
+  if (!tensor || (call.name == "type" && call.arguments.empty()) || changes_nothing(call)) return;
   // `torch.zeros(1).cuda()` is there to start the GPU.
   if (call.receiver.producer != nullptr && call.receiver.value->facts.fresh && one_of(call.name, {"cuda", "to"}))
     return;
@@ -77,7 +89,8 @@ extern const Rule kRule{
     .check = check,
     .summary = "A tensor's `.to()`, `.half()` or `.cuda()` whose result is dropped.",
     .explanation =
-        R"(On a module these calls work in place. On a tensor they return a copy, and the statement does nothing.)",
+        R"(On a module these calls work in place. On a tensor they return a copy, and the statement does nothing. It is not
+reported if the tensor was made with that very dtype or device.)",
     .bad = R"(import torch
 
 

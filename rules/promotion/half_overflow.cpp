@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analyzer/python/references.h"
 #include "base/text.h"
 #include "rules/promotion/dtype_fixes.h"
 
@@ -18,11 +19,25 @@ bool overflows(const Argument& constant, Dtype dtype) {
          });
 }
 
+// Where a caller writes the constant that a helper has only been given.
+Site passed_at(const Event& op, const Argument& constant) {
+  for (const CallStack* caller = op.stack; caller != nullptr && caller->event != nullptr; caller = caller->outer) {
+    for (const Argument& given : caller->event->arguments) {
+      if (given.value->id == constant.value->id && given.node != nullptr && is_literal(*given.node))
+        return caller->call.at(*given.node);
+    }
+  }
+  return {};
+}
+
 Report& report_overflow(const Event& event, const Argument& constant, const Value& tensor, Dtype dtype,
                         Context& context) {
   const double value = constant.value->options()[0]->number().value_or(0);
-  Report& report = context.report(event.site, fmt::format("{:g} does not fit {}, whose largest value is {:g}", value,
-                                                          name_of(dtype), info(dtype).largest));
+  const Site passed = passed_at(event, constant);
+  Report& report = context.report(
+      passed.node != nullptr ? passed : event.site,
+      fmt::format("{:g} does not fit {}, whose largest value is {:g}", value, name_of(dtype), info(dtype).largest));
+  if (passed.node != nullptr) report.note(event.site, "it is used here");
   note_dtype(report, tensor);
   return report.help("take the bound from `torch.finfo(x.dtype)`");
 }
@@ -61,7 +76,7 @@ void check(const Event& op, Context& context) {
     if (clamps && device != DeviceKind::Cpu) report.as_warning();
     const bool negative = constant.value->number() < 0.0;
     std::optional<Proposal> proposal =
-        constant.value->number() && name != "mul"
+        constant.value->number() && name != "mul" && passed_at(op, constant).node == nullptr
             ? bound_constant(op, constant, negative ? "max" : "min", negative ? "min" : "max")
             : std::nullopt;
     if (!proposal) continue;

@@ -55,6 +55,17 @@ bool is_assumed_half(const Value& tensor) {
          (first->site.node->is(NodeKind::Parameter) || first->site.node->is(NodeKind::Name));
 }
 
+Site last_assignment(const Event& op, Site made, const Context& context) {
+  Site last;
+  for (const Event* store : context.events()) {
+    if (store == &op) break;
+    const auto is_culprit = [&](const Value& one) { return one.id == op.culprit.value->id; };
+    if (store->kind == EventKind::Store && store->result->find(is_culprit) != nullptr) last = store->site;
+  }
+  const bool makes_it = last.module == made.module && last.node->parent()->span.contains(made.node->span);
+  return makes_it ? Site() : last;
+}
+
 void note_way(Report& report, const Value& tensor) {
   constexpr size_t kLongest = 8;
   constexpr size_t kVariables = 4;
@@ -68,12 +79,21 @@ void note_way(Report& report, const Value& tensor) {
     way.insert(way.begin(), step);
   }
   const std::string_view dtype = name_of(tensor.facts.dtype);
+  const auto is_variable = [&](const Origin* step) {
+    return step != way[0] && step->event == nullptr && step->site.node->is(NodeKind::Name);
+  };
+  const auto count = static_cast<size_t>(std::ranges::count_if(way, is_variable));
   size_t variables = 0;
   size_t others = 0;
   for (const Origin* step : way) {
     const bool passes = step != way[0] && step->event == nullptr;
-    if (passes && step->site.node->is(NodeKind::Name)) {
-      if (++variables <= kVariables) report.note(step, fmt::format("`{}` is still {} here", step->site.text(), dtype));
+    // A cast belongs where the way starts, or where a function is done with it.
+    const Origin* next = step != way.back() ? *(std::ranges::find(way, step) + 1) : nullptr;
+    const bool is_result =
+        next != nullptr && next->site.node->is(NodeKind::Return) && next->site.unit() == step->site.unit();
+    if (is_variable(step)) {
+      if (++variables <= kVariables || variables == count || is_result)
+        report.note(step, fmt::format("`{}` is still {} here", step->site.text(), dtype));
       continue;
     }
     if (++others > kLongest) break;

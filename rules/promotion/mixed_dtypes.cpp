@@ -56,6 +56,15 @@ bool follows_own_dtype(const Value& tensor) {
   return false;
 }
 
+// The cast or factory that gave a tensor its dtype, and not the place where that dtype is named.
+const Origin* first_call_in(const Value& tensor) {
+  const Origin* found = creation_of(tensor);
+  for (const Origin* step = tensor.origin; step != nullptr; step = step->previous) {
+    if (step->event != nullptr) found = step;
+  }
+  return found;
+}
+
 void report_unit(const Event& unit, Context& context) {
   const Value& wide = *unit.culprit.value;
   const Value& narrow = *unit.partner.value;
@@ -122,7 +131,7 @@ void check(const Event& op, Context& context) {
   const std::string_view name = op.op->base_name;
   if (creation == nullptr) {
     // One upcast in a library reaches many layers, and is reported once.
-    const Origin* upcast = context.scenario().stand_ins ? creation_of(*wide->value) : nullptr;
+    const Origin* upcast = context.scenario().stand_ins ? first_call_in(*wide->value) : nullptr;
     Report& report = upcast != nullptr
                          ? context.report(upcast->site,
                                           fmt::format("{} is {}, and reaches `{}` with {}, which raises",
@@ -155,9 +164,14 @@ void check(const Event& op, Context& context) {
   if (context.scenario().stand_ins) note_way(report, *wide->value);
   report.note(op.site, "the two dtypes meet here");
   note_dtype(report, *narrow->value);
-  if (context.scenario().stand_ins && creation->event != nullptr && creation->event->op != nullptr &&
-      creation->event->op->base_name == "mul")
-    return void(report.help("integers and booleans times a float give float32, so cast them first"));
+  // No factory made it, but arithmetic on integers.
+  if (const Event* made = creation->event;
+      context.scenario().stand_ins && made != nullptr && made->op != nullptr && made->op->combine == Combine::Promote) {
+    for (const Argument& operand : made->operands) {
+      if (operand.value->is(Kind::Tensor)) report.note(operand.value->origin, "the integers come from here");
+    }
+    return void(report.help("a fraction of integers or booleans is float32, so cast them first"));
+  }
   report.help(creation->site.unit()->name == "__init__"
                   ? "keep it with `register_buffer`, so that it is cast with the module"
                   : "give it the dtype of the tensor that it meets");

@@ -83,14 +83,14 @@ comes next. An explicit upcast, a scalar or 0-dim operand, and a value that is r
 
 def pad(frames):
     frames = frames.view(-1, 8).bfloat16()
-    return torch.cat([frames, torch.zeros(2, 8)])
+    return torch.cat([frames, torch.zeros(2, 8, device=frames.device)])
 )",
     .good = R"(import torch
 
 
 def pad(frames):
     frames = frames.view(-1, 8).bfloat16()
-    return torch.cat([frames, torch.zeros(2, 8, dtype=frames.dtype)])
+    return torch.cat([frames, torch.zeros(2, 8, device=frames.device, dtype=frames.dtype)])
 )",
 };
 

@@ -258,6 +258,8 @@ void check(const Event& op, Context& context) {
           : context.report(cause->site, fmt::format("{} is {}, and {}", quoted(cause->site), name_of(dtype), fault));
   if (cause != nullptr) report.note(op.site, fmt::format("{} raises here", title));
   if (cause == nullptr) note_dtype(report, tensor);
+  if (tensor.origin != nullptr && op.culprit.node != nullptr && op.culprit.node->is(NodeKind::Name))
+    report.note(last_assignment(op, tensor.origin->site, context), "it could be cast here");
   advise(report, op);
 }
 

@@ -58,6 +58,7 @@ ValueRef call_factory(Interpreter& ev, const Call& call, const Factory& factory,
       bool whole = true;
       for (const Argument& given : arguments) {
         if (!given.keyword.empty() && !one_of(given.keyword, {"start", "end", "step"})) continue;
+        if (ev.assumes_half()) values.note(given.value, Use::AsInt);
         fractional = fractional || given.value->all(Kind::Float);
         whole = whole && given.value->all(Kind::Int);
       }

@@ -12,6 +12,7 @@ std::span<const ValueRef> parts_of(const ValueRef& index) {
 // A list or a tensor with dimensions, which selects by a scatter instead of a view.
 bool is_advanced(const Value& part) {
   if (part.is(Kind::List)) return true;
+  if (part.is(Kind::Union)) return part.all(is_advanced);
   return (part.is(Kind::Tensor) || part.is(Kind::Array)) &&
          (part.facts.rank.dimensioned() || part.facts.dtype == Dtype::Bool);
 }

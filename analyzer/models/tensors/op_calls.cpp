@@ -93,6 +93,8 @@ ValueRef apply_op(Interpreter& ev, const OpInfo& op, Arguments arguments, Site s
   if (name.starts_with("unique") && arguments.size() > 1)
     return tensors_from(ev, ev.or_unknown(arguments.value(0, "input")));
   if (op.shaping == Shaping::Reshape) require_integers(ev, arguments.after(1), "a size", site);
+  if (ValueRef size = name == "interpolate" ? arguments.value(1, "size") : nullptr)
+    require_integers(ev, prepend(ev, {size}, {}), "a size", site);
   if (one_of(name, {"cross_entropy", "CrossEntropyLoss"}) && has_probabilities(arguments)) {
     // A setting may choose between classes and probabilities, which are different rows.
     ValueRef target = arguments.value(1, "target");
@@ -148,7 +150,10 @@ ValueRef tensor_operator(Interpreter& ev, Op op, const std::vector<Argument>& op
   const OpInfo* updating = find_method(std::string(named->name) + "_");
   return ev.each(operands[0].value, [&](ValueRef target) -> ValueRef {
     if (target->is(Kind::None)) return nullptr;
-    const OpInfo* chosen = updating != nullptr && !target->is_number() ? updating : plain;
+    // Where all is taken to be half, so is a sum that only its other term shows.
+    const bool open = ev.assumes_half() && target->facts.dtype == Dtype::Unknown && is_on_stand_in(*target) &&
+                      is_half(operands[1].value->facts.dtype);
+    const OpInfo* chosen = updating != nullptr && !target->is_number() && !open ? updating : plain;
     return apply_op(ev, *chosen, prepend(ev, {target, operands[0].node}, arguments.after(1)), site, nullptr);
   });
 }

@@ -32,6 +32,15 @@ void absorb(Placement& all, const Placement& next) {
   all.facts.rank = rank;
 }
 
+// A device that comes from a parameter or a setting, and not from a tensor that may well lie on the CPU.
+bool is_users_choice(const Value& device) {
+  if (device.facts.device != DeviceKind::Unknown) return false;
+  if (device.is(Kind::Device)) return device.inner == nullptr;
+  if (device.is(Kind::Str)) return !device.known && device.text.empty();
+  return device.is(Kind::Unknown) &&
+         (device.inner == nullptr ? device.text.empty() : device.text == "device" && device.inner->is(Kind::Instance));
+}
+
 }  // namespace
 
 Placement default_dtype(Interpreter& ev, const Origin* made) {
@@ -83,6 +92,8 @@ ValueRef with_placement(Interpreter& ev, ValueRef dtype, ValueRef device, const 
         place_device(placement.facts, *one_device,
                      through(one_device->is(Kind::Str) ? one_device->origin : one_device->facts.device_origin));
       }
+      if (ev.scenario().stand_ins && one_device != one_dtype && is_users_choice(*one_device))
+        placement.facts.device_certainty = Certainty::StandIn;
       if (!one_device->is(Kind::None) && placement.facts.device == DeviceKind::Cuda) ev.need_cuda();
       return make(placement);
     });
@@ -108,7 +119,8 @@ ValueRef device_of(Interpreter& ev, const Value& tensor) {
                                        .device_certainty = tensor.facts.device_certainty,
                                        .gpu = tensor.facts.gpu,
                                        .device_origin = tensor.facts.device_origin},
-                             .text = cpu ? "cpu" : ""});
+                             .text = cpu ? "cpu" : "",
+                             .inner = tensor.is(Kind::Tensor) ? tensor.self : nullptr});
   };
   return tensor.facts.device == DeviceKind::Unknown ? ev.derived(tensor.id, "device", 0, make) : make();
 }

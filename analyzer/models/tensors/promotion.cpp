@@ -176,12 +176,14 @@ Placement combine_operands(Interpreter& ev, const Event& event, const Facts& whe
   for (const Argument& argument : event.operands) {
     if (argument.value->facts.source == DtypeSource::Checkpoint) checkpoint = argument.value;
     std::optional<Operand> operand = read_operand(ev, *argument.value, here);
-    // An attribute that comes neither from the inputs nor from the weights is a setting, and so a number.
+    // An attribute that comes neither from the inputs nor from the weights is a setting, and so a number. So is
+    // a count, even in a tensor.
     const bool divides_counts = ev.assumes_half() && makes_fractions(op) && operands.size() == 1 &&
                                 operands[0].placement.facts.dtype == Dtype::Int64 &&
                                 operands[0].placement.facts.rank.dimensioned();
-    if (divides_counts && argument.value->is(Kind::Unknown) && !is_on_stand_in(*argument.value) &&
-        argument.node != nullptr && argument.node->is(NodeKind::Attribute))
+    const bool setting = argument.value->is(Kind::Unknown) && !is_on_stand_in(*argument.value) &&
+                         argument.node != nullptr && argument.node->is(NodeKind::Attribute);
+    if (divides_counts && (setting || ev.values().used(argument.value->id, Use::AsInt)))
       operand = {{{.dtype = Dtype::Int64, .dtype_certainty = Certainty::StandIn}, here}, Standing::Scalar, true};
     if (operand) operands.push_back(*operand);
     incomplete = incomplete || !operand;

@@ -8,9 +8,11 @@ namespace {
 bool is_castable(Dtype dtype) { return is_half(dtype) || dtype == Dtype::Float32; }
 
 // The rows were measured without the arguments that choose another kernel.
-bool leaves_the_table(const Argument& given) {
+bool leaves_the_table(const OpInfo& op, const Argument& given) {
+  // Its modes are branches of one kernel.
+  if (given.keyword == "mode") return op.base_name != "grid_sample";
   return given.stars > 0 || given.value->find(Kind::Dtype) != nullptr || given.value->facts.sparse ||
-         one_of(given.keyword, {"dtype", "out", "out_dtype", "rounding_mode", "training", "train", "mode", "reduce"});
+         one_of(given.keyword, {"dtype", "out", "out_dtype", "rounding_mode", "training", "train", "reduce"});
 }
 
 class DtypeCheck {
@@ -156,7 +158,7 @@ void check_dtypes(Event& event, std::span<const Given> given, DeviceKind device)
   const auto typed = [](const Given& one) { return one.argument.value->facts.dtype != Dtype::Unknown; };
   // What `requires_grad_` takes depends on its argument.
   if (device == DeviceKind::Meta || event.op->base_name == "requires_grad" || std::ranges::none_of(given, typed) ||
-      std::ranges::any_of(event.arguments, leaves_the_table))
+      std::ranges::any_of(event.arguments, [&](const Argument& one) { return leaves_the_table(*event.op, one); }))
     return;
   // `embedding_bag` also takes its first two arguments the other way round.
   if (event.op->name == "torch.nn.functional.embedding_bag" && given.size() > 1 &&

@@ -31,6 +31,28 @@ void require_host(Interpreter& ev, const Call& call, std::string_view name, bool
   }
 }
 
+ValueRef require_one_device(Interpreter& ev, const Call& call, bool gives_tensor) {
+  ValueRef first = nullptr;
+  bool refused = false;
+  for (const Argument& given : call.arguments.spread() ? Arguments() : call.arguments) {
+    if (&given == &call.arguments[0]) ev.values().note(given.value, Use::AsTensor);
+    ValueRef tensor = placed_tensor(ev, given.value);
+    if (!tensor->is(Kind::Tensor) || tensor->certainty == Certainty::Lost) continue;
+    const bool on_host = tensor->facts.device == DeviceKind::Cpu;
+    if (on_host && !tensor->facts.rank.dimensioned()) continue;
+    if (on_host) ev.machine().mixes_unknown = true;
+    if (first == nullptr || first->facts.device_origin == nullptr) first = tensor;
+    if (refused || !are_apart(first->facts, tensor->facts)) continue;
+    refuse(ev, call.site(), last_component(call.callee->text), Refusal::Devices, on_host ? tensor : first,
+           on_host ? first : tensor);
+    refused = true;
+  }
+  for (const Argument& given : call.arguments) mark_written(ev, given.value);
+  Facts facts;
+  if (first != nullptr && !refused) copy_device(facts, first->facts);
+  return gives_tensor ? ev.values().tensor(facts) : ev.values().unknown();
+}
+
 ValueRef make_generator(Interpreter& ev, const Call& call, bool is_default) {
   ValueRef generator = library_object(ev, call);
   const Placement host{{.device = DeviceKind::Cpu, .rank = Rank::of(1), .device_origin = generator->origin}};

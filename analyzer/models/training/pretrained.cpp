@@ -81,7 +81,7 @@ ValueRef from_pretrained(Interpreter& ev, const Call& call, ValueRef owner) {
       set_weights(ev, model, made);
       keep(ev, model, "<attention>", call.arguments.value("attn_implementation"));
     }
-    if (option->is(Kind::Dtype)) cast_weights(ev, model, option->facts.dtype, here);
+    if (option->is(Kind::Dtype)) cast_weights(ev, model, option->facts.dtype, here, true);
     if (placed) change_weights(ev, model, [](Value& weight) { weight.facts.device = DeviceKind::Unknown; });
     if (gives(call, {"quantization_config", "load_in_8bit", "load_in_4bit"}))
       forget_weights(ev, model, Forget::Defaults);

@@ -131,9 +131,9 @@ bool has_weights(Interpreter& ev, ValueRef module) {
 
 void assume_half(Interpreter& ev, ValueRef module, Site cause) {
   const Dtype half = ev.scenario().half;
-  cast_weights(ev, module, half, ev.values().origin(cause));
-  // Hugging Face models name the layers that stay float32 when the rest is cast.
+  // Hugging Face models get their precision from `from_pretrained`, and name the layers that stay float32.
   const Module& file = ev.world().module;
+  cast_weights(ev, module, half, ev.values().origin(cause), file.mentions("PreTrainedModel"));
   for (const Unit& unit : file.mentions("_keep_in_fp32_modules") || file.mentions("_keep_in_fp32_modules_strict")
                               ? std::span(file.units())
                               : std::span<const Unit>()) {

@@ -47,6 +47,7 @@ ValueRef call_opaque_model(Interpreter& ev, const Call& call, ValueRef model);
 
 // host.cpp
 void require_host(Interpreter& ev, const Call& call, std::string_view name, bool numpy = true);
+ValueRef require_one_device(Interpreter& ev, const Call& call, bool gives_tensor);
 ValueRef make_generator(Interpreter& ev, const Call& call, bool is_default);
 ValueRef make_distribution(Interpreter& ev, const Call& call);
 ValueRef distribution_method(Interpreter& ev, const Call& call, ValueRef distribution, std::string_view name);

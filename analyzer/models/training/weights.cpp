@@ -257,13 +257,16 @@ void place_weights(Interpreter& ev, ValueRef module, const Placement& to, std::o
   }
 }
 
-void cast_weights(Interpreter& ev, ValueRef module, Dtype dtype, const Origin* origin) {
+void cast_weights(Interpreter& ev, ValueRef module, Dtype dtype, const Origin* origin, bool by_default) {
   change_weights(ev, module, [&](Value& weight) {
     // A buffer whose dtype was never known may hold integers.
     const bool floating = is_float(weight.facts.dtype) ||
                           (weight.facts.dtype == Dtype::Unknown &&
                            (weight.facts.role == Role::Parameter || weight.facts.source != DtypeSource::Unknown));
-    if (!floating) return;
+    const bool chosen = weight.facts.role == Role::Buffer && weight.facts.source == DtypeSource::Explicit;
+    if (floating && by_default && chosen && weight.facts.dtype == Dtype::Unknown)
+      weight.facts.dtype = Dtype::Float32, weight.facts.dtype_certainty = Certainty::Evidence;
+    if (!floating || (by_default && chosen)) return;
     weight.facts.dtype = dtype;
     weight.facts.source = DtypeSource::Explicit;
     weight.origin = origin;
