@@ -9,6 +9,7 @@ namespace castlint {
 
 class Context;
 class CppProject;
+class Defaults;
 class Reporter;
 struct ConfigNode;
 struct CppFact;
@@ -49,7 +50,8 @@ struct Rule {
   void (*check_config)(const ConfigNode& map, Reporter& reporter) = nullptr;
   void (*check_cpp)(const CppFact& fact, Reporter& reporter) = nullptr;
   // Called with each checked C++ file, for what its text shows without Clang.
-  void (*check_cpp_text)(const SourceFile& file, const CppProject& project, Reporter& reporter) = nullptr;
+  void (*check_cpp_text)(const SourceFile& file, const CppProject& project, const Defaults& python,
+                         Reporter& reporter) = nullptr;
 
   std::string_view summary;
   std::string_view explanation;

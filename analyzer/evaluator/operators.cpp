@@ -103,6 +103,7 @@ ValueRef Evaluator::binary_option(Op op, ValueRef left, ValueRef right) {
     return left->assumed() || right->assumed() ? values_.assume(result) : result;
   };
   if (left->is(Kind::None) || right->is(Kind::None)) return op == Op::BitOr ? values_.unknown() : nullptr;
+  if (op == Op::Subtract && left->is(Kind::Int) && left->id == right->id) return qualified(values_.integer(0));
   if (left->is_number() && right->is_number())
     return qualified(computed_from(arithmetic(values_, op, *left, *right), {left, right}));
   if (left->is(Kind::Str) && one_of(op, {Op::Add, Op::Modulo})) {

@@ -29,6 +29,27 @@ bool is_packaged(const std::string& folder) {
   });
 }
 
+// A CUDA graph is captured on a stream of its own, and `torch.compile` may make one.
+bool uses_streams(const Module& module) {
+  return module.mentions("Stream") || module.mentions("CUDAGraph") || module.mentions("make_graphed_callables") ||
+         (module.mentions("compile") && contains(module.source().text(), "torch.compile"));
+}
+
+// Whether it may choose a GPU other than the first by its number, and does not make that the current one.
+bool names_another_gpu(const Module& module) {
+  if (!module.mentions("torch") || module.mentions("set_device")) return false;
+  const std::string_view text = module.source().text();
+  const auto is_continued = [&](std::string_view start, char harmless) {
+    size_t at = text.find(start);
+    while (at != std::string_view::npos && text.substr(at + start.size()).starts_with(harmless))
+      at = text.find(start, at + 1);
+    return at != std::string_view::npos;
+  };
+  return is_continued("cuda:", '0') || is_continued(".cuda(", ')') || module.mentions("device_map") ||
+         contains(text, "device(\"cuda\",") || contains(text, "device('cuda',") || contains(text, "rank)") ||
+         contains(text, "\"--device") || contains(text, "'--device");
+}
+
 }  // namespace
 
 uint32_t Defaults::setters_of(const Module& module, const Unit& unit) {
@@ -58,6 +79,8 @@ uint32_t Defaults::setters_in(const Module& module) {
   if (module.mentions("device") && contains(module.source().text(), "with torch.device(")) bits |= kSetsDevice;
   if (module.mentions("cache_enabled") || module.mentions("set_autocast_cache_enabled")) bits |= kSetsAutocastCache;
   if (module.mentions("__main__") && !module.is_test()) bits |= kRuns;
+  if (uses_streams(module)) bits |= kUsesStreams;
+  if (names_another_gpu(module)) bits |= kNamesGpu;
   if (holds_legacy_amp_class(module)) bits |= kHoldsAmpClass;
   if (tests_torch_version(module)) bits |= kTestsVersion | kTestsVersionItself;
   return bits;
@@ -65,8 +88,8 @@ uint32_t Defaults::setters_in(const Module& module) {
 
 Defaults::Defaults(const Project& project, const std::vector<uint32_t>& setters) : project_(project) {
   constexpr uint32_t kLocal = kOtherDtype | kOtherDevice | kTestsVersionItself | ~0U << kUndone;
-  if (is_packaged(project.root())) anywhere_ = kPackaged;
   for (const uint32_t bits : setters) anywhere_ |= bits & ~kLocal;
+  if (is_packaged(project.root())) anywhere_ &= ~kRuns;
   for (const uint32_t bits : setters) bits_.push_back(anywhere_ | (bits & kTestsVersionItself));
   for (const Bit bit : {kOtherDtype, kOtherDevice}) {
     std::vector<const Module*> sources;

@@ -29,7 +29,10 @@ class Defaults {
   bool tests_version() const { return (anywhere_ & kTestsVersion) != 0; }
   bool tests_version(const Module& module) const { return (in(module)&kTestsVersionItself) != 0; }
   // It has programs of its own and is packaged for nobody else, so all the callers of its functions are in it.
-  bool is_application() const { return (anywhere_ & (kRuns | kPackaged)) == kRuns; }
+  bool is_application() const { return (anywhere_ & kRuns) != 0; }
+  // Whether some caller may work on another stream than the default one, or on another GPU than the current one.
+  bool may_leave_default_stream() const { return !is_application() || (anywhere_ & kUsesStreams) != 0; }
+  bool may_leave_current_gpu() const { return !is_application() || (anywhere_ & kNamesGpu) != 0; }
   // Whether a part of PyTorch that `code` names may have been replaced when `module` runs.
   bool is_patched(const Module& module, std::string_view code) const;
 
@@ -45,11 +48,13 @@ class Defaults {
     kHoldsAmpClass = 128,
     kTestsVersion = 256,
     kRuns = 512,
-    kPackaged = 1024,
+    kUsesStreams = 1024,
+    kNamesGpu = 2048,
   };
   // Where the bits of Patches start.
-  static constexpr uint32_t kLasting = 11;
+  static constexpr uint32_t kLasting = 12;
   static constexpr uint32_t kUndone = kLasting + kPatchableParts;
+  static_assert(kUndone + kPatchableParts <= 32);
 
   static uint32_t setters_of(const Module& module, const Unit& unit);
   void spread(uint32_t bits, const std::vector<const Module*>& sources);

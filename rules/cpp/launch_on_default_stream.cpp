@@ -2,6 +2,7 @@
 
 #include "analyzer/cpp/cpp_project.h"
 #include "analyzer/cpp/text_scan.h"
+#include "analyzer/project/defaults.h"
 #include "base/text.h"
 #include "rules/cpp/cpp_fixes.h"
 
@@ -37,8 +38,8 @@ std::shared_ptr<Fix> use_current_stream(const CppFunction& function, const std::
   return host_code_fix(*function.file, edits, "ATen/cuda/CUDAContext.h");
 }
 
-void check(const SourceFile& file, const CppProject& project, Reporter& reporter) {
-  if (!contains(file.text(), "<<<")) return;
+void check(const SourceFile& file, const CppProject& project, const Defaults& python, Reporter& reporter) {
+  if (!python.may_leave_default_stream() || !contains(file.text(), "<<<")) return;
   const CallGraph& graph = project.graph();
   for (const CppFunction& function : graph.outline(file).functions) {
     std::vector<const CppLaunch*> launches;
@@ -68,7 +69,8 @@ extern const Rule kRule{
     .summary = "A kernel launch that ignores PyTorch's current stream.",
     .explanation =
         R"(Under `torch.cuda.stream` the kernel races with the ops around it, and a CUDA graph does not capture it. It is reported once
-for each function that a binding leads to, or that takes tensors and is called in the project.)",
+for each function that a binding leads to, or that takes tensors and is called in the project. In an
+application, which nobody else installs, it is reported only if the Python code uses streams, CUDA graphs or `torch.compile`.)",
     .bad = R"(#include <ATen/cuda/CUDAContext.h>
 #include <c10/cuda/CUDAGuard.h>
 #include <torch/extension.h>

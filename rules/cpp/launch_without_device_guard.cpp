@@ -2,6 +2,7 @@
 
 #include "analyzer/cpp/cpp_project.h"
 #include "analyzer/cpp/text_scan.h"
+#include "analyzer/project/defaults.h"
 #include "base/text.h"
 #include "rules/cpp/cpp_fixes.h"
 
@@ -44,8 +45,8 @@ std::shared_ptr<Fix> add_guard(const CppFunction& function, std::string_view mas
   return host_code_fix(file, {{{brace.end, brace.end}, guard}}, "c10/cuda/CUDAGuard.h");
 }
 
-void check(const SourceFile& file, const CppProject& project, Reporter& reporter) {
-  if (!contains(file.text(), "<<<")) return;
+void check(const SourceFile& file, const CppProject& project, const Defaults& python, Reporter& reporter) {
+  if (!python.may_leave_current_gpu() || !contains(file.text(), "<<<")) return;
   for (const CppFunction& function : project.graph().outline(file).functions) {
     const CallGraph::Entry* entry = function.launches.empty() ? nullptr : project.graph().unguarded_entry(function);
     if (entry == nullptr) continue;
@@ -70,7 +71,8 @@ extern const Rule kRule{
     .summary = "A launch that Python reaches with no guard for its tensors' GPU.",
     .explanation =
         R"(PyTorch switches to the GPU of the operands for its own ops, and not for those of an extension. With tensors on `cuda:1` while
-GPU 0 is current, the kernel reads memory of another GPU. Callers that set the device first are safe.)",
+GPU 0 is current, the kernel reads memory of another GPU. Callers that set the device first are safe. So in an
+application, which nobody else installs, it is reported only if some Python file may choose a GPU by number without `set_device`.)",
     .bad = R"(#include <ATen/cuda/CUDAContext.h>
 #include <c10/cuda/CUDAGuard.h>
 #include <torch/extension.h>

@@ -51,7 +51,7 @@ bool lies_under(const Module& module, std::string_view folders, const Context& c
 }
 
 bool is_cpu_code(const Context& context) {
-  return lies_under(context.world().module, "/test /dataset /export onnx", context);
+  return lies_under(context.world().module, "/test /dataset /data/transforms /export onnx", context);
 }
 
 bool may_be_given_host_tensors(const Event& op, const Context& context) {

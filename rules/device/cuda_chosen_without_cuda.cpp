@@ -71,7 +71,8 @@ void check_query(const Event& call, Context& context) {
   const auto queries = [](const Event& one) {
     return one.kind == EventKind::Call && one.callee->is(Kind::External) && is_cuda_query(one.callee->text);
   };
-  if (!queries(call) || !is_provided_for(context)) return;
+  // A function that times its work with CUDA events plainly needs one.
+  if (!queries(call) || !is_provided_for(context) || call.site.unit()->mentions.has("elapsed_time")) return;
   // One kind of query is a slip, which is reported once for each function. With several, the script plainly needs a
   // GPU.
   if (std::ranges::any_of(context.events(), [&](const Event* other) {

@@ -49,7 +49,8 @@ void check_every_rank(const Event& load, const Event& use, Context& context) {
   const Module& module = *load.site.module;
   const bool has_ranks = wraps != context.events().end() || belongs_to_ranks(load.site);
   if (!has_ranks || !module.mentions("save") || contains(file, "rank") || contains(lowercase(file), "pretrain") ||
-      is_under_test_of(load.site, "rank master main"))
+      is_under_test_of(load.site, "rank master main") ||
+      (is_under_test_of(load.site, "is_initialized") && load.site.unit()->mentions.has("map_location")))
     return;
   report(load, "every rank loads this onto the one GPU that saved it, and takes memory there", context)
       .note(wraps != context.events().end() ? (*wraps)->site : Site(), "each rank has its own GPU here")

@@ -51,12 +51,20 @@ bool is_moved_by_class(const Stranded& stranded, const Event& op) {
          });
 }
 
+// In `table[index].to(device)`, the author knows that the index comes on the CPU, unless that is the index's device.
+bool is_moved_afterwards(const Event& op) {
+  const Node& member = *op.node().parent();
+  if (!op.node().is(NodeKind::Subscript) || !member.is(NodeKind::Attribute) || member.text() != "to") return false;
+  const Node& call = *member.parent();
+  return call.is(NodeKind::Call) && call.size == 2 && call[1].is(NodeKind::Name);
+}
+
 void check_export(const Event& event, Context& context) {
   const Origin* placed = event.culprit.value->facts.device_origin;
   // Callers mostly move what they hand to such a function, but nobody moves what a module computes.
   if (event.culprit.value->facts.device_certainty != Certainty::StandIn || placed == nullptr ||
       placed->site.node->is(NodeKind::Parameter) || event.stack != nullptr || is_cpu_code(context) ||
-      is_under_test_of(event.site, "cuda cpu device gpu"))
+      is_building(event) || is_under_test_of(event.site, "cuda cpu device gpu"))
     return;
   // A flag may be there to move it.
   const auto is_sometimes_moved = [&](const Event* call) {
@@ -109,7 +117,7 @@ void check(const Event& event, Context& context) {
   const Origin* other = event.partner.value->facts.device_origin;
   const bool of_weights = other == nullptr || !other->site.node->is(NodeKind::Parameter);
   if (other != nullptr && first_step(other)->site.node->is(NodeKind::Parameter) &&
-      may_be_given_host_tensors(event, context))
+      (may_be_given_host_tensors(event, context) || is_moved_afterwards(event)))
     return;
   report_stranded(*stranded, event, context)
       .note(last_assignment(event, stranded->site, context), "it could also be moved here")

@@ -80,10 +80,12 @@ const Event* whole_model(const Event* maker) {
 
 // A factory that is given `device=x.device`, or `type_as(x)`, is not to blame for where `x` lies.
 bool follows_another(const Origin& placed) {
-  const Event* other = placed.previous != nullptr ? placed.previous->event : nullptr;
-  if (placed.event == nullptr || other == nullptr || other->result == nullptr ||
-      other->result->find(Kind::Tensor) == nullptr)
-    return false;
+  if (placed.event == nullptr || placed.previous == nullptr) return false;
+  ValueRef target = placed.event->name == "to" ? placed.event->arguments.value(0, "device") : nullptr;
+  if (target != nullptr && target->all([](const Value& one) { return one.is(Kind::Device) && one.inner != nullptr; }))
+    return true;
+  const Event* other = placed.previous->event;
+  if (other == nullptr || other->result == nullptr || other->result->find(Kind::Tensor) == nullptr) return false;
   const Argument* device = placed.event->arguments.named("device");
   return placed.event->name == "type_as" || (device != nullptr && device->value->is(Kind::Device));
 }
@@ -157,6 +159,9 @@ std::optional<Stranded> stranded_by(const Event& event, const Context& context) 
   if (is_conditional(event, *event.culprit.value)) return std::nullopt;
   Stranded stranded = locate(event);
   if (is_placed_by_choice(stranded.maker) || has_moved_since(event, context)) return std::nullopt;
+  if (const Facts& other = event.partner.value->facts;
+      is_named_by_user(other) && is_placed_by_choice(other.device_origin->event))
+    return std::nullopt;
   // A loop's first pass may well replace an empty tensor.
   if (stranded.cause == Stranded::Made && event.in_branch_of_loop && is_empty(stranded.maker)) return std::nullopt;
   // Likewise for a flag that would move a tensor away from what was put on the CPU on purpose.

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "rules/device/cpu_by_default.h"
+#include "rules/device/stranded.h"
 #include "rules/promotion/history.h"
 #include "rules/surroundings.h"
 
@@ -46,8 +47,9 @@ void check_exit(const Event& event, Context& context) {
   if (made == nullptr || (event.kind == EventKind::Collective && event.receiver.value->is_constant(Kind::Str))) return;
   const auto twin = std::ranges::find_if(context.events(), [&](const Event* other) {
     return other->kind == event.kind && other->site.unit() == event.site.unit() &&
-           other->receiver.value == event.receiver.value &&
-           witness(handed_on(*other), [](const Value& one) { return one.is(Kind::Tensor) && follows_users(one); });
+           other->receiver.value == event.receiver.value && witness(handed_on(*other), [](const Value& one) {
+             return one.is(Kind::Tensor) && follows_users(one) && !is_named_by_user(one.facts);
+           });
   });
   if (twin == context.events().end()) return;
   const bool returned = event.kind == EventKind::Return;

@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "analyzer/python/references.h"
+#include "analyzer/python/scopes.h"
+#include "base/text.h"
 #include "rules/typecheck/dtype_test.h"
 
 namespace castlint::rules::isinstance_of_legacy_type {
@@ -23,13 +25,17 @@ bool only_spares_a_cast(const Event& call, const Facts& type) {
   return branch[1].size == 1 && first == fmt::format("{0} = {0}.{1}()", name, info(type.dtype).method);
 }
 
-// The function has just made the tensor on the CPU, so only its dtype is in question.
-bool is_made_on_cpu(const Event& call, const Facts& type) {
-  return type.device == DeviceKind::Cpu && call.arguments[0].value->all([&](const Value& one) {
-    const Origin* placed = one.facts.device_origin;
-    return placed != nullptr && placed->event != nullptr && placed->event->calls("torch.from_numpy") &&
-           placed->site.unit() == call.site.unit();
-  });
+// Of a tensor that goes to NumPy, or comes from it or from a file, only the dtype is in question. A function that goes
+// on to `data_parallel` means the device.
+bool is_on_that_device(const Event& call, const Facts& type) {
+  const auto has = [&](std::string_view word) { return call.site.unit()->mentions.has(word); };
+  const Node* function = enclosing_definition(call.node());
+  if (function == nullptr) return false;
+  if (type.device == DeviceKind::Cuda) return has("data_parallel");
+  const std::string name(call.site.at(call.node()[1]).text());
+  const std::string_view code = call.site.at(*function).text();
+  return contains(code, name + ".numpy()") ||
+         ((contains(code, name + " = torch.from_numpy(") || has("map_location")) && !has("cuda") && !has("to"));
 }
 
 void check(const Event& call, Context& context) {
@@ -37,7 +43,8 @@ void check(const Event& call, Context& context) {
   bool reported = false;
   for_each_member(*call.arguments[1].value, [&](const Value& member, const Value* holder, bool) {
     if (!member.is(Kind::LegacyType) || member.legacy().is_base() || std::exchange(reported, true) ||
-        guards_raw_pointer(call.site) || only_spares_a_cast(call, member.facts) || is_made_on_cpu(call, member.facts))
+        guards_raw_pointer(call.site) || only_spares_a_cast(call, member.facts) ||
+        is_on_that_device(call, member.facts))
       return;
     context
         .report(call.site, fmt::format("`isinstance` against `{}` tests the device and layout as well as the dtype",
@@ -63,7 +70,7 @@ extern const Rule kRule{
     .explanation =
         R"(Such a test is true only for a dense tensor on the class's own device type, so it is silently false for
 sparse tensors and on any other accelerator. A function that hands `data_ptr()` to ctypes means exactly that, and is not
-reported. Nor is a test that only spares a cast or a move.
+reported. Nor is a test that only spares a cast or a move, or one in a function that plainly works on that device.
 
 When the classes cover both the CPU and CUDA, the fix tests the dtype alone. When they name one device type, it keeps
 that test, for you to delete if it was not meant.)",

@@ -160,6 +160,8 @@ void check_dtypes(Event& event, std::span<const Given> given, DeviceKind device)
   if (device == DeviceKind::Meta || event.op->base_name == "requires_grad" || std::ranges::none_of(given, typed) ||
       std::ranges::any_of(event.arguments, [&](const Argument& one) { return leaves_the_table(*event.op, one); }))
     return;
+  // Given a probability, `bernoulli` only takes its shape and dtype from the tensor.
+  if (event.op->base_name == "bernoulli" && event.arguments.value(1, "p") != nullptr) return;
   // `embedding_bag` also takes its first two arguments the other way round.
   if (event.op->name == "torch.nn.functional.embedding_bag" && given.size() > 1 &&
       given[1].argument.value->facts.dtype == Dtype::Int64)

@@ -55,7 +55,10 @@ ValueRef cast(Interpreter& ev, const Call& call, ValueRef tensor, std::string_vi
     if (tensor->facts.role == Role::Parameter && tensor->origin != nullptr &&
         placement.facts.device != tensor->facts.device)
       placement.facts.left_behind = true;
-    if (!unchanged || placement.facts.device != tensor->facts.device) placement.facts.role = Role::Plain;
+    const bool untouched =
+        placement.origin == tensor->origin && placement.facts.device_origin == tensor->facts.device_origin;
+    if (!untouched && (!unchanged || placement.facts.device != tensor->facts.device))
+      placement.facts.role = Role::Plain;
     ValueRef result =
         ev.values().make({.kind = Kind::Tensor,
                           .certainty = tensor->certainty,
@@ -101,7 +104,11 @@ ValueRef export_values(Interpreter& ev, const Call& call, ValueRef tensor, std::
   if (name == "numpy") mark_written(ev, tensor);
   if (name == "numpy" && facts.device == DeviceKind::Unknown) ev.machine().mixes_unknown = true;
   const bool away = facts.device == DeviceKind::Cuda || (ev.scenario().stand_ins && is_on_stand_in(*tensor));
-  if (name == "numpy" && call.arguments.empty() && (away || (facts.requires_grad && records_grad(ev)))) {
+  // Where only some paths leave it in the graph, a shape or a setting that is not known decides which is taken.
+  ValueRef all = call.event.receiver.value != nullptr ? call.event.receiver.value : tensor;
+  const auto is_detached = [](const Value& one) { return one.is(Kind::Tensor) && !one.facts.requires_grad; };
+  const bool in_graph = facts.requires_grad && records_grad(ev) && all->find(is_detached) == nullptr;
+  if (name == "numpy" && call.arguments.empty() && (away || in_graph)) {
     refuse(ev, call.site(), "numpy", away ? Refusal::NotOnHost : Refusal::NeedsDetach, tensor, nullptr,
            lost_if(tensor->certainty == Certainty::Lost))
         .culprit.node = call.event.receiver.node;
@@ -199,6 +206,8 @@ ValueRef tensor_attribute(Interpreter& ev, ValueRef tensor, std::string_view nam
   if (name == "data") facts.requires_grad = false;
   if (one_of(name, {"data", "T", "mT", "H", "mH"})) return view_of(ev, *tensor, facts);
   if (name == "real" || name == "imag") {
+    // Whatever was assumed of it, it is complex, and casting a model to half precision leaves such tensors alone.
+    if (ev.assumes_half() && is_half(facts.dtype)) facts.dtype = Dtype::Unknown;
     if (category(facts.dtype) == Category::Complex)
       facts.dtype = facts.dtype == Dtype::Complex64 ? Dtype::Float32 : Dtype::Float64;
     return view_of(ev, *tensor, facts);
