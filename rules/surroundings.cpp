@@ -42,7 +42,8 @@ bool is_in_try(Site site) {
 
 bool is_for_other_callers(const Event& op, const Origin* cause) {
   if (op.stack == nullptr || op.condition == op.stack->event->condition ||
-      (cause != nullptr && cause->site.unit() == op.site.unit()))
+      (cause != nullptr && cause->site.unit() == op.site.unit() &&
+       enclosing_definition(*cause->site.node) == enclosing_definition(op.node())))
     return false;
   for (const Node* inner = &op.node(); inner->parent() != nullptr; inner = inner->parent()) {
     const Node& outer = *inner->parent();

@@ -1,6 +1,7 @@
 #include "analyzer/evaluator/evaluator.h"
 #include "analyzer/infer/limits.h"
 #include "analyzer/models/models.h"
+#include "analyzer/python/references.h"
 #include "base/text.h"
 
 namespace castlint {
@@ -224,7 +225,10 @@ void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& 
         entries.insert(entries.end(), {index.value, value.value});
       } else {
         next.known = false;
-        next.inner = values_.gather(next.inner, value.value);
+        // What `table[key] = table[key].to(device)` replaces is no witness any more.
+        const Node& store = statement_of(*site.node);
+        const bool updates = store.is(NodeKind::Assign) && site.at(store.back()).text().starts_with(site.text());
+        next.inner = updates ? value.value : values_.gather(next.inner, value.value);
         // It may replace any entry.
         for (size_t entry = 1; !is_key(*index.value) && entry < entries.size(); entry += 2)
           entries[entry] = values_.open(entries[entry]);

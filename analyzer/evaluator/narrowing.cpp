@@ -65,6 +65,13 @@ void Evaluator::narrow(const Node& node, Condition& condition) {
   if (node.size != 2) return;
   const Op op = event->comparison;
   ValueRef other = event->arguments[1].value;
+  // Whatever a tensor's very class is, the side of `type(x) is not torch.Tensor` is for other things.
+  if (subject.value->is(Kind::TypeOf) && other->is_external("torch.Tensor") && subject.node->is(K::Call) &&
+      one_of(op, {Op::Is, Op::IsNot, Op::Equal, Op::NotEqual})) {
+    return narrow_cell(place(subject.node->back()), condition, [&](ValueRef option, bool side) {
+      return option->is(Kind::Tensor) && side == one_of(op, {Op::IsNot, Op::NotEqual}) ? values_.unknown() : option;
+    });
+  }
   // Where a dtype equals one that is not known, what was known of it is no witness of a conflict.
   for (size_t own = 0; own < 2 && one_of(op, {Op::Equal, Op::NotEqual}); ++own) {
     const Node& written = *event->arguments[own].node;

@@ -22,6 +22,19 @@ bool has_call(const Tree& tree) {
   return std::ranges::any_of(tree.nodes, [](const Node& node) { return node.is(NodeKind::Call); });
 }
 
+// Whether a base class calls this method of its own, but only from methods that are overridden.
+bool has_lost_its_callers(const Unit& method, const Class& base, const NameSet& overridden) {
+  bool called = false;
+  for (const Class::Member& member : base.members) {
+    if (member.unit == nullptr || member.unit == &method ||
+        !base.site.module->read(*member.unit).mentions.has(method.name))
+      continue;
+    if (!overridden.has(member.unit->name)) return false;
+    called = true;
+  }
+  return called;
+}
+
 }  // namespace
 
 void Evaluator::run_root(FunctionRef<void()> body) {
@@ -172,7 +185,9 @@ void Evaluator::run_inherited(const Class& cls) {
       if (std::ranges::none_of(members, mentioned) && std::ranges::none_of(attributes, mentioned)) continue;
       ValueRef inherited = class_member(cls, unit->name);
       if (inherited == nullptr || !inherited->is(Kind::Function) || inherited->closure->owner != base) continue;
-      if (std::ranges::none_of(base->site.module->tree(*unit).nodes, is_overridden)) continue;
+      if (std::ranges::none_of(base->site.module->tree(*unit).nodes, is_overridden) ||
+          has_lost_its_callers(*unit, *base, NameSet(members)))
+        continue;
       run_root([&] { run_function(*inherited->closure, unknown_instance(cls), false); });
     }
   }

@@ -54,6 +54,18 @@ bool is_cpu_code(const Context& context) {
   return lies_under(context.world().module, "/test /dataset /data/transforms /export onnx", context);
 }
 
+bool is_only_in_cpu_programs(const Context& context) {
+  const World& world = context.world();
+  if (!world.defaults.is_application()) return false;
+  const std::vector<const Module*> users = world.project.with_dependents({&world.module});
+  const auto says = [&](std::string_view word) {
+    return std::ranges::any_of(users, [&](const Module* user) { return user->mentions(word); });
+  };
+  // A framework may move a model by itself.
+  return says("__main__") &&
+         std::ranges::none_of(words("cuda to device device_map Accelerator Trainer Fabric Runner deepspeed"), says);
+}
+
 bool may_be_given_host_tensors(const Event& op, const Context& context) {
   if (!context.world().defaults.is_application()) return false;
   const auto follows_device = [](Site site) {

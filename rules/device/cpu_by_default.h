@@ -20,5 +20,7 @@ bool is_ever_moved(Site made, const Context& context);
 // A program that runs its model on the CPU has settled the question, and so has a caller that passes CPU tensors. Their
 // ops withdraw the reports on the tensors that they meet.
 void check_callers(const Event& op, Context& context);
+// Whether the root's file belongs to an application's programs, none of which speaks of a device.
+bool is_only_in_cpu_programs(const Context& context);
 
 }  // namespace castlint

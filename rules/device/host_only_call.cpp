@@ -43,6 +43,7 @@ extern const Rule kRule{
     .name = "host-only-call",
     .severity = Severity::Error,
     .fixes = Fixes::Unsafe,
+    .supersedes = "CL311",
     .events = on({EventKind::Op, EventKind::Library}),
     .per_machine = true,
     .check = check,

@@ -119,6 +119,7 @@ void check(const Event& event, Context& context) {
   if (other != nullptr && first_step(other)->site.node->is(NodeKind::Parameter) &&
       (may_be_given_host_tensors(event, context) || is_moved_afterwards(event)))
     return;
+  if (is_only_in_cpu_programs(context)) return;
   report_stranded(*stranded, event, context)
       .note(last_assignment(event, stranded->site, context), "it could also be moved here")
       .rests_on(Certainty::StandIn)
@@ -141,7 +142,7 @@ extern const Rule kRule{
 with what they computed. That raises for a user on a GPU, whether or not the project itself uses one. So do `numpy()` on
 what a module computes, and a layer that `forward` builds for itself. A CPU tensor is also reported where it is returned, sent
 to other ranks or given to a layer, in the place of one that follows the input. Code that the project's own programs run on the CPU
-is not reported, unless they are only its tests and examples.)",
+is not reported, unless they are only its tests and examples. Nor is an application's program that never speaks of a device.)",
     .bad = R"(import torch
 
 

@@ -162,8 +162,10 @@ std::optional<Stranded> stranded_by(const Event& event, const Context& context) 
   if (const Facts& other = event.partner.value->facts;
       is_named_by_user(other) && is_placed_by_choice(other.device_origin->event))
     return std::nullopt;
-  // A loop's first pass may well replace an empty tensor.
-  if (stranded.cause == Stranded::Made && event.in_branch_of_loop && is_empty(stranded.maker)) return std::nullopt;
+  // A loop's first pass may well replace an empty tensor, and callers test for one that they are given.
+  const bool handed_on = stranded.site.unit() != event.site.unit() && stranded.site.unit()->name != "__init__";
+  if (stranded.cause == Stranded::Made && (event.in_branch_of_loop || handed_on) && is_empty(stranded.maker))
+    return std::nullopt;
   // Likewise for a flag that would move a tensor away from what was put on the CPU on purpose.
   if (stranded.cause == Stranded::Moved && event.culprit.value->facts.device == DeviceKind::Cpu &&
       event.culprit.value->facts.role != Role::Plain && is_conditional(event, *event.partner.value))

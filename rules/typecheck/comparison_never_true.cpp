@@ -105,7 +105,8 @@ void check_sides(const Event& event, const Argument& subject, const Argument& ot
     };
     if (always(event, *other.value, is_factory))
       report("a function that makes tensors is not their type").help("use `isinstance` with `torch.Tensor`");
-    if (always(event, *other.value, [](const Value& option) { return option.is(Kind::Dtype); }))
+    // A helper may take types from some callers and dtypes from others.
+    if (event.general && always(event, *other.value, [](const Value& option) { return option.is(Kind::Dtype); }))
       report("a dtype is not the type of a tensor");
     if (!always(event, *other.value, never)) return;
     Report& made = report("the type of every tensor is `torch.Tensor` or a subclass");
