@@ -68,6 +68,28 @@ bool needs_two_choices(const Event& op) {
   return false;
 }
 
+bool is_chosen_elsewhere(const Event& op) {
+  if (one_of(op.refusal, {Refusal::None, Refusal::Devices, Refusal::NotOnHost, Refusal::NeedsDetach})) return false;
+  const auto is_choice = [&](const Event& made) {
+    if (made.site.unit() == op.site.unit()) return false;
+    const auto is_open_dtype = [](const Argument& given) {
+      return given.value->is(Kind::Union) && given.value->all(Kind::Dtype);
+    };
+    if (std::ranges::any_of(made.arguments, is_open_dtype)) return true;
+    // A function that is still running has led to the op by that very branch.
+    for (const CallStack* caller = op.stack; caller != nullptr; caller = caller->outer) {
+      if (caller == made.stack) return false;
+    }
+    return made.stack != nullptr && made.stack->event != nullptr && made.condition != made.stack->event->condition;
+  };
+  for (ValueRef operand : {op.culprit.value, op.partner.value}) {
+    for (const Origin* step = operand != nullptr ? operand->origin : nullptr; step != nullptr; step = step->previous) {
+      if (step->event != nullptr && is_choice(*step->event)) return true;
+    }
+  }
+  return false;
+}
+
 const Node* unread_parameter(Site site, std::string_view name) {
   const Node* function = enclosing_definition(*site.node);
   if (function == nullptr || !function->is(NodeKind::Function) || site.unit()->mentions.has("locals")) return nullptr;

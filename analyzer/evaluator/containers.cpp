@@ -1,7 +1,6 @@
 #include "analyzer/evaluator/evaluator.h"
 #include "analyzer/infer/limits.h"
 #include "analyzer/models/models.h"
-#include "analyzer/python/references.h"
 #include "base/text.h"
 
 namespace castlint {
@@ -225,10 +224,11 @@ void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& 
         entries.insert(entries.end(), {index.value, value.value});
       } else {
         next.known = false;
-        // What `table[key] = table[key].to(device)` replaces is no witness any more.
-        const Node& store = statement_of(*site.node);
-        const bool updates = store.is(NodeKind::Assign) && site.at(store.back()).text().starts_with(site.text());
-        next.inner = updates ? value.value : values_.gather(next.inner, value.value);
+        // What `table[key] = table[key].to(device)` replaces is no witness any more, and nor is what replaces it.
+        const Node* store = site.node != nullptr && site.node->is(NodeKind::Subscript) ? site.node->parent() : nullptr;
+        const bool updates =
+            store != nullptr && store->is(NodeKind::Assign) && site.at(store->back()).text().starts_with(site.text());
+        next.inner = updates ? values_.unknown() : values_.gather(next.inner, value.value);
         // It may replace any entry.
         for (size_t entry = 1; !is_key(*index.value) && entry < entries.size(); entry += 2)
           entries[entry] = values_.open(entries[entry]);

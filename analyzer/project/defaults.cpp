@@ -45,6 +45,7 @@ bool names_another_gpu(const Module& module) {
       at = text.find(start, at + 1);
     return at != std::string_view::npos;
   };
+  if (contains(text, ".to(1") || contains(text, "device(1") || contains(text, "device=1")) return true;
   return is_continued("cuda:", '0') || is_continued(".cuda(", ')') || module.mentions("device_map") ||
          contains(text, "device(\"cuda\",") || contains(text, "device('cuda',") || contains(text, "rank)") ||
          contains(text, "\"--device") || contains(text, "'--device");
@@ -78,7 +79,7 @@ uint32_t Defaults::setters_in(const Module& module) {
   }
   if (module.mentions("device") && contains(module.source().text(), "with torch.device(")) bits |= kSetsDevice;
   if (module.mentions("cache_enabled") || module.mentions("set_autocast_cache_enabled")) bits |= kSetsAutocastCache;
-  if (module.mentions("__main__") && !module.is_test()) bits |= kRuns;
+  if (module.mentions("__main__") && !module.is_test() && !module.path().ends_with("/setup.py")) bits |= kRuns;
   if (uses_streams(module)) bits |= kUsesStreams;
   if (names_another_gpu(module)) bits |= kNamesGpu;
   if (holds_legacy_amp_class(module)) bits |= kHoldsAmpClass;

@@ -58,12 +58,16 @@ bool is_only_in_cpu_programs(const Context& context) {
   const World& world = context.world();
   if (!world.defaults.is_application()) return false;
   const std::vector<const Module*> users = world.project.with_dependents({&world.module});
+  const std::vector<bool> imported = world.project.with_dependencies(users);
   const auto says = [&](std::string_view word) {
-    return std::ranges::any_of(users, [&](const Module* user) { return user->mentions(word); });
+    return std::ranges::any_of(world.project.modules(), [&](const auto& module) {
+      return imported[world.project.index_of(*module)] && module->mentions(word);
+    });
   };
   // A framework may move a model by itself.
   return says("__main__") &&
-         std::ranges::none_of(words("cuda to device device_map Accelerator Trainer Fabric Runner deepspeed"), says);
+         std::ranges::none_of(
+             words("cuda to set_default_device device_map Accelerator Trainer Fabric Runner deepspeed"), says);
 }
 
 bool may_be_given_host_tensors(const Event& op, const Context& context) {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analyzer/python/references.h"
 #include "base/text.h"
 #include "rules/report.h"
 #include "rules/templates.h"
@@ -28,6 +29,13 @@ bool is_of_caller(const Argument& side) {
   }) != nullptr;
 }
 
+// The test may be there to give the index that is missing, or be of a device that was made from a `type`.
+bool is_meant(const Event& event) {
+  const Node& branch = statement_of(event.node());
+  return event.site.unit()->mentions.has("type") ||
+         (branch.is(NodeKind::If) && contains(event.site.at(branch[1]).text(), "cuda"));
+}
+
 void check(const Event& event, Context& context) {
   if (!one_of(event.comparison, {Op::Equal, Op::NotEqual}) || !event.general) return;
   const bool plain_first = is_plain_cuda(event.arguments[0]);
@@ -40,7 +48,7 @@ void check(const Event& event, Context& context) {
                                         "index, and `torch.device(\"cuda\")` has none",
                                         result))
         .help("compare its `.type` with \"cuda\"");
-  } else if (is_of_caller(subject)) {
+  } else if (is_of_caller(subject) && !is_meant(event)) {
     context.report(event.site, fmt::format("this comparison is {} for a caller that asks for \"cuda:0\"", result))
         .help("compare its `.type` with \"cuda\"")
         .as_warning();

@@ -1,17 +1,20 @@
 #include <fmt/core.h>
 
+#include "analyzer/python/references.h"
+#include "analyzer/python/scopes.h"
 #include "base/text.h"
 #include "rules/report.h"
 
 namespace castlint::rules::first_gpu_is_false {
 namespace {
 
-// `device.index or -1`. Nothing else that has an `index` can be tested for truth: it is a method, or one of pandas.
+// `device.index or -1`.
 void check_default(const Event& test, Context& context) {
   const Node& choice = *test.node().parent();
   if (!test.node().is(NodeKind::Attribute) || test.node().text() != "index" || !choice.is(NodeKind::Logical) ||
       choice.op != Op::Or || &choice[0] != &test.node() || test.site.at(choice[1]).text() != "-1")
     return;
+  if (!contains(lowercase(test.site.text()), "dev")) return;
   context.report(test.site.at(choice), "GPU 0 gets the default that is meant for no index: 0 is false")
       .help("test `is None`");
 }
@@ -19,7 +22,8 @@ void check_default(const Event& test, Context& context) {
 // The argument that is the number of a GPU.
 const Argument* index_in(const Event& call) {
   if (call.name == "cuda") return call.arguments.find(0, "device");
-  return call.calls("torch.device") ? call.arguments.find(1, "index") : nullptr;
+  ValueRef type = call.calls("torch.device") ? call.arguments.value(0, "type") : nullptr;
+  return type != nullptr && type->text == "cuda" ? call.arguments.find(1, "index") : nullptr;
 }
 
 // `if gpu: model.cuda(gpu)`, where the other side leaves it on the CPU.
@@ -32,9 +36,12 @@ void check_use(const Event& call, Context& context) {
     const bool is_if = outer.is(NodeKind::If);
     if ((!is_if && !outer.is(NodeKind::Conditional)) || inner != &outer[is_if ? 1 : 0]) continue;
     const Node& test = outer[is_if ? 0 : 1];
-    const std::string_view rest =
-        call.site.module->source().text({std::max(inner->span.end, test.span.end), outer.span.end});
-    if (call.site.at(test).text() != written || contains(rest, "cuda")) continue;
+    if (call.site.at(test).text() != written) continue;
+    // Another mention may be the way to GPU 0.
+    const Node* function = enclosing_definition(outer);
+    std::string rest(call.site.at(function != nullptr ? *function : statement_of(outer)).text());
+    rest = replace_all(replace_all(rest, call.site.at(*inner).text(), ""), "cuda.is_available", "");
+    if (contains(rest, "cuda")) continue;
     context.report(call.site.at(test), fmt::format("GPU 0 is taken for no GPU: `{}` is false when it is 0", written))
         .note(call.site, "it is the number of a GPU here")
         .help("test `is not None`");

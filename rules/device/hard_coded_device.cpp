@@ -58,9 +58,14 @@ void check_fallback(const Event& call, Context& context) {
     const Node& value = store->node().parent()->back();
     const Node& choice = value.is(NodeKind::Call) && value.size == 2 && value[0].text() == "device" ? value[1] : value;
     if (!choice.is(NodeKind::Conditional) || choice[2].text() != "cpu" || store->site.at(choice[0]).text() != wanted ||
-        store->site.text() == wanted || store->site.at(choice[1]).text() != "torch.cuda.is_available()" ||
+        store->site.at(choice[1]).text() != "torch.cuda.is_available()" ||
         is_under_test_of(call.site, "cuda gpu device cpu"))
       continue;
+    const auto rebinds = [&](const Event* other) {
+      return other->kind == EventKind::Store && other->stack == nullptr && other->site.text() == wanted &&
+             other->node().span.begin >= store->node().parent()->span.begin;
+    };
+    if (std::ranges::any_of(context.events(), rebinds)) continue;
     context.report(call.site.at(*target), "this is the device that was asked for, not the one that allows for no GPU")
         .note(store->site, "the CPU takes its place here")
         .help(fmt::format("use `{}` here", store->site.text()));

@@ -23,7 +23,7 @@ Report& report(const Event& load, std::string message, Context& context) {
 // A method of a class that both saves and talks to other ranks, as a trainer does.
 bool belongs_to_ranks(Site load) {
   const Module& module = *load.module;
-  if (load.unit()->parent < 0) return false;
+  if (load.unit()->parent < 0 || !(module.mentions("cuda") || module.mentions("device"))) return false;
   const auto members = module.body(&module.units()[load.unit()->parent]).units();
   const auto calls = [&](std::string_view name, std::string_view path) {
     return std::ranges::any_of(members, [&](const Unit* member) {
@@ -39,13 +39,25 @@ bool belongs_to_ranks(Site load) {
           calls("DistributedDataParallel", "torch."));
 }
 
+// As it is written, in the call or where its variable is last set.
+std::string_view spelling_of_file(const Event& load) {
+  if (load.arguments.empty()) return "";
+  const Node& given = *load.arguments[0].node;
+  const std::vector<const Node*> bindings = given.is(NodeKind::Name)
+                                                ? bindings_visible_at(*load.site.module, given, given.text())
+                                                : std::vector<const Node*>();
+  return load.site
+      .at(!bindings.empty() && bindings.back()->parent()->is(NodeKind::Assign) ? *bindings.back()->parent() : given)
+      .text();
+}
+
 void check_every_rank(const Event& load, const Event& use, Context& context) {
   const auto wraps = std::ranges::find_if(context.events(), [](const Event* call) {
     return call->kind == EventKind::Call && call->callee->is(Kind::External) &&
            call->callee->text.ends_with(".DistributedDataParallel") && call->arguments.named("device_ids") != nullptr;
   });
   // Only what the program saved itself is known to come from a GPU. A file for each rank comes from the right one.
-  const std::string_view file = load.arguments.empty() ? "" : load.site.at(*load.arguments[0].node).text();
+  const std::string_view file = spelling_of_file(load);
   const Module& module = *load.site.module;
   const bool has_ranks = wraps != context.events().end() || belongs_to_ranks(load.site);
   if (!has_ranks || !module.mentions("save") || contains(file, "rank") || contains(lowercase(file), "pretrain") ||
@@ -97,7 +109,8 @@ void check_converter(const Event& load, Context& context) {
            load.node().parent()->is(NodeKind::Assign) &&
            load.site.at(node[0]).text() == load.site.at((*load.node().parent())[0]).text();
   };
-  const auto save = std::ranges::find_if(context.events(), [](const Event* call) { return call->calls("torch.save"); });
+  const auto save = std::find_if(std::ranges::find(context.events(), &load), context.events().end(),
+                                 [](const Event* call) { return call->calls("torch.save"); });
   if (save == context.events().end() || std::ranges::none_of(module.tree(*load.site.unit()).nodes, opens_weights))
     return;
   report(load, "with no GPU, this raises for a checkpoint that was saved from one, though the program needs none",

@@ -51,6 +51,15 @@ bool is_moved_by_class(const Stranded& stranded, const Event& op) {
          });
 }
 
+// A caller that reads what it gets with `numpy()`, and moves nothing, runs on the CPU.
+bool is_called_for_numpy(const Event& op) {
+  for (const CallStack* caller = op.stack; caller != nullptr; caller = caller->outer) {
+    const NameSet& said = caller->call.unit()->mentions;
+    if (said.has("numpy") && !said.has("cpu") && !said.has("to") && !said.has("device")) return true;
+  }
+  return false;
+}
+
 // In `table[index].to(device)`, the author knows that the index comes on the CPU, unless that is the index's device.
 bool is_moved_afterwards(const Event& op) {
   const Node& member = *op.node().parent();
@@ -119,7 +128,10 @@ void check(const Event& event, Context& context) {
   if (other != nullptr && first_step(other)->site.node->is(NodeKind::Parameter) &&
       (may_be_given_host_tensors(event, context) || is_moved_afterwards(event)))
     return;
-  if (is_only_in_cpu_programs(context)) return;
+  if (is_named_by_user(event.partner.value->facts) &&
+      (is_under_test_of(event.site, "dev cpu cuda gpu") || is_ever_moved(stranded->site, context)))
+    return;
+  if (is_called_for_numpy(event) || is_only_in_cpu_programs(context)) return;
   report_stranded(*stranded, event, context)
       .note(last_assignment(event, stranded->site, context), "it could also be moved here")
       .rests_on(Certainty::StandIn)

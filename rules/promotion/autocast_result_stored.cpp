@@ -24,7 +24,7 @@ void check(const Event& store, Context& context) {
   const Origin* input = target.origin != nullptr && is_assumed_half(target) ? creation_of(target) : nullptr;
   if (input == nullptr || !input->site.node->is(NodeKind::Parameter) || store.site.module->mentions("autocast")) return;
   const Event* maker = lowered_maker(*store.operands[1].value, store, context);
-  if (maker == nullptr) return;
+  if (maker == nullptr || lowered_maker(target, store, context) != nullptr) return;
   Report& report = context.report(
       store.site,
       fmt::format("under autocast this raises for a float32 `{}`: what is written is half, and must have the "

@@ -16,38 +16,50 @@ bool has_same_operands(const Event& a, const Event& b) {
          a.operands[0].value->id == b.operands[0].value->id;
 }
 
-// Whether a cast, a rounding or code that is not followed may take the fraction away. An op that refuses it is an
-// error.
+// Whether a cast, a rounding or code that is not followed may take the fraction away, or it is an angle. An op that
+// refuses it is an error.
 bool is_settled(const Event& division, const Context& context) {
-  std::vector<uint32_t> results;
-  for (const Event* op : context.events()) {
-    if (op->kind == EventKind::Op && op->site.node == division.site.node) results.push_back(op->result->id);
-  }
-  const auto is_quotient = [&](const Argument& given) {
+  const Node& store = *division.node().parent();
+  std::vector<uint32_t> fractions;  // the quotient, and what is made from it
+  const auto holds_fraction = [&](const Argument& given) {
     const auto is_it = [&](ValueRef whole) {
-      return whole->find([&](const Value& one) { return std::ranges::count(results, one.id) > 0; }) != nullptr;
+      return whole->find([&](const Value& one) { return std::ranges::count(fractions, one.id) > 0; }) != nullptr;
     };
     return given.value != nullptr && (is_it(given.value) || std::ranges::any_of(given.value->items, is_it));
   };
   const auto rounds = [](std::string_view name) {
-    return one_of(name,
-                  {"floor", "floor_", "trunc", "trunc_", "round", "int", "long", "to", "type", "type_as", "item"});
+    return std::ranges::count(
+               words("floor floor_ trunc trunc_ ceil round int long short byte to type type_as item numpy tolist "
+                     "__setitem__ copy_ sin cos"),
+               name) > 0;
   };
-  return std::ranges::any_of(context.events(), [&](const Event* call) {
-    if (call->refusal != Refusal::None && is_quotient(call->culprit)) return true;
-    if (call->kind != EventKind::Call ||
-        (!is_quotient(call->receiver) && std::ranges::none_of(call->arguments, is_quotient)))
-      return false;
-    return rounds(call->name) || !one_of(call->callee->kind, {Kind::External, Kind::Method}) ||
-           rounds(last_component(call->callee->text)) || (call->chained() != nullptr && rounds(call->chained()->name));
-  });
+  for (const Event* event : context.events()) {
+    // Indexing makes no event.
+    const Node* whole = event->receiver.node;
+    while (whole != nullptr && whole->is(NodeKind::Subscript)) whole = &(*whole)[0];
+    const bool indexed = whole != nullptr && store.is(NodeKind::Assign) && event->site.unit() == division.site.unit() &&
+                         event->site.at(*whole).text() == division.site.at(store[0]).text();
+    const bool given =
+        indexed || holds_fraction(event->receiver) || std::ranges::any_of(event->arguments, holds_fraction);
+    if (given && event->refusal != Refusal::None) return true;
+    if (given && event->kind == EventKind::Op && rounds(last_component(event->op->name))) return true;
+    if (given && event->kind == EventKind::Call &&
+        (rounds(event->name) || !one_of(event->callee->kind, {Kind::External, Kind::Method}) ||
+         rounds(last_component(event->callee->text))))
+      return true;
+    if ((!given && event->site.node != division.site.node) || event->result == nullptr) continue;
+    for (ValueRef made : event->result->options()) {
+      if (made->is(Kind::Tensor)) fractions.push_back(made->id);
+    }
+  }
+  return false;
 }
 
 void check(const Event& division, Context& context) {
   if (division.stack != nullptr || !one_of(division.op->base_name, {"div", "true_divide"}) ||
       division.arguments.size() != 2 || division.operands.size() != 2 ||
       !division.operands[0].value->is(Kind::Tensor) ||
-      category(division.operands[0].value->facts.dtype) >= Category::Float ||
+      category(division.operands[0].value->facts.dtype) != Category::Integer ||
       context.versions().torch.all_before(kTrueDivisionSince))
     return;
   const auto remainder = std::ranges::find_if(context.events(), [&](const Event* other) {

@@ -24,11 +24,12 @@ void check(const Event& op, Context& context) {
   if (!torch.below || op.operands.empty()) return;
   const Value& tensor = *op.operands[0].value;
   for (const Gap& gap : kGaps) {
-    if (tensor.facts.dtype != gap.dtype || tensor.facts.guessed() || tensor.facts.device == DeviceKind::Cpu ||
-        !torch.all_have(gap.from) || !torch.all_before(gap.until) ||
-        std::ranges::count(words(gap.ops), op.op->base_name) == 0 ||
+    if (tensor.facts.dtype != gap.dtype || tensor.facts.guessed() ||
+        one_of(tensor.facts.device, {DeviceKind::Cpu, DeviceKind::Meta}) || !torch.all_have(gap.from) ||
+        !torch.all_before(gap.until) || std::ranges::count(words(gap.ops), op.op->base_name) == 0 ||
         is_under_test_of(op.site, "cuda cpu device version"))
       continue;
+    if (is_in_try(op.site)) continue;
     Report& report = context.report(
         op.site, fmt::format("on CUDA, `{}` raises for {} before PyTorch {}, and the project allows no later release",
                              op.op->base_name, name_of(gap.dtype), gap.until.text()));

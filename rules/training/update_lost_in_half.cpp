@@ -42,7 +42,7 @@ void check_average(const Event& op, Context& context) {
   const Node& outer = *op.node().parent();
   if (op.op->returns != Returns::Self && !(outer.is(NodeKind::Binary) && outer.op == Op::Add)) return;
   // A weighted sum that goes to an unknown caller need not be kept.
-  if (op.stack == nullptr && outer.parent()->is(NodeKind::Return)) return;
+  if (op.stack == nullptr && outer.is(NodeKind::Binary) && outer.parent()->is(NodeKind::Return)) return;
   const size_t factor = op.operands[0].value->is_number() ? 0 : 1;
   check_share(op.site, *op.operands[1 - factor].value, 1 - op.operands[factor].value->number().value_or(1), context);
 }

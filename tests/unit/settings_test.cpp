@@ -21,6 +21,18 @@ class Gating : public testing::Test {
   Sandbox box_;
 };
 
+TEST_F(Gating, WhatAHelperChoseUnderAnOpenTestIsOnlyAWarning) {
+  const auto status_with = [&](const std::string& test) {
+    box_.write("images.py", "import torch\n\n\ndef load(picture):\n    if " + test +
+                                ":\n        return torch.zeros(4, dtype=torch.int16)\n    raise ValueError\n\n\n"
+                                "def train(picture):\n    return load(picture).mean()\n");
+    EXPECT_THAT(box_.run("check images.py").out, HasSubstr("CL407"));
+    return box_.run("check images.py --fail-on error").status;
+  };
+  EXPECT_EQ(status_with("True"), 1);
+  EXPECT_EQ(status_with("picture.mode == 'I'"), 0);
+}
+
 TEST_F(Gating, FailOnAndSeverityDecideTheStatus) {
   box_.write("old.py", kOld);
   EXPECT_EQ(box_.run("check").status, 1);

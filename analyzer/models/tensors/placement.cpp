@@ -92,7 +92,11 @@ ValueRef with_placement(Interpreter& ev, ValueRef dtype, ValueRef device, const 
         place_device(placement.facts, *one_device,
                      through(one_device->is(Kind::Str) ? one_device->origin : one_device->facts.device_origin));
       }
-      if (ev.scenario().stand_ins && one_device != one_dtype && is_users_choice(*one_device))
+      // The first of several arguments of `to` may be a dtype.
+      const Arguments given = here->event != nullptr ? here->event->arguments : Arguments();
+      const bool surely = one_device != one_dtype &&
+                          (one_device->is(Kind::Device) || given.named("device") != nullptr || given.positional() == 1);
+      if (ev.scenario().stand_ins && surely && is_users_choice(*one_device))
         placement.facts.device_certainty = Certainty::StandIn;
       if (!one_device->is(Kind::None) && placement.facts.device == DeviceKind::Cuda) ev.need_cuda();
       return make(placement);
