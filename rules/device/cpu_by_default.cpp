@@ -59,15 +59,15 @@ bool is_only_in_cpu_programs(const Context& context) {
   if (!world.defaults.is_application()) return false;
   const std::vector<const Module*> users = world.project.with_dependents({&world.module});
   const std::vector<bool> imported = world.project.with_dependencies(users);
-  const auto says = [&](std::string_view word) {
+  const auto says = [&](std::string_view text) {
     return std::ranges::any_of(world.project.modules(), [&](const auto& module) {
-      return imported[world.project.index_of(*module)] && module->mentions(word);
+      return imported[world.project.index_of(*module)] && contains(module->source().text(), text);
     });
   };
   // A framework may move a model by itself.
   return says("__main__") &&
-         std::ranges::none_of(
-             words("cuda to set_default_device device_map Accelerator Trainer Fabric Runner deepspeed"), says);
+         std::ranges::none_of(words("cuda .to( default_device device_map Accelerator Trainer Fabric Runner deepspeed"),
+                              says);
 }
 
 bool may_be_given_host_tensors(const Event& op, const Context& context) {

@@ -38,12 +38,20 @@ bool is_on_that_device(const Event& call, const Facts& type) {
          ((contains(code, name + " = torch.from_numpy(") || has("map_location")) && !has("cuda") && !has("to"));
 }
 
+// After `isinstance(x, torch.Tensor) or`, the test changes nothing.
+bool is_redundant(const Event& call) {
+  const Node& all = *call.node().parent();
+  return all.is(NodeKind::Logical) && all.op == Op::Or &&
+         call.site.at(all[0]).text() ==
+             fmt::format("isinstance({}, torch.Tensor)", call.site.at(call.node()[1]).text());
+}
+
 void check(const Event& call, Context& context) {
   if (!call.calls("builtins.isinstance") || call.indirect || call.arguments.positional() != 2) return;
   bool reported = false;
   for_each_member(*call.arguments[1].value, [&](const Value& member, const Value* holder, bool) {
     if (!member.is(Kind::LegacyType) || member.legacy().is_base() || std::exchange(reported, true) ||
-        guards_raw_pointer(call.site) || only_spares_a_cast(call, member.facts) ||
+        guards_raw_pointer(call.site) || is_redundant(call) || only_spares_a_cast(call, member.facts) ||
         is_on_that_device(call, member.facts))
       return;
     context
