@@ -50,8 +50,8 @@ def row(op: catalogue.Op, outcomes: Mapping[str, str]) -> list[str]:
         raise SystemExit(f"the example for {op.name} runs on no dtype")
     combine = probe.combination(op, results)
     autocasts = [probe.autocasting(op, device, combine) for device in ("cpu", "cuda")]
-    if op.name == "torch.nn.LSTM":
-        # It is lowered only where the processor has oneDNN's kernel for that dtype.
+    if re.search(r"\.(LSTM|Transformer\w*|cov|corrcoef)$", op.name):
+        # On the CPU these are made of other ops, and which of those autocast lowers varies with inputs and processors.
         autocasts[0] = "unknown"
     verdicts = {kinds: outcome != probe.FAILS for kinds, outcome in outcomes.items()}
     rules = refusals.rules(verdicts, refusals.free_without_dimensions(op, outcomes))
