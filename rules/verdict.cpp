@@ -24,7 +24,7 @@ bool judge(Report& report, const Event& event, const Trace& trace, const Module&
       event.partner.value->facts.device == DeviceKind::Cpu)
     return false;
   if (finding.severity == Severity::Error && event.refusal != Refusal::None && needs_two_choices(event)) return false;
-  if (is_chosen_elsewhere(event)) finding.severity = Severity::Warning;
+  if (finding.severity == Severity::Error && is_chosen_elsewhere(event)) finding.severity = Severity::Warning;
   // A test that is kept passes. So where it would raise only if an open condition went one way, that goes the other.
   const auto varies = [](const Argument& given) { return given.value->is(Kind::Union); };
   const bool open = event.by_choice || std::ranges::any_of(event.arguments, varies) ||

@@ -28,9 +28,9 @@ bool multiplies_matrices(const Module& module, const Unit& method) {
 
 bool Evaluator::is_given_half(const Unit& unit, ValueRef receiver) {
   const Module& module = world_.module;
-  const bool cast =
-      receiver != nullptr && models::is_module(*receiver) && models::has_weights(*this, constructed(*receiver->cls));
-  if (receiver != nullptr && models::is_module(*receiver) && multiplies_matrices(module, unit)) return true;
+  const bool of_module = receiver != nullptr && models::is_module(*receiver);
+  const bool cast = of_module && models::has_weights(*this, constructed(*receiver->cls));
+  if (of_module && multiplies_matrices(module, unit)) return true;
   if (unit.name == "forward") return cast;
   // A helper gets what its callers in the file give it, which they may have widened.
   const bool beside_layers = receiver == nullptr && module.mentions("forward");

@@ -45,10 +45,10 @@ bool names_another_gpu(const Module& module) {
       at = text.find(start, at + 1);
     return at != std::string_view::npos;
   };
-  if (contains(text, ".to(1") || contains(text, "device(1") || contains(text, "device=1")) return true;
+  const auto is_written = [&](std::string_view spelling) { return contains(text, spelling); };
   return is_continued("cuda:", '0') || is_continued(".cuda(", ')') || module.mentions("device_map") ||
-         contains(text, "device(\"cuda\",") || contains(text, "device('cuda',") || contains(text, "rank)") ||
-         contains(text, "\"--device") || contains(text, "'--device");
+         std::ranges::any_of(
+             words(R"x(.to(1 device(1 device=1 device("cuda", device('cuda', rank) "--device '--device)x"), is_written);
 }
 
 }  // namespace

@@ -18,8 +18,7 @@ namespace {
 constexpr std::string_view kBehaviourNames =
     "plain returns-argument iterates chains copies calls-argument spawns reads tracing record record-type "
     "loads-settings neutral-context grad-mode autocast changes-context host-only together table float-array image "
-    "pixels loader "
-    "collates tensor-dataset "
+    "pixels loader collates tensor-dataset "
     "part-of-dataset image-dataset transform model pretrained tokenizer metric generator sets-generator-state "
     "distribution optimizer scheduler scaler sharded engine accelerator transformers-trainer fabric lightning-trainer "
     "lightning-module plain-base";

@@ -15,11 +15,11 @@ bool is_plain_cuda(const Argument& side) {
 }
 
 // `x.device`, where `x` is a tensor or a parameter.
-bool is_of_tensor(const Event& event, const Argument& side, const Context& context) {
+bool is_of_tensor(const Argument& side, const Context& context) {
   if (side.node == nullptr || !side.node->is(NodeKind::Attribute) || side.node->text() != "device") return false;
   if (side.value->is(Kind::Unknown))
     return side.value->inner != nullptr && tensor_proof(side.value->inner, context) != Proof::None;
-  return event.general && side.value->is(Kind::Device) && side.value->inner != nullptr;
+  return side.value->is(Kind::Device) && side.value->inner != nullptr;
 }
 
 // A device that is given or named by the caller.
@@ -42,7 +42,7 @@ void check(const Event& event, Context& context) {
   const Argument& subject = event.arguments[plain_first ? 1 : 0];
   if (!plain_first && !is_plain_cuda(event.arguments[1])) return;
   const char* result = event.comparison == Op::Equal ? "false" : "true";
-  if (is_of_tensor(event, subject, context)) {
+  if (is_of_tensor(subject, context)) {
     context
         .report(event.site, fmt::format("on any machine, this comparison is {}: the device of a CUDA tensor has an "
                                         "index, and `torch.device(\"cuda\")` has none",

@@ -28,10 +28,9 @@ bool is_settled(const Event& division, const Context& context) {
     return given.value != nullptr && (is_it(given.value) || std::ranges::any_of(given.value->items, is_it));
   };
   const auto rounds = [](std::string_view name) {
-    return std::ranges::count(
-               words("floor floor_ trunc trunc_ ceil round int long short byte to type type_as item numpy tolist "
-                     "__setitem__ copy_ sin cos"),
-               name) > 0;
+    return one_of(name,
+                  {"floor", "floor_", "trunc",   "trunc_", "ceil",  "round",  "int",         "long",  "short", "byte",
+                   "to",    "type",   "type_as", "item",   "numpy", "tolist", "__setitem__", "copy_", "sin",   "cos"});
   };
   for (const Event* event : context.events()) {
     // Indexing makes no event.

@@ -85,10 +85,11 @@ void note_way(Report& report, const Value& tensor) {
   const auto count = static_cast<size_t>(std::ranges::count_if(way, is_variable));
   size_t variables = 0;
   size_t others = 0;
-  for (const Origin* step : way) {
+  for (size_t index = 0; index < way.size(); ++index) {
+    const Origin* step = way[index];
     const bool passes = step != way[0] && step->event == nullptr;
     // A cast belongs where the way starts, or where a function is done with it.
-    const Origin* next = step != way.back() ? *(std::ranges::find(way, step) + 1) : nullptr;
+    const Origin* next = index + 1 < way.size() ? way[index + 1] : nullptr;
     const bool is_result =
         next != nullptr && next->site.node->is(NodeKind::Return) && next->site.unit() == step->site.unit();
     if (is_variable(step)) {

@@ -32,7 +32,7 @@ void note_way(Report& report, const Value& tensor);
 // Whether the call makes a tensor without elements.
 bool is_empty(const Event* maker);
 
-// `torch.empty(0, ...)`, `torch.empty(1)` and an empty default stand in for a tensor that is not there yet.
+// `torch.empty(0, ...)`, `torch.empty(1)` and a parameter's default stand in for a tensor that is not there yet.
 bool is_placeholder(const Origin& creation);
 // Where the culprit of `op` is last assigned before it, unless that is where it is `made`: the other place to mend it.
 Site last_assignment(const Event& op, Site made, const Context& context);

@@ -27,9 +27,8 @@ void check(const Event& op, Context& context) {
     if (tensor.facts.dtype != gap.dtype || tensor.facts.guessed() ||
         one_of(tensor.facts.device, {DeviceKind::Cpu, DeviceKind::Meta}) || !torch.all_have(gap.from) ||
         !torch.all_before(gap.until) || std::ranges::count(words(gap.ops), op.op->base_name) == 0 ||
-        is_under_test_of(op.site, "cuda cpu device version"))
+        is_under_test_of(op.site, "cuda cpu device version") || is_in_try(op.site))
       continue;
-    if (is_in_try(op.site)) continue;
     Report& report = context.report(
         op.site, fmt::format("on CUDA, `{}` raises for {} before PyTorch {}, and the project allows no later release",
                              op.op->base_name, name_of(gap.dtype), gap.until.text()));
@@ -49,7 +48,8 @@ extern const Rule kRule{
     .summary = "An op is given a dtype for which the pinned PyTorch has no CUDA kernel.",
     .explanation =
         R"(CUDA could not sort bool tensors before PyTorch 2.6, nor take a triangle of a bfloat16 one before 2.1. The CPU could, so tests
-without a GPU pass. A tensor that is known to be on the CPU is not reported.)",
+without a GPU pass. A tensor that is known to be on the CPU is not reported. The releases are taken from PyTorch's pull
+requests, and have not been run on a GPU.)",
     .bad = R"(import torch
 
 

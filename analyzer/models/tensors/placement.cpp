@@ -33,9 +33,12 @@ void absorb(Placement& all, const Placement& next) {
 }
 
 // A device that comes from a parameter or a setting, and not from a tensor that may well lie on the CPU.
-bool is_users_choice(const Value& device) {
+bool is_users_choice(const Value& device, const Event* call) {
   if (device.facts.device != DeviceKind::Unknown) return false;
   if (device.is(Kind::Device)) return device.inner == nullptr;
+  // The first of several arguments of `to` may be a dtype.
+  if (call == nullptr || (call->arguments.named("device") == nullptr && call->arguments.positional() != 1))
+    return false;
   if (device.is(Kind::Str)) return !device.known && device.text.empty();
   return device.is(Kind::Unknown) &&
          (device.inner == nullptr ? device.text.empty() : device.text == "device" && device.inner->is(Kind::Instance));
@@ -92,11 +95,7 @@ ValueRef with_placement(Interpreter& ev, ValueRef dtype, ValueRef device, const 
         place_device(placement.facts, *one_device,
                      through(one_device->is(Kind::Str) ? one_device->origin : one_device->facts.device_origin));
       }
-      // The first of several arguments of `to` may be a dtype.
-      const Arguments given = here->event != nullptr ? here->event->arguments : Arguments();
-      const bool surely = one_device != one_dtype &&
-                          (one_device->is(Kind::Device) || given.named("device") != nullptr || given.positional() == 1);
-      if (ev.scenario().stand_ins && surely && is_users_choice(*one_device))
+      if (ev.scenario().stand_ins && one_device != one_dtype && is_users_choice(*one_device, here->event))
         placement.facts.device_certainty = Certainty::StandIn;
       if (!one_device->is(Kind::None) && placement.facts.device == DeviceKind::Cuda) ev.need_cuda();
       return make(placement);

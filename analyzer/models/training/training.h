@@ -127,9 +127,9 @@ void build_layer(Interpreter& ev, const Call& call, ValueRef module, std::string
 ValueRef run_layer(Interpreter& ev, const Call& call, ValueRef module, std::string_view path);
 
 // parts.cpp
-// `apply`, and the methods that walk a module's parts or weights.
 // One module stands for all the parts of `whole`. What changes it makes the weights of the whole unknown.
 ValueRef any_part(Interpreter& ev, ValueRef whole);
+// `apply`, and the methods that walk a module's parts or weights.
 ValueRef walking_method(Interpreter& ev, const Call& call, ValueRef module, std::string_view name);
 
 }  // namespace castlint::models
