@@ -67,6 +67,15 @@ std::string percent_encoded(std::string_view path) {
   return encoded;
 }
 
+std::vector<std::string_view> names_of(std::string_view text) {
+  std::vector<std::string_view> names;
+  for (size_t at = 0, end = 0; at < text.size(); at = end + 1) {
+    for (end = at; end < text.size() && is_name_char(text[end]);) ++end;
+    if (end > at) names.push_back(text.substr(at, end - at));
+  }
+  return names;
+}
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string text;
   for (size_t i = 0; i < parts.size(); ++i) text.append(i == 0 ? "" : separator).append(parts[i]);

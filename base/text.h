@@ -34,6 +34,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> lines_of(std::string_view text);
 // The runs of characters between white space.
 std::vector<std::string_view> words(std::string_view text);
+// The runs of characters that a name can have.
+std::vector<std::string_view> names_of(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);

@@ -73,7 +73,7 @@ std::vector<Report> check_cpp_files(const Workspace& workspace, Analysis& analys
     for (const Rule* rule : file->settings->rules) {
       const SourceFile* source = rule->check_cpp_text != nullptr ? workspace.cpp().source(file->path) : nullptr;
       reporter.speak_for(*rule);
-      if (source != nullptr) rule->check_cpp_text(*source, workspace.cpp(), workspace.defaults(), reporter);
+      if (source != nullptr) rule->check_cpp_text(*source, workspace.cpp(), reporter);
     }
   }
   return reports;

@@ -20,6 +20,7 @@ struct Options {
   std::optional<Words> severity;          // each is "selector:level"
   std::optional<Words> fixable;
   std::optional<Words> unfixable;
+  std::optional<bool> library;
   std::optional<bool> force_exclude;
   std::optional<bool> fix_only;
   std::optional<bool> fix;
@@ -65,6 +66,7 @@ inline constexpr OptionInfo<bool> kFlagOptions[] = {
     {"fix", &Options::fix, "Apply safe fixes"},
     {"fix-only", &Options::fix_only, "Apply fixes, and neither report nor fail for what is left"},
     {"unsafe-fixes", &Options::unsafe_fixes, "Include fixes that change behaviour or rest on an assumption"},
+    {"library", &Options::library, "Check for callers in other projects too, even where the project has programs"},
     {"force-exclude", &Options::force_exclude, "Leave out excluded files even when they are named"},
     {"respect-gitignore", &Options::respect_gitignore, "Leave out what ignore files name (the default)"},
 };

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "driver/cpp_pass.h"
 #include "driver/python_pass.h"
+#include "driver/relevance.h"
 #include "driver/suppression.h"
 #include "rules/config_maps.h"
 #include "rules/merge.h"
@@ -96,6 +97,7 @@ Analysis analyze(const Workspace& workspace, const Request& request) {
     }
     analysis.findings.push_back(std::move(finding));
   }
+  analysis.irrelevant = drop_irrelevant(analysis.findings, workspace);
   add_unused_suppressions(workspace, suppressions, analysis);
   sort_by_place(analysis.findings);
   workspace.remember(analysis.news, request.hurried);

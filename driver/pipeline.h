@@ -8,6 +8,7 @@ struct Analysis {
   std::vector<Finding> findings;
   CapCounts caps{};
   size_t accepted = 0;                            // findings that the baseline took out
+  size_t irrelevant = 0;                          // warnings that no program of an application can meet
   size_t news = 0;                                // how many things were worked out that the cache lacks
   std::map<std::string, std::string> failures{};  // the path and cause of each C++ file that was not checked
   std::vector<std::pair<std::string, std::string>> warnings{};  // a path, which may be empty, and a message

@@ -166,6 +166,7 @@ Settings SettingsResolver::resolve(const Source& source) const {
   for (const std::string& precision : options.assume_half.value_or(Words())) {
     settings.analysis.assume_half.push_back(precision == "fp16" ? Dtype::Float16 : Dtype::BFloat16);
   }
+  settings.analysis.library = options.library.value_or(!settings.analysis.assume_half.empty());
   settings.analysis.follows_every_call = std::getenv("CASTLINT_FOLLOW_EVERY_CALL") != nullptr;
   if (const std::optional<int> length = options.line_length ? options.line_length : source.line_length)
     settings.analysis.line_length = *length;

@@ -53,6 +53,7 @@ struct Totals {
   size_t unreadable = 0;
   size_t unparsed = 0;
   size_t accepted = 0;
+  size_t irrelevant = 0;
   bool checked_nothing = false;
 };
 std::string summary(Entries entries, const Totals& totals, bool unsafe, bool fixing);

@@ -48,6 +48,9 @@ std::string summary(Entries entries, const Totals& totals, bool unsafe, bool fix
   if (text.empty()) text = totals.checked_nothing ? "Nothing was checked.\n" : "All checks passed!\n";
   if (totals.accepted > 0)
     text += fmt::format("The baseline hides {}.\n", counted(totals.accepted, "finding", "findings"));
+  if (totals.irrelevant > 0)
+    text += fmt::format("No program of the project can meet {}, which `--library` shows.\n",
+                        counted(totals.irrelevant, "warning", "warnings"));
   return text;
 }
 

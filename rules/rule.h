@@ -9,10 +9,11 @@ namespace castlint {
 
 class Context;
 class CppProject;
-class Defaults;
+class Programs;
 class Reporter;
 struct ConfigNode;
 struct CppFact;
+struct Finding;
 
 enum class Severity : uint8_t { Warning, Error };
 enum class Fixes : uint8_t { None, Unsafe, SafeWhereProved };
@@ -50,8 +51,9 @@ struct Rule {
   void (*check_config)(const ConfigNode& map, Reporter& reporter) = nullptr;
   void (*check_cpp)(const CppFact& fact, Reporter& reporter) = nullptr;
   // Called with each checked C++ file, for what its text shows without Clang.
-  void (*check_cpp_text)(const SourceFile& file, const CppProject& project, const Defaults& python,
-                         Reporter& reporter) = nullptr;
+  void (*check_cpp_text)(const SourceFile& file, const CppProject& project, Reporter& reporter) = nullptr;
+  // Whether the programs of an application can meet one of its warnings in code that they reach. By default they can.
+  bool (*concerns)(const Finding& warning, const Programs& programs) = nullptr;
 
   std::string_view summary;
   std::string_view explanation;

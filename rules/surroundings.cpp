@@ -2,15 +2,13 @@
 
 #include "analyzer/python/references.h"
 #include "analyzer/python/scopes.h"
+#include "base/function_ref.h"
 #include "base/text.h"
 
 namespace castlint {
+namespace {
 
-bool is_under_test_of(Site site, std::string_view subjects) {
-  const auto asks = [&](const Node& test) {
-    const std::string text = lowercase(site.at(test).text());
-    return std::ranges::any_of(words(subjects), [&](std::string_view word) { return contains(text, word); });
-  };
+bool is_under(Site site, FunctionRef<bool(const Node&)> asks) {
   // An assertion, or a branch that leaves, guards what follows it.
   const auto guards_the_rest = [&](const Node& earlier) {
     const bool leaves = earlier.is(NodeKind::If) && earlier[1].size > 0 &&
@@ -29,6 +27,22 @@ bool is_under_test_of(Site site, std::string_view subjects) {
       return true;
   }
   return false;
+}
+
+}  // namespace
+
+bool is_under_test_of(Site site, std::string_view subjects) {
+  return is_under(site, [&](const Node& test) {
+    const std::string text = lowercase(site.at(test).text());
+    return std::ranges::any_of(words(subjects), [&](std::string_view word) { return contains(text, word); });
+  });
+}
+
+bool is_under_test_of_name(Site site, std::string_view name) {
+  return is_under(site, [&](const Node& test) {
+    return !test.parent()->is(NodeKind::Assert) && name != "self" &&
+           std::ranges::count(names_of(site.at(test).text()), name) > 0;
+  });
 }
 
 bool is_in_try(Site site) {

@@ -8,6 +8,8 @@ namespace castlint {
 // Whether a branch or a conditional expression around `site`, or an earlier test in its function, mentions one of these
 // words.
 bool is_under_test_of(Site site, std::string_view subjects);
+// Likewise for a test that reads this variable, and is no assertion.
+bool is_under_test_of_name(Site site, std::string_view name);
 // Whether `site` stands in the body of a `try`, or in one of its handlers.
 bool is_in_try(Site site);
 // Whether a callee refuses what it is given only in a branch that is open, and that may be there for other kinds of

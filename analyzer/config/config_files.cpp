@@ -6,6 +6,7 @@
 
 #include "analyzer/config/config_parser.h"
 #include "analyzer/python/footprint.h"
+#include "analyzer/python/name_set.h"
 #include "analyzer/source/language.h"
 #include "base/error.h"
 #include "base/hash.h"
@@ -115,6 +116,21 @@ const ConfigFile* ConfigFiles::settings(std::string_view name, const SourceFile&
       return candidate(path);
   }
   return nullptr;
+}
+
+std::unordered_set<uint32_t> ConfigFiles::words() const {
+  std::unordered_set<uint32_t> found;
+  for (const auto& [question, path] : added_) {
+    std::error_code error;
+    if (fs::file_size(path, error) > kMaxCandidateBytes) continue;
+    try {
+      const std::shared_ptr<const SourceFile> source = SourceFile::load(path);
+      for (const std::string_view word : names_of(source->text())) found.insert(NameSet::hash(word));
+    } catch (const Error&) {
+      continue;  // whoever checks the file says why
+    }
+  }
+  return found;
 }
 
 void ConfigFiles::find_launches() const {

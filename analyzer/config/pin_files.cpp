@@ -117,6 +117,23 @@ void pin_formats::conda_lock(const SourceFile& source, const std::string& /*grou
   }
 }
 
+void pin_formats::instructions(const SourceFile& source, const std::string& /*group*/, PinFile& pins) {
+  const std::string text = lowercase(source.text());
+  for (const std::string_view name : names_of(text)) {
+    const size_t end = name.data() + name.size() - text.data();
+    const bool is_suffix = name.data() != text.data() && name.data()[-1] == '-';
+    if (!one_of(name, {"torch", "pytorch"}) || is_suffix) continue;
+    const size_t sign = std::min(text.find_first_not_of(' ', end), text.size());
+    const size_t digits = std::min(text.find_first_not_of(" =>", sign), text.size());
+    const std::string_view sense = trim(std::string_view(text).substr(sign, digits - sign));
+    std::string version = text.substr(digits, text.find_first_not_of("0123456789.", digits) - digits);
+    if (version.ends_with('.')) version.pop_back();
+    const std::optional<Releases> releases = Releases::of_conda((sense == ">=" ? ">=" : "=") + version);
+    if (releases && contains(version, ".") && one_of(sense, {"=", "==", ">="}))
+      pins.add(Requirement{&Versions::torch, *releases}, std::to_string(end));
+  }
+}
+
 void pin_formats::pipfile_lock(const SourceFile& source, const std::string& /*group*/, PinFile& pins) {
   for (const ConfigNode& section : parse_config(source).children) {
     for (const ConfigNode& package : section.children) {

@@ -45,6 +45,8 @@ void pipfile_lock(const SourceFile& source, const std::string& group, PinFile& p
 // uv.lock, poetry.lock, pdm.lock and pylock.toml.
 void toml_lock(const SourceFile& source, const std::string& group, PinFile& pins);
 void conda_lock(const SourceFile& source, const std::string& group, PinFile& pins);
+// Prose or a script, in which each `torch==1.4` or `pytorch=1.4` is one way to install. It refuses nothing.
+void instructions(const SourceFile& source, const std::string& group, PinFile& pins);
 }  // namespace pin_formats
 
 }  // namespace castlint

@@ -37,6 +37,9 @@ constexpr PinSource kPinSources[] = {
     {"pylock*.toml", pin_formats::toml_lock},
     {"Pipfile.lock", pin_formats::pipfile_lock},
     {"conda-lock.yml", pin_formats::conda_lock},
+    {"[Rr][Ee][Aa][Dd][Mm][Ee].md", pin_formats::instructions},
+    {"[Ii][Nn][Ss][Tt][Aa][Ll][Ll]*.[ms][dh]", pin_formats::instructions},
+    {"Dockerfile", pin_formats::instructions},
 };
 
 // The releases of PyTorch that have wheels for a series of Python. The last row holds for later ones too.
@@ -122,7 +125,12 @@ bool may_hold_pins(std::string_view name) { return name == "requirements" || sou
 Pins read_pins(const std::string& folder, Pins outer) {
   Pins pins = std::move(outer);
   ReadFiles files;
+  std::vector<std::string> instructions;
   for (const std::string& name : files_in(folder)) {
+    if (source_named(name)->format == pin_formats::instructions) {
+      instructions.push_back(name);
+      continue;
+    }
     auto& [source, file] = files.emplace_back(source_named(name), PinFile());
     file.read(folder + "/" + name, source->format);
     pins.problems.insert(pins.problems.end(), file.problems().begin(), file.problems().end());
@@ -139,6 +147,12 @@ Pins read_pins(const std::string& folder, Pins outer) {
   for (const auto& [name, package] : {std::pair("torch", &Versions::torch), {"deepspeed", &Versions::deepspeed}}) {
     if (const std::optional<VersionRange> own = files.empty() ? std::nullopt : release_of_checkout(folder, name))
       pins.stated.*package = *own;
+  }
+  // What people are told to install counts only where no tool is told, and one that cannot be read is no fault.
+  if (!pins.stated.torch.known() && !instructions.empty()) {
+    PinFile told;
+    for (const std::string& name : instructions) told.read(folder + "/" + name, pin_formats::instructions);
+    pins.stated.torch = allowed_by(told.requirements(), &Versions::torch, environments);
   }
   return pins;
 }

@@ -79,9 +79,11 @@ void read_bindings(std::string_view text, const SourceFile& file, CppOutline& ou
     const std::vector<std::string_view> quoted = split(file.text({open, static_cast<uint32_t>(comma)}), '"');
     if (quoted.size() != 3) continue;
     const std::string_view schema = quoted[1].substr(0, quoted[1].find('('));
-    outline.bindings.push_back({std::string(schema.substr(schema.rfind(':') + 1)),
+    const std::string_view python_name = schema.substr(schema.rfind(':') + 1);
+    const auto begin = static_cast<uint32_t>(python_name.data() - file.text().data());
+    outline.bindings.push_back({std::string(python_name),
                                 std::string(file.text(target.back())),
-                                {&file, target.back()}});
+                                {&file, {begin, begin + static_cast<uint32_t>(python_name.size())}}});
   }
 }
 

@@ -33,7 +33,7 @@ struct CppFunction {
 struct CppBinding {
   std::string python_name;
   std::string function;
-  Location place;
+  Location place;  // of the Python name
 };
 
 struct CppOutline {

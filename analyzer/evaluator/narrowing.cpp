@@ -66,7 +66,7 @@ void Evaluator::narrow(const Node& node, Condition& condition) {
   const Op op = event->comparison;
   ValueRef other = event->arguments[1].value;
   // Whatever a tensor's very class is, the side of `type(x) is not torch.Tensor` is for other things.
-  if (subject.value->is(Kind::TypeOf) && other->is_external("torch.Tensor") && subject.node->is(K::Call) &&
+  if (subject.value->is(Kind::TypeOf) && other->is_tensor_class() && subject.node->is(K::Call) &&
       one_of(op, {Op::Is, Op::IsNot, Op::Equal, Op::NotEqual})) {
     return narrow_cell(place(subject.node->back()), condition, [&](ValueRef option, bool side) {
       return option->is(Kind::Tensor) && side == one_of(op, {Op::IsNot, Op::NotEqual}) ? values_.unknown() : option;

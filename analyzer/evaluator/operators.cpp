@@ -186,6 +186,12 @@ ValueRef Evaluator::compare_options(Op op, ValueRef left, ValueRef right) {
   if (op != Op::Less && left->is(Kind::TypeOf) &&
       left->inner->all([&](const Value& one) { return is_instance(one.self, right) == false; }))
     return values_.assume(values_.boolean(false));
+  // Only what a caller gives, or what is a parameter, may be of a subclass.
+  if (op != Op::Less && left->is(Kind::TypeOf) && right->is_tensor_class() && left->inner->all([](const Value& one) {
+        return one.is(Kind::Tensor) && one.facts.role == Role::Plain && one.origin != nullptr &&
+               one.origin->event != nullptr;
+      }))
+    return values_.assume(values_.boolean(true));
   // `flag > 0` asks what `flag` does.
   if (op == Op::Less && left->number() == 0.0 && !right->known &&
       (right->is(Kind::Bool) || (right->is(Kind::Unknown) && subjects_.find(right->id) != nullptr)))

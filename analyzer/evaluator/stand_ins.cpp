@@ -59,7 +59,7 @@ void Evaluator::run_with_stand_ins(const Unit& unit) {
     ValueRef receiver = receiver_for(function);
     const bool of_module = receiver != nullptr && receiver->is(Kind::Instance) && models::is_module(*receiver);
     if (receiver != nullptr && receiver->is(Kind::Instance)) root_receiver_ = receiver;
-    const bool for_cpu = (!module.mentions("device") && world_.defaults.is_application()) ||
+    const bool for_cpu = (!module.mentions("device") && world_.is_application()) ||
                          (unit.mentions.has("numpy") && !unit.mentions.has("cpu"));
     const bool wanted = assumes_half() ? is_given_half(unit, root_receiver_) : of_module || !for_cpu;
     if (!wanted && !world_.settings.inspecting) return;

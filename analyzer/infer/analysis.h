@@ -19,6 +19,7 @@ struct AnalysisSettings {
   Versions versions;
   std::vector<Dtype> assume_half{};  // the precisions that a library's users cast its modules to
   uint32_t line_length = 88;         // past which a fix wraps its line
+  bool library = false;              // other people's programs call it, whatever it looks like
   bool follows_every_call = false;   // for tests: neither summaries nor remembered calls are used
   bool unsafe_fixes = false;         // they are wanted, so a fix need not guard against defaults that nobody sets
   bool inspecting =
@@ -33,6 +34,8 @@ struct World {
   const AnalysisSettings& settings;
   const Module& module;
   const CppProject* extensions = nullptr;  // for the rules alone
+
+  bool is_application() const { return defaults.is_application() && !settings.library; }
 };
 
 // One of the situations in which a root is evaluated. The first, which knows nothing, alone speaks for every caller.

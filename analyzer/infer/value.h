@@ -156,6 +156,7 @@ struct Value {
   bool assumed() const { return certainty != Certainty::Proved; }
   bool is(Kind other) const { return kind == other; }
   bool is_external(std::string_view path) const { return kind == Kind::External && text == path; }
+  bool is_tensor_class() const { return kind == Kind::LegacyType && legacy().is_base(); }
   // Nothing is known of what it is.
   bool opaque() const { return kind == Kind::Unknown || kind == Kind::External; }
   bool is_number() const { return kind >= Kind::Bool && kind <= Kind::Number; }

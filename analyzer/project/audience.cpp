@@ -11,11 +11,6 @@
 namespace castlint {
 namespace {
 
-// What gives a module for a name that is computed.
-constexpr std::string_view kLoaders[] = {"import_module", "__import__",  "spec_from_file_location",
-                                         "load_module",   "load_source", "exec_module",
-                                         "run_path",      "run_module"};
-
 bool says(const Digest& digest, std::string_view word) { return digest.mentions.has(word) || digest.quoted.has(word); }
 
 // Whether `user` may read `name` from a module object that it holds.
@@ -54,10 +49,7 @@ Access access_of(const Project& project, const Module& user, const Module& sourc
                  const std::vector<std::string_view>& stems, std::string_view name) {
   const Digest& digest = user.digest();
   const bool named = std::ranges::any_of(stems, [&](std::string_view stem) { return says(digest, stem); });
-  if (says(digest, name)) {
-    const bool loads = std::ranges::any_of(kLoaders, [&](std::string_view word) { return digest.mentions.has(word); });
-    if ((named || loads) && reads_attribute(user, name)) return Access::TheName;
-  }
+  if (says(digest, name) && (named || imports_by_text(user)) && reads_attribute(user, name)) return Access::TheName;
   if (!named && !source.path().ends_with("/__init__.py")) return Access::None;
   Access access = named && digest.mentions.has("exec") ? Access::Everything : Access::None;
   for (const ImportedName& import : digest.imports) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "analyzer/project/probes.h"
+#include "analyzer/project/programs.h"
 #include "base/text.h"
 
 namespace castlint {
@@ -19,36 +20,27 @@ std::vector<const Module*> with_callers(const Project& project, const Module& mo
   return callers;
 }
 
-// Whether a folder is a package, the source of one, or where one is installed.
-bool is_packaged(const std::string& folder) {
+bool holds_any(const std::string& folder, std::initializer_list<std::string_view> endings) {
   std::error_code unreadable;
-  return std::ranges::any_of(std::filesystem::directory_iterator(folder, unreadable), [](const auto& entry) {
-    const std::string name = entry.path().filename();
-    return one_of(std::string_view(name), {"setup.py", "pyproject.toml", "__init__.py"}) ||
-           name.ends_with(".dist-info");
+  return std::ranges::any_of(std::filesystem::directory_iterator(folder, unreadable), [&](const auto& entry) {
+    return std::ranges::any_of(endings, [&](std::string_view end) { return entry.path().native().ends_with(end); });
   });
 }
 
-// A CUDA graph is captured on a stream of its own, and `torch.compile` may make one.
-bool uses_streams(const Module& module) {
-  return module.mentions("Stream") || module.mentions("CUDAGraph") || module.mentions("make_graphed_callables") ||
-         (module.mentions("compile") && contains(module.source().text(), "torch.compile"));
-}
-
-// Whether it may choose a GPU other than the first by its number, and does not make that the current one.
-bool names_another_gpu(const Module& module) {
-  if (!module.mentions("torch") || module.mentions("set_device")) return false;
-  const std::string_view text = module.source().text();
-  const auto is_continued = [&](std::string_view start, char harmless) {
-    size_t at = text.find(start);
-    while (at != std::string_view::npos && text.substr(at + start.size()).starts_with(harmless))
-      at = text.find(start, at + 1);
-    return at != std::string_view::npos;
+// Research code is often packaged only so that its own scripts can import it. A library has a suite of tests, or no
+// programs but examples.
+bool is_for_others(const Project& project, const std::vector<const Module*>& programs) {
+  constexpr int kSuite = 3;
+  const auto lies_in = [&](const Module& module, std::string_view folder) {
+    return contains(project.path_within(module), folder);
   };
-  const auto is_written = [&](std::string_view spelling) { return contains(text, spelling); };
-  return is_continued("cuda:", '0') || is_continued(".cuda(", ')') || module.mentions("device_map") ||
-         std::ranges::any_of(
-             words(R"x(.to(1 device(1 device=1 device("cuda", device('cuda', rank) "--device '--device)x"), is_written);
+  const auto is_own_script = [&](const Module* one) {
+    return project.importers(*one).empty() && !lies_in(*one, "/example") && !lies_in(*one, "/docs/") && trains(*one);
+  };
+  return std::ranges::none_of(programs, is_own_script) ||
+         std::ranges::count_if(project.modules(), [&](const auto& one) {
+           return lies_in(*one, "/tests/") || lies_in(*one, "/test/");
+         }) >= kSuite;
 }
 
 }  // namespace
@@ -80,8 +72,6 @@ uint32_t Defaults::setters_in(const Module& module) {
   if (module.mentions("device") && contains(module.source().text(), "with torch.device(")) bits |= kSetsDevice;
   if (module.mentions("cache_enabled") || module.mentions("set_autocast_cache_enabled")) bits |= kSetsAutocastCache;
   if (module.mentions("__main__") && !module.is_test() && !module.path().ends_with("/setup.py")) bits |= kRuns;
-  if (uses_streams(module)) bits |= kUsesStreams;
-  if (names_another_gpu(module)) bits |= kNamesGpu;
   if (holds_legacy_amp_class(module)) bits |= kHoldsAmpClass;
   if (tests_torch_version(module)) bits |= kTestsVersion | kTestsVersionItself;
   return bits;
@@ -90,12 +80,26 @@ uint32_t Defaults::setters_in(const Module& module) {
 Defaults::Defaults(const Project& project, const std::vector<uint32_t>& setters) : project_(project) {
   constexpr uint32_t kLocal = kOtherDtype | kOtherDevice | kTestsVersionItself | ~0U << kUndone;
   for (const uint32_t bits : setters) anywhere_ |= bits & ~kLocal;
-  if (is_packaged(project.root())) anywhere_ &= ~kRuns;
+  std::vector<const Module*> programs;
+  for (size_t index = 0; index < setters.size(); ++index) {
+    if ((setters[index] & kRuns) != 0) programs.push_back(project.modules()[index].get());
+  }
+  const bool is_package = holds_any(project.root(), {"/__init__.py"});
+  const bool installed =
+      holds_any(project.root(), {"/PKG-INFO", ".dist-info"}) || (is_package && !holds_any(project.root(), {"/.git"}));
+  packaged_ = is_package || holds_any(project.root(), {"/setup.py", "/pyproject.toml"});
+  if (installed || (packaged_ && is_for_others(project, programs))) anywhere_ &= ~kRuns;
   for (const uint32_t bits : setters) bits_.push_back(anywhere_ | (bits & kTestsVersionItself));
   for (const Bit bit : {kOtherDtype, kOtherDevice}) {
     std::vector<const Module*> sources;
     for (size_t index = 0; index < setters.size(); ++index) {
       if ((setters[index] & bit) != 0) sources.push_back(project.modules()[index].get());
+    }
+    // A program may well call a function that sets the default for the rest of its run.
+    if (is_application()) {
+      std::vector<const Module*> helpers = sources;
+      std::erase_if(helpers, [](const Module* one) { return one->is_test(); });
+      std::ranges::copy(project.with_dependents(helpers), std::back_inserter(sources));
     }
     spread(bit, sources);
   }

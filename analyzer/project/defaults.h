@@ -28,11 +28,9 @@ class Defaults {
   bool holds_amp_class() const { return (anywhere_ & kHoldsAmpClass) != 0; }
   bool tests_version() const { return (anywhere_ & kTestsVersion) != 0; }
   bool tests_version(const Module& module) const { return (in(module)&kTestsVersionItself) != 0; }
-  // It has programs of its own and is packaged for nobody else, so all the callers of its functions are in it.
+  // It has programs of its own and is no library, so all the callers of its functions are in it.
   bool is_application() const { return (anywhere_ & kRuns) != 0; }
-  // Whether some caller may work on another stream than the default one, or on another GPU than the current one.
-  bool may_leave_default_stream() const { return !is_application() || (anywhere_ & kUsesStreams) != 0; }
-  bool may_leave_current_gpu() const { return !is_application() || (anywhere_ & kNamesGpu) != 0; }
+  bool is_packaged() const { return packaged_; }
   // Whether a part of PyTorch that `code` names may have been replaced when `module` runs.
   bool is_patched(const Module& module, std::string_view code) const;
 
@@ -48,11 +46,9 @@ class Defaults {
     kHoldsAmpClass = 128,
     kTestsVersion = 256,
     kRuns = 512,
-    kUsesStreams = 1024,
-    kNamesGpu = 2048,
   };
   // Where the bits of Patches start.
-  static constexpr uint32_t kLasting = 12;
+  static constexpr uint32_t kLasting = 10;
   static constexpr uint32_t kUndone = kLasting + kPatchableParts;
   static_assert(kUndone + kPatchableParts <= 32);
 
@@ -61,6 +57,7 @@ class Defaults {
 
   const Project& project_;
   uint32_t anywhere_ = 0;
+  bool packaged_ = false;
   std::vector<uint32_t> bits_;
 };
 

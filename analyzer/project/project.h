@@ -40,6 +40,10 @@ class Project {
 
   const std::string& root() const { return root_; }
   const std::vector<std::shared_ptr<const Module>>& modules() const { return modules_; }
+  // From the slash after the root.
+  std::string_view path_within(const Module& module) const {
+    return std::string_view(module.path()).substr(std::min(module.path().size(), root_.size()));
+  }
   const Module* find(const std::string& path) const;
   // Its place in `modules()`.
   uint32_t index_of(const Module& module) const { return indices_.at(&module); }

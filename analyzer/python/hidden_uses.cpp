@@ -40,6 +40,17 @@ bool holds_itself(const Module& module, const Unit& unit) {
   });
 }
 
+void add_searched(const Module& module, const Unit& unit, std::vector<std::string_view>& objects) {
+  constexpr std::array kSearches{"getattr", "vars", "dir", "getmembers", "__dict__"};
+  if (std::ranges::none_of(kSearches, [&](std::string_view word) { return unit.mentions.has(word); })) return;
+  for (const Node& node : module.tree(unit).nodes) {
+    if (node.is(NodeKind::Attribute) && node.text() == "__dict__") objects.push_back(node[0].text());
+    if (node.is(NodeKind::Call) && node.size > 1 && std::ranges::count(kSearches, node[0].text()) > 0 &&
+        (node.size == 2 || !node[2].is(NodeKind::String)))
+      objects.push_back(node[1].text());
+  }
+}
+
 // Two words in a row, of which neither is a keyword, are no Python.
 bool is_prose(std::string_view line) {
   const std::vector<std::string_view> parts = words(line);
@@ -96,6 +107,26 @@ bool looks_names_up(const Module& module) {
 
 bool looks_locals_up(const Module& module, const Unit& unit) {
   return runs_text(module, unit) || lists_scope(module, unit, false);
+}
+
+bool imports_by_text(const Module& module) {
+  constexpr std::array kLoaders{"import_module", "__import__",  "spec_from_file_location",
+                                "load_module",   "load_source", "exec_module",
+                                "run_path",      "run_module"};
+  return std::ranges::any_of(kLoaders, [&](std::string_view word) { return module.digest().mentions.has(word); });
+}
+
+std::vector<std::string_view> searched_objects(const Module& module) {
+  std::vector<std::string_view> objects;
+  for (const Unit& unit : module.units()) add_searched(module, unit, objects);
+  std::ranges::sort(objects);
+  return objects;
+}
+
+bool searches_self(const Module& module, const Unit& method) {
+  std::vector<std::string_view> objects;
+  add_searched(module, method, objects);
+  return std::ranges::count(objects, "self") > 0;
 }
 
 bool is_used_in_text(const Module& module, std::string_view name) {

@@ -41,6 +41,7 @@ class Check {
       if (fixing_) fix(workspace, analysis);
       caps_ += analysis.caps;
       totals_.accepted += analysis.accepted;
+      totals_.irrelevant += analysis.irrelevant;
       for (const Finding& finding : analysis.findings) entries_.push_back({&finding, &workspace.project()});
     }
     report_validation();

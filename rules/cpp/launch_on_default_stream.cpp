@@ -2,7 +2,7 @@
 
 #include "analyzer/cpp/cpp_project.h"
 #include "analyzer/cpp/text_scan.h"
-#include "analyzer/project/defaults.h"
+#include "analyzer/project/programs.h"
 #include "base/text.h"
 #include "rules/cpp/cpp_fixes.h"
 
@@ -38,8 +38,8 @@ std::shared_ptr<Fix> use_current_stream(const CppFunction& function, const std::
   return host_code_fix(*function.file, edits, "ATen/cuda/CUDAContext.h");
 }
 
-void check(const SourceFile& file, const CppProject& project, const Defaults& python, Reporter& reporter) {
-  if (!python.may_leave_default_stream() || !contains(file.text(), "<<<")) return;
+void check(const SourceFile& file, const CppProject& project, Reporter& reporter) {
+  if (!contains(file.text(), "<<<")) return;
   const CallGraph& graph = project.graph();
   for (const CppFunction& function : graph.outline(file).functions) {
     std::vector<const CppLaunch*> launches;
@@ -58,6 +58,16 @@ void check(const SourceFile& file, const CppProject& project, const Defaults& py
   }
 }
 
+// A CUDA graph is captured on a stream of its own. A stream that is there for copies runs no kernel.
+bool concerns(const Finding& /*warning*/, const Programs& programs) {
+  const auto leaves_default = [&](std::string_view call) {
+    return std::ranges::any_of(programs.code_with(call), [](const Programs::Code& code) {
+      return code.module->mentions("__main__") && !code.module->mentions("non_blocking");
+    });
+  };
+  return std::ranges::any_of(std::array{"Stream", "CUDAGraph", "make_graphed_callables"}, leaves_default);
+}
+
 }  // namespace
 
 extern const Rule kRule{
@@ -66,11 +76,12 @@ extern const Rule kRule{
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
     .check_cpp_text = check,
+    .concerns = concerns,
     .summary = "A kernel launch that ignores PyTorch's current stream.",
     .explanation =
         R"(Under `torch.cuda.stream` the kernel races with the ops around it, and a CUDA graph does not capture it. It is reported once
 for each function that a binding leads to, or that takes tensors and is called in the project. In an
-application, which nobody else installs, it is reported only if the Python code uses streams, CUDA graphs or `torch.compile`.)",
+application it is reported only if a program's own file makes a CUDA graph, or a stream that is not for copies.)",
     .bad = R"(#include <ATen/cuda/CUDAContext.h>
 #include <c10/cuda/CUDAGuard.h>
 #include <torch/extension.h>

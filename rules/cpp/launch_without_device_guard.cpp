@@ -2,7 +2,7 @@
 
 #include "analyzer/cpp/cpp_project.h"
 #include "analyzer/cpp/text_scan.h"
-#include "analyzer/project/defaults.h"
+#include "analyzer/project/programs.h"
 #include "base/text.h"
 #include "rules/cpp/cpp_fixes.h"
 
@@ -45,8 +45,8 @@ std::shared_ptr<Fix> add_guard(const CppFunction& function, std::string_view mas
   return host_code_fix(file, {{{brace.end, brace.end}, guard}}, "c10/cuda/CUDAGuard.h");
 }
 
-void check(const SourceFile& file, const CppProject& project, const Defaults& python, Reporter& reporter) {
-  if (!python.may_leave_current_gpu() || !contains(file.text(), "<<<")) return;
+void check(const SourceFile& file, const CppProject& project, Reporter& reporter) {
+  if (!contains(file.text(), "<<<")) return;
   for (const CppFunction& function : project.graph().outline(file).functions) {
     const CallGraph::Entry* entry = function.launches.empty() ? nullptr : project.graph().unguarded_entry(function);
     if (entry == nullptr) continue;
@@ -54,10 +54,23 @@ void check(const SourceFile& file, const CppProject& project, const Defaults& py
         .report({&file, function.launches[0].kernel},
                 fmt::format("`{}` launches on the current GPU, which may not be the one that holds its tensors",
                             function.spelling()))
-        .note(entry->binding->place, "Python calls it through this")
+        .note(entry->binding->place, "Python calls it by this name")
         .help("begin with `const c10::cuda::OptionalCUDAGuard guard(at::device_of(x));`")
         .fix(add_guard(function, project.graph().outline(file).masked));
   }
+}
+
+// A training program that leads to the binding lets its user name a GPU, and does not make that the current one.
+bool concerns(const Finding& warning, const Programs& programs) {
+  std::vector<const Module*> offering;
+  for (const Programs::Code& code : programs.code_with("--device")) {
+    if (trains(*code.module) && !code.module->mentions("set_device")) offering.push_back(code.module);
+  }
+  const std::vector<bool> imported = programs.project().with_dependencies(offering);
+  const Location& binding = warning.related[0].location;
+  return std::ranges::any_of(programs.code_with(binding.file->text(binding.span)), [&](const Programs::Code& caller) {
+    return imported[programs.project().index_of(*caller.module)];
+  });
 }
 
 }  // namespace
@@ -68,11 +81,12 @@ extern const Rule kRule{
     .severity = Severity::Warning,
     .fixes = Fixes::Unsafe,
     .check_cpp_text = check,
+    .concerns = concerns,
     .summary = "A launch that Python reaches with no guard for its tensors' GPU.",
     .explanation =
         R"(PyTorch switches to the GPU of the operands for its own ops, and not for those of an extension. With tensors on `cuda:1` while
 GPU 0 is current, the kernel reads memory of another GPU. Callers that set the device first are safe. So in an
-application, which nobody else installs, it is reported only if some Python file may choose a GPU by number without `set_device`.)",
+application it is reported only if a training program that leads to the function has a `--device` option, and no `set_device`.)",
     .bad = R"(#include <ATen/cuda/CUDAContext.h>
 #include <c10/cuda/CUDAGuard.h>
 #include <torch/extension.h>

@@ -21,8 +21,10 @@ void check(const CppFact& fact, Reporter& reporter) {
         .help(differs ? "give it that dtype" : "make it with the `options()` of the dispatched tensor");
   } else if (differs || (fact.as_dispatched && tensor.dtype != Dtype::Unknown && tensor.made.file != nullptr)) {
     reporter
-        .report(fact.place, fmt::format("this throws: a tensor of {} is read as {}", info(tensor.dtype).name,
-                                        differs ? element : "`scalar_t`, whatever that is"))
+        .report(fact.place,
+                differs ? fmt::format("this throws: a tensor of {} is read as {}", info(tensor.dtype).name, element)
+                        : fmt::format("this throws for every dtype but {0}: a tensor of {0} is read as `scalar_t`",
+                                      info(tensor.dtype).name))
         .note(tensor.typed, "its dtype comes from here")
         .help("read it as the type that it has");
   } else if (tensor.dispatched && tensor.dtype == Dtype::Unknown && fact.element != Dtype::Unknown) {

@@ -49,7 +49,7 @@ std::vector<Span> versioned_parts(std::string_view masked) {
   return parts;
 }
 
-void check(const SourceFile& file, const CppProject& project, const Defaults& /*python*/, Reporter& reporter) {
+void check(const SourceFile& file, const CppProject& project, Reporter& reporter) {
   const auto is_mentioned = [&](std::string_view name) { return contains(file.text(), name); };
   if (std::ranges::none_of(kRemovedNames, is_mentioned, &RemovedName::name) &&
       std::ranges::none_of(kRemovedHeaders, is_mentioned))

@@ -16,16 +16,6 @@ void withdraw(ValueRef tensor, Standing most, Context& context) {
     context.report(placed->site, "").withdraws = most;
 }
 
-// Whether `site` lies in a plain function that nothing names.
-bool is_unused(Site site, const Context& context) {
-  const Unit& function = *site.unit();
-  if (function.parent >= 0) return false;
-  const auto names_it = [&](const Unit& unit) { return &unit != &function && unit.mentions.has(function.name); };
-  return std::ranges::none_of(site.module->units(), names_it) &&
-         std::ranges::none_of(context.world().project.with_dependents({site.module}),
-                              [&](const Module* user) { return user != site.module && user->mentions(function.name); });
-}
-
 }  // namespace
 
 bool is_made_by_default(const Event* maker) {
@@ -45,8 +35,7 @@ bool is_made_by_default(const Event* maker) {
 }
 
 bool lies_under(const Module& module, std::string_view folders, const Context& context) {
-  const std::string_view path =
-      std::string_view(module.path()).substr(std::min(module.path().size(), context.world().project.root().size()));
+  const std::string_view path = context.world().project.path_within(module);
   return std::ranges::any_of(words(folders), [&](std::string_view folder) { return contains(path, folder); });
 }
 
@@ -54,24 +43,8 @@ bool is_cpu_code(const Context& context) {
   return lies_under(context.world().module, "/test /dataset /data/transforms /export onnx", context);
 }
 
-bool is_only_in_cpu_programs(const Context& context) {
-  const World& world = context.world();
-  if (!world.defaults.is_application()) return false;
-  const std::vector<const Module*> users = world.project.with_dependents({&world.module});
-  const std::vector<bool> imported = world.project.with_dependencies(users);
-  const auto says = [&](std::string_view text) {
-    return std::ranges::any_of(world.project.modules(), [&](const auto& module) {
-      return imported[world.project.index_of(*module)] && contains(module->source().text(), text);
-    });
-  };
-  // A framework may move a model by itself.
-  return says("__main__") &&
-         std::ranges::none_of(words("cuda .to( default_device device_map Accelerator Trainer Fabric Runner deepspeed"),
-                              says);
-}
-
 bool may_be_given_host_tensors(const Event& op, const Context& context) {
-  if (!context.world().defaults.is_application()) return false;
+  if (!context.world().is_application()) return false;
   const auto follows_device = [](Site site) {
     const Unit& function = *site.unit();
     const auto reads = [](const Node& node) {
@@ -83,7 +56,7 @@ bool may_be_given_host_tensors(const Event& op, const Context& context) {
            (function.parent >= 0 &&
             std::ranges::any_of(site.module->body(&site.module->units()[function.parent]).units(), is_forward));
   };
-  return (!follows_device(op.site) && !follows_device(op.in_root())) || is_unused(op.in_root(), context);
+  return !follows_device(op.site) && !follows_device(op.in_root());
 }
 
 bool is_building(const Event& op) {

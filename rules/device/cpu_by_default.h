@@ -11,7 +11,7 @@ bool lies_under(const Module& module, std::string_view folders, const Context& c
 // Tests, datasets and exports are given what lies on the CPU.
 bool is_cpu_code(const Context& context);
 // In an application, a function's arguments lie where its own callers put them. They are taken to be on a GPU only if
-// it belongs to a module, or is used and reads the device of a variable.
+// it belongs to a module, or reads the device of a variable.
 bool may_be_given_host_tensors(const Event& op, const Context& context);
 // Modules are built on the CPU: by their constructors, and by the methods that those call.
 bool is_building(const Event& op);
@@ -20,7 +20,5 @@ bool is_ever_moved(Site made, const Context& context);
 // A program that runs its model on the CPU has settled the question, and so has a caller that passes CPU tensors. Their
 // ops withdraw the reports on the tensors that they meet.
 void check_callers(const Event& op, Context& context);
-// Whether the root's file belongs to an application's programs, none of which speaks of a device.
-bool is_only_in_cpu_programs(const Context& context);
 
 }  // namespace castlint

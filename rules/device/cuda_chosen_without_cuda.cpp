@@ -62,6 +62,8 @@ void check_choice(const Event& event, Context& context) {
 bool speaks_for_program(Site test, const Event& call, const Context& context) {
   const Node* function = enclosing_definition(*test.node);
   if (function == nullptr || test.module == call.site.module || test.module == &context.world().module) return true;
+  // Nor does a class speak for the script that uses it.
+  if (test.unit()->parent >= 0 && call.site.module == &context.world().module) return false;
   const Node& last = function->body().back();
   return statement_of(*test.node).is(NodeKind::Return) || !test.unit()->stores.hashes().empty() ||
          last.is(NodeKind::If) || (last.is(NodeKind::Return) && contains(test.at(last).text(), "device"));

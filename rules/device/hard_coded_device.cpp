@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analyzer/project/programs.h"
 #include "analyzer/python/references.h"
 #include "analyzer/python/scopes.h"
 #include "base/text.h"
@@ -93,6 +94,11 @@ void check(const Event& call, Context& context) {
   }
 }
 
+// Somebody has to be able to ask for another device.
+bool concerns(const Finding& warning, const Programs& programs) {
+  return programs.mention_around(warning.location.file->path(), "--device mps");
+}
+
 }  // namespace
 
 extern const Rule kRule{
@@ -101,6 +107,7 @@ extern const Rule kRule{
     .severity = Severity::Warning,
     .events = on({EventKind::Call}),
     .check = check,
+    .concerns = concerns,
     .summary = "`.cuda()` or \"cuda\" in a function that is given a `device`.",
     .explanation =
         R"(The function takes a `device`, and either follows it elsewhere or never reads it. It fails for a caller that gives it the CPU

@@ -14,11 +14,18 @@ bool is_only_for_numbers(const Event& event) {
          is_for_other_callers(event, event.culprit.value->facts.device_origin);
 }
 
+// The other operand is an array only if a test went one way, and may be a number.
+bool may_meet_number(const Event& op) {
+  return op.kind == EventKind::Op && std::ranges::any_of(op.arguments, [](const Argument& given) {
+           return given.value->find(Kind::Array) != nullptr && !given.value->all(Kind::Array);
+         });
+}
+
 void check(const Event& event, Context& context) {
   const bool away = event.refusal == Refusal::NotOnHost;
   if ((!away && event.refusal != Refusal::NeedsDetach) || (away && context.machine().gpus == 0)) return;
   const Value& tensor = *event.culprit.value;
-  if (context.used(tensor.id, Use::Replaced) || (away && is_only_for_numbers(event))) return;
+  if (context.used(tensor.id, Use::Replaced) || (away && is_only_for_numbers(event)) || may_meet_number(event)) return;
   // A setting that says where the program runs is kept in step with the one that placed the tensor.
   if (away && event.condition != 0 && is_under_test_of(event.site, "cpu")) return;
   const std::string_view name = event.op != nullptr ? event.op->base_name : event.name;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "analyzer/infer/frame.h"
+#include "analyzer/project/programs.h"
 #include "base/text.h"
 #include "rules/device/placement.h"
 #include "rules/surroundings.h"
@@ -51,6 +52,9 @@ std::string_view spelling_of_file(const Event& load) {
       .text();
 }
 
+// A file that the code itself names comes with the project, and is known to load.
+bool is_fixed_file(const Event& load) { return spelling_of_file(load).find_first_of("\"'") != std::string_view::npos; }
+
 void check_every_rank(const Event& load, const Event& use, Context& context) {
   const auto wraps = std::ranges::find_if(context.events(), [](const Event* call) {
     return call->kind == EventKind::Call && call->callee->is(Kind::External) &&
@@ -100,7 +104,9 @@ bool may_be_cpu(const Argument& given) {
 void check_converter(const Event& load, Context& context) {
   const Module& module = *load.site.module;
   const auto mentioned = [&](std::string_view word) { return module.mentions(word); };
-  if (&module != &context.world().module || module.is_test() || !mentioned("__main__") || !mentioned("save") ||
+  // Whoever has an application's checkpoints has trained it, and so has a GPU.
+  if (context.world().is_application() || &module != &context.world().module || module.is_test() ||
+      !mentioned("__main__") || !mentioned("save") ||
       std::ranges::any_of(words("cuda device map_location backward"), mentioned))
     return;
   const auto opens_weights = [&](const Node& node) {
@@ -131,7 +137,7 @@ void check(const Event& call, Context& context) {
   if (is_bare(&call)) return check_load(call, context), check_converter(call, context);
   const Event* moved = call.receiver.producer;
   if ((call.name == "cpu" || (call.name == "to" && std::ranges::any_of(call.arguments, may_be_cpu))) &&
-      is_bare(moved) && !moved->site.module->mentions("save"))
+      is_bare(moved) && !moved->site.module->mentions("save") && !is_fixed_file(*moved))
     report(*moved, "with no GPU, this raises for a file that was saved from one, before it can be moved to the CPU",
            context);
   ValueRef loaded = call.name == "load_state_dict" ? call.arguments.value(0) : nullptr;
@@ -148,6 +154,14 @@ void check(const Event& call, Context& context) {
   check_every_rank(*load, call, context);
 }
 
+// Only the weights that a program saves from where they lie are known to come from a GPU.
+bool concerns(const Finding& /*warning*/, const Programs& programs) {
+  return std::ranges::any_of(programs.code_with("save"), [](const Programs::Code& code) {
+    return contains(code.text(), ".save(") && !contains(code.text(), "cpu().state_dict") &&
+           (code.module->mentions("state_dict") || contains(code.text(), "torch.save("));
+  });
+}
+
 }  // namespace
 
 extern const Rule kRule{
@@ -157,6 +171,7 @@ extern const Rule kRule{
     .events = on({EventKind::Call}),
     .per_machine = true,
     .check = check,
+    .concerns = concerns,
     .summary =
         "`torch.load` with no `map_location`, in code that is meant for another device than the one that saved the "
         "file.",
@@ -165,7 +180,7 @@ extern const Rule kRule{
 from a GPU, even if it moves the result afterwards. It is not reported if it also saves, since it may load only its own files.
 
 When every rank of a distributed trainer resumes this way, all of them take memory on the first GPU. Also reported are a
-script that only converts a checkpoint, and so needs no GPU, and a function that ignores its own `map_location` parameter.)",
+library's script that only converts a checkpoint, and so needs no GPU, and a function that ignores its own `map_location` parameter.)",
     .bad = R"(import torch
 
 device = "cuda" if torch.cuda.is_available() else "cpu"

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include "analyzer/project/programs.h"
 #include "analyzer/python/references.h"
+#include "analyzer/python/scopes.h"
 #include "rules/device/cpu_by_default.h"
 #include "rules/device/device_fixes.h"
 #include "rules/device/twins.h"
@@ -39,16 +41,6 @@ bool is_far_fetched(const Stranded& stranded, const Event& op) {
   if (converts || chosen_here) return converts;
   return std::ranges::any_of(op.arguments, is_one_option) ||
          (op.consumer != nullptr && is_one_option(op.consumer->receiver));
-}
-
-// A class with a `to` of its own moves the tensors that its other methods have made.
-bool is_moved_by_class(const Stranded& stranded, const Event& op) {
-  const Module& module = *op.site.module;
-  const int32_t owner = op.site.unit()->parent;
-  return owner >= 0 && stranded.site.unit() != op.site.unit() &&
-         std::ranges::any_of(module.body(&module.units()[owner]).units(), [](const Unit* member) {
-           return member->name == "to" && !member->stores.hashes().empty();
-         });
 }
 
 // A caller that reads what it gets with `numpy()`, and moves nothing, runs on the CPU.
@@ -107,6 +99,19 @@ bool is_built_on_the_way(const Stranded& stranded, const Event& op, const Contex
          other->site.node->is(NodeKind::Parameter);
 }
 
+// An application has all its callers, so a branch that an unknown argument chooses may be one that none takes.
+bool is_left_to_callers(const Stranded& stranded, const Context& context) {
+  const Node* function = enclosing_definition(*stranded.site.node);
+  const CallStack* call = stranded.maker->stack;
+  const bool decided =
+      stranded.maker->condition == (call != nullptr && call->event != nullptr ? call->event->condition : 0);
+  if (!context.world().is_application() || decided || function == nullptr || !function->is(NodeKind::Function))
+    return false;
+  return std::ranges::any_of(function->parameters(), [&](const Node& parameter) {
+    return is_under_test_of_name(stranded.site, parameter.text());
+  });
+}
+
 void check(const Event& event, Context& context) {
   if (!one_of(event.kind, {EventKind::Op, EventKind::Library})) return check_twins(event, context);
   if (event.kind == EventKind::Library && event.refusal == Refusal::NotOnHost) return check_export(event, context);
@@ -118,11 +123,13 @@ void check(const Event& event, Context& context) {
                         one_of(stranded->cause, {Stranded::Made, Stranded::PlainAttribute}) &&
                         event.culprit.value->facts.role == Role::Plain && is_made_by_default(stranded->maker);
   if ((!unplaced && !is_built_on_the_way(*stranded, event, context)) || is_far_fetched(*stranded, event) ||
-      is_moved_by_class(*stranded, event) || stranded->site.unit()->name.starts_with("test") ||
-      (context.scenario().stand_ins && is_cpu_code(context)))
+      (stranded->site.unit() != event.site.unit() && has_own_move(event.site)) ||
+      stranded->site.unit()->name.starts_with("test") || (context.scenario().stand_ins && is_cpu_code(context)))
     return;
   // An example is no library, and an export runs on the CPU.
-  if (is_building(event) || lies_under(*stranded->site.module, "/example /export onnx", context)) return;
+  if (is_building(event) || lies_under(*stranded->site.module, "/example /export onnx", context) ||
+      contains(event.in_root().unit()->name, "onnx"))
+    return;
   const Origin* other = event.partner.value->facts.device_origin;
   const bool of_weights = other == nullptr || !other->site.node->is(NodeKind::Parameter);
   if (other != nullptr && first_step(other)->site.node->is(NodeKind::Parameter) &&
@@ -131,11 +138,18 @@ void check(const Event& event, Context& context) {
   if (is_named_by_user(event.partner.value->facts) &&
       (is_under_test_of(event.site, "dev cpu cuda gpu") || is_ever_moved(stranded->site, context)))
     return;
-  if (is_called_for_numpy(event) || is_only_in_cpu_programs(context)) return;
+  if (is_called_for_numpy(event) || is_left_to_callers(*stranded, context)) return;
   report_stranded(*stranded, event, context)
       .note(last_assignment(event, stranded->site, context), "it could also be moved here")
       .rests_on(Certainty::StandIn)
       .standing = of_weights || event.stack != nullptr ? Standing::Called : Standing::Alone;
+}
+
+// A framework may choose a GPU by itself.
+bool concerns(const Finding& warning, const Programs& programs) {
+  return programs.mention_around(warning.location.file->path(),
+                                 "cuda mps xpu npu --device set_default_device device_map Accelerator Trainer Fabric "
+                                 "Runner deepspeed instantiate");
 }
 
 }  // namespace
@@ -148,6 +162,7 @@ extern const Rule kRule{
     .events = on({EventKind::Op, EventKind::Library, EventKind::Collective, EventKind::Return, EventKind::Call}),
     .stand_ins = StandIns::Also,
     .check = check,
+    .concerns = concerns,
     .summary = "Library code that works only on the CPU.",
     .explanation =
         R"(A function makes a tensor without `device=`, and combines it with a tensor that it was given, with a module's weights or

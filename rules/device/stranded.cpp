@@ -146,6 +146,14 @@ bool is_named_by_user(const Facts& facts) {
                                                           contains(first->site.node->text(), "device")));
 }
 
+bool has_own_move(Site method) {
+  const Module& module = *method.module;
+  const int32_t owner = method.unit()->parent;
+  return owner >= 0 && std::ranges::any_of(module.body(&module.units()[owner]).units(), [&](const Unit* member) {
+           return member->name == "to" && module.read(*member).mentions.has("self");
+         });
+}
+
 std::optional<Stranded> stranded_by(const Event& event, const Context& context) {
   if (event.refusal != Refusal::Devices || context.machine().gpus == 0) return std::nullopt;
   for (ValueRef tensor : {event.culprit.value, event.partner.value}) {
@@ -159,6 +167,9 @@ std::optional<Stranded> stranded_by(const Event& event, const Context& context) 
   if (is_conditional(event, *event.culprit.value)) return std::nullopt;
   Stranded stranded = locate(event);
   if (is_placed_by_choice(stranded.maker) || has_moved_since(event, context)) return std::nullopt;
+  // Whoever made the root's object may have called that method before this one.
+  if (stranded.cause == Stranded::Model && event.in_root().unit()->parent >= 0 && has_own_move(stranded.site))
+    return std::nullopt;
   if (const Facts& other = event.partner.value->facts;
       is_named_by_user(other) && is_placed_by_choice(other.device_origin->event))
     return std::nullopt;

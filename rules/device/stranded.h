@@ -21,5 +21,7 @@ Report& report_stranded(const Stranded& stranded, const Event& event, Context& c
 
 // Whether a tensor lies on a device that a parameter or a setting names, which need not be that of any input.
 bool is_named_by_user(const Facts& facts);
+// Whether this lies in a class with a `to` of its own, which moves what its other methods have made.
+bool has_own_move(Site method);
 
 }  // namespace castlint

@@ -51,8 +51,9 @@ void check_exit(const Event& event, Context& context) {
              return one.is(Kind::Tensor) && follows_users(one) && !is_named_by_user(one.facts);
            });
   });
-  if (twin == context.events().end()) return;
   const bool returned = event.kind == EventKind::Return;
+  // What an application's callers do with a result is seen in their own runs.
+  if (twin == context.events().end() || (returned && context.world().is_application())) return;
   report_twin(*made,
               returned ? "is returned where other paths follow the device of the input"
                        : fmt::format("nccl refuses it in `{}`", event.name),

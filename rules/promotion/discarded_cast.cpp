@@ -47,6 +47,31 @@ bool changes_nothing(const Event& call) {
   });
 }
 
+// What is done with the tensor next moves it anyway, or makes it part of a module, with which it is moved.
+bool is_moved_next(const Event& statement, const Event& call, const Context& context) {
+  const auto is_it = [&](ValueRef value) { return value != nullptr && value->id == call.receiver.value->id; };
+  const auto next =
+      std::find_if(std::ranges::find(context.events(), &statement), context.events().end(), [&](const Event* use) {
+        return use->kind == EventKind::Call &&
+               (is_it(use->receiver.value) || std::ranges::any_of(use->arguments, is_it, &Argument::value));
+      });
+  if (next == context.events().end() || !one_of(call.name, {"to", "cuda"})) return false;
+  const Event* move = is_it((*next)->receiver.value)                   ? *next
+                      : (*next)->callee->text.starts_with("torch.nn.") ? (*next)->chained()
+                                                                       : nullptr;
+  return move != nullptr && one_of(move->name, {"to", "cuda", "cpu"}) &&
+         !move->node().parent()->is(NodeKind::Expression);
+}
+
+// Nobody gives a tensor attributes but its own.
+bool is_given_attributes(const Event& call) {
+  return std::ranges::any_of(call.site.module->tree(*call.site.unit()).nodes, [&](const Node& node) {
+    return node.is(NodeKind::Attribute) && node.parent()->is(NodeKind::Assign) && &node != &node.parent()->back() &&
+           call.site.at(node[0]).text() == call.site.at(*call.receiver.node).text() &&
+           !one_of(node.text(), {"data", "grad", "requires_grad"});
+  });
+}
+
 void check(const Event& statement, Context& context) {
   if (statement.receiver.producer == nullptr) return;
   const Event& call = *statement.receiver.producer;
@@ -58,7 +83,9 @@ void check(const Event& statement, Context& context) {
     return (option.is(Kind::Tensor) && !option.facts.maybe_module) ||
            (one_of(option.kind, {Kind::Unknown, Kind::Tensor}) && context.used(option.id, Use::AsTensor));
   });
-  if (!tensor || (call.name == "type" && call.arguments.empty()) || changes_nothing(call)) return;
+  if (!tensor || is_given_attributes(call) || (call.name == "type" && call.arguments.empty()) ||
+      changes_nothing(call) || is_moved_next(statement, call, context))
+    return;
   // `torch.zeros(1).cuda()` is there to start the GPU.
   if (call.receiver.producer != nullptr && call.receiver.value->facts.fresh && one_of(call.name, {"cuda", "to"}))
     return;
@@ -90,7 +117,7 @@ extern const Rule kRule{
     .summary = "A tensor's `.to()`, `.half()` or `.cuda()` whose result is dropped.",
     .explanation =
         R"(On a module these calls work in place. On a tensor they return a copy, and the statement does nothing. It is not
-reported if the tensor was made with that very dtype or device.)",
+reported if the tensor was made with that very dtype or device, or if the next use moves it anyway.)",
     .bad = R"(import torch
 
 

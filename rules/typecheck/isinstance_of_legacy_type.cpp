@@ -38,12 +38,18 @@ bool is_on_that_device(const Event& call, const Facts& type) {
          ((contains(code, name + " = torch.from_numpy(") || has("map_location")) && !has("cuda") && !has("to"));
 }
 
-// After `isinstance(x, torch.Tensor) or`, the test changes nothing.
+// After a test for any tensor, with `or` or `elif`, the test changes nothing.
 bool is_redundant(const Event& call) {
-  const Node& all = *call.node().parent();
-  return all.is(NodeKind::Logical) && all.op == Op::Or &&
-         call.site.at(all[0]).text() ==
-             fmt::format("isinstance({}, torch.Tensor)", call.site.at(call.node()[1]).text());
+  const std::string_view name = call.site.at(call.node()[1]).text();
+  for (const Node* inner = &call.node(); inner->parent() != nullptr; inner = inner->parent()) {
+    const Node& outer = *inner->parent();
+    if (!outer.is(NodeKind::If) && (!outer.is(NodeKind::Logical) || outer.op != Op::Or)) break;
+    for (const std::string_view any : {"torch.Tensor", "Variable"}) {
+      if (call.site.at(outer[0]).text() == fmt::format("isinstance({}, {})", name, any)) return true;
+    }
+    if (outer.is(NodeKind::If)) break;
+  }
+  return false;
 }
 
 void check(const Event& call, Context& context) {

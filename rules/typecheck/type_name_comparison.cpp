@@ -27,10 +27,16 @@ bool has_branch_for_each_device(const Event& test, const Value& name) {
   return has_branch("torch.") && has_branch("torch.cuda.");
 }
 
+// `"HalfTensor" in x.type()` holds on every device.
+bool asks_only_dtype(const Event& test, const Value& part) {
+  return (one_of(test.comparison, {Op::In, Op::NotIn}) || test.name == "endswith") && part.is_constant(Kind::Str) &&
+         part.text.ends_with("Tensor") && last_component(part.text) == part.text;
+}
+
 void report(const Event& event, const Argument& name, ValueRef other, Context& context) {
   ValueRef type = name.value->find(Kind::TypeName);
   const bool equals_device = other->is(Kind::Str) && other->text == "cuda" && event.comparison < Op::In;
-  if (type == nullptr || equals_device || other->find(Kind::TypeName) != nullptr ||
+  if (type == nullptr || equals_device || asks_only_dtype(event, *other) || other->find(Kind::TypeName) != nullptr ||
       has_branch_for_each_device(event, *other))
     return;
   const bool text = other->find([](const Value& option) {
@@ -70,7 +76,7 @@ extern const Rule kRule{
     .summary = "`x.type()` compared with, or looked up among, type names.",
     .explanation =
         R"(The name holds the device type and the layout too, and has no device part on the CPU. A list of names
-silently misses the tensors of every accelerator and dtype that it does not spell out.)",
+silently misses the tensors of every accelerator and dtype that it does not spell out. `"HalfTensor" in x.type()` misses none, and is not reported.)",
     .bad = R"(import torch
 
 

@@ -17,6 +17,17 @@ constexpr const char* kBaseline = ".castlint-baseline.json";
 
 class Adopting : public testing::Test, protected Sandbox {};
 
+TEST_F(Adopting, AnApplicationSaysHowManyWarningsItLeavesOut) {
+  write("train.py", "if __name__ == \"__main__\":\n    pass\n");
+  write("spare.py", kImport + "def narrow(x: torch.Tensor):\n    x.half()\n");
+  EXPECT_EQ(run("check").out,
+            "All checks passed!\nNo program of the project can meet 1 warning, which `--library` shows.\n");
+  EXPECT_THAT(findings("--library"), ElementsAre("spare.py:3 CL409"));
+  // The cache holds the warning, though its own file stays as it was.
+  write("train.py", "import spare\n\nif __name__ == \"__main__\":\n    print(spare.narrow)\n");
+  EXPECT_THAT(findings("spare.py"), ElementsAre("spare.py:3 CL409"));
+}
+
 TEST_F(Adopting, ABaselineSurvivesMovedLinesFormattingAndRenames) {
   write("a.py", kImport + kFault);
   EXPECT_EQ(run("check --write-baseline").out, ".castlint-baseline.json holds 1 finding.\n");

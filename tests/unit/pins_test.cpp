@@ -24,6 +24,20 @@ void expect_pins(const std::string& name, const PinFiles& rows, const std::strin
   for (const auto& [text, range] : rows) EXPECT_EQ(pinned({{name, start + text}}), range) << name << ": " << text;
 }
 
+TEST(Pins, InstructionsCountWhereNothingElseDoes) {
+  expect_pins("README.md", {
+                               {"```\npip install torch==1.12.0+cu113 torchvision==0.13.0\n```", "1.12..1.12.1"},
+                               {"Run `conda install pytorch=1.4 -c pytorch`.", "1.4..1.5"},
+                               {"- PyTorch >= 1.7.\r\n", "1.7.."},
+                               {"pip install torch==1.9.0\npip install torch==2.4.0", "1.9..2.4.1"},
+                               {"pip install efficientnet-pytorch==0.7.1 my_torch==0.1 torch", ".."},
+                               {"torch=1 torch==... torch==", ".."},
+                           });
+  EXPECT_EQ(pinned({{"install.sh", "pip install torch==1.4.0"}}), "1.4..1.4.1");
+  EXPECT_EQ(pinned({{"Dockerfile", "RUN pip install torch==1.4.0"}, {"requirements.txt", "torch\n"}}), "1.4..1.4.1");
+  EXPECT_EQ(pinned({{"README.md", "pip install torch==1.4.0"}, {"requirements.txt", "torch>=2.1\n"}}), "2.1..");
+}
+
 TEST(Pins, SpecifiersFollowPep440) {
   expect_pins("requirements.txt",
               {

@@ -129,6 +129,8 @@ void run_collective(Interpreter& ev, const Call& call, const Collective& collect
   const std::vector<std::string_view> parameters = words(collective.parameters);
   ValueRef group = call.arguments.value(parameters.size() - 1, "group");
   if (group == nullptr && call.arguments.spread()) return;
+  // Code that chooses between the world and a group of its own does so by their backends.
+  if (group != nullptr && group->find(Kind::External) != nullptr && group->find(Kind::Instance) != nullptr) return;
   ValueRef backend = backend_of(ev, group);
   for (size_t position = 0; position < parameters.size(); ++position) {
     if (parameters[position].starts_with('*'))

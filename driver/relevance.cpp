@@ -1,0 +1,34 @@
+#include "driver/relevance.h"
+
+#include "analyzer/project/switches.h"
+
+namespace castlint {
+namespace {
+
+// Legacy and deprecated API is rewritten wherever it stands, and a suppression is stale wherever it stands.
+bool is_of_spelling(const Rule& rule) { return rule.code < "CL2" || rule.code >= "CL5"; }
+
+}  // namespace
+
+size_t drop_irrelevant(std::vector<Finding>& findings, const Workspace& workspace) {
+  const auto is_in_question = [&](const Finding& finding) {
+    const FoundFile* file = workspace.find(finding.location.file->path());
+    return finding.severity == Severity::Warning && !is_of_spelling(*finding.rule) && file != nullptr &&
+           !file->settings->analysis.library && !file->settings->analysis.inspecting;
+  };
+  if (!workspace.defaults().is_application() || std::ranges::none_of(findings, is_in_question)) return 0;
+  const Programs programs(workspace.project(), workspace.configs().words(), workspace.defaults().is_packaged());
+  Switches switches(programs);
+  const auto never_runs = [&](const Location& place) {
+    const Module* module = workspace.project().find(place.file->path());
+    const Unit* unit = module != nullptr ? module->unit_at(place.span.begin) : nullptr;
+    return unit != nullptr && (!programs.reach(*unit) || switches.rule_out(*module, place.span));
+  };
+  return std::erase_if(findings, [&](const Finding& finding) {
+    return is_in_question(finding) &&
+           (never_runs(finding.location) || std::ranges::any_of(finding.related, never_runs, &Note::location) ||
+            (finding.rule->concerns != nullptr && !finding.rule->concerns(finding, programs)));
+  });
+}
+
+}  // namespace castlint
