@@ -82,8 +82,8 @@ bool needs_two_choices(const Event& op) {
   return false;
 }
 
-bool is_chosen_elsewhere(const Event& op) {
-  if (one_of(op.refusal, {Refusal::None, Refusal::Devices, Refusal::NotOnHost, Refusal::NeedsDetach})) return false;
+const Event* chosen_elsewhere(const Event& op) {
+  if (one_of(op.refusal, {Refusal::None, Refusal::Devices, Refusal::NotOnHost, Refusal::NeedsDetach})) return nullptr;
   const auto is_choice = [&](const Event& made) {
     if (made.site.unit() == op.site.unit()) return false;
     const auto is_open_dtype = [](const Argument& given) {
@@ -98,10 +98,10 @@ bool is_chosen_elsewhere(const Event& op) {
   };
   for (ValueRef operand : {op.culprit.value, op.partner.value}) {
     for (const Origin* step = operand != nullptr ? operand->origin : nullptr; step != nullptr; step = step->previous) {
-      if (step->event != nullptr && is_choice(*step->event)) return true;
+      if (step->event != nullptr && is_choice(*step->event)) return step->event;
     }
   }
-  return false;
+  return nullptr;
 }
 
 const Node* unread_parameter(Site site, std::string_view name) {

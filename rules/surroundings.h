@@ -18,9 +18,8 @@ bool is_for_other_callers(const Event& op, const Origin* cause);
 // Whether the refused operand is what it is by one test, and the op stands under another that knows nothing of it. The
 // two may be one choice.
 bool needs_two_choices(const Event& op);
-// Whether an operand is refused for a dtype that another function gave it under a test that could not be decided. That
-// test may be about the data, or a setting that nothing turns on.
-bool is_chosen_elsewhere(const Event& op);
+// Where another function gave an operand the dtype that is refused, under a test that could not be decided; else null.
+const Event* chosen_elsewhere(const Event& op);
 // The parameter of this name, if the function around `site` has one and never reads it.
 const Node* unread_parameter(Site site, std::string_view name);
 

@@ -24,7 +24,15 @@ bool judge(Report& report, const Event& event, const Trace& trace, const Module&
       event.partner.value->facts.device == DeviceKind::Cpu)
     return false;
   if (finding.severity == Severity::Error && event.refusal != Refusal::None && needs_two_choices(event)) return false;
-  if (finding.severity == Severity::Error && is_chosen_elsewhere(event)) finding.severity = Severity::Warning;
+  if (const Event* choice = finding.severity == Severity::Error ? chosen_elsewhere(event) : nullptr) {
+    // A test that chooses integers is about the kind of data. One that chooses a precision is a setting, which may be
+    // one that nothing turns on.
+    const auto is_whole = [](const Value& one) {
+      return one.facts.dtype != Dtype::Unknown && !is_float(one.facts.dtype);
+    };
+    if (choice->result != nullptr && choice->result->find(is_whole) != nullptr) return false;
+    finding.severity = Severity::Warning;
+  }
   // A test that is kept passes. So where it would raise only if an open condition went one way, that goes the other.
   const auto varies = [](const Argument& given) { return given.value->is(Kind::Union); };
   const bool open = event.by_choice || std::ranges::any_of(event.arguments, varies) ||

@@ -24,8 +24,8 @@ class Gating : public testing::Test {
 TEST_F(Gating, WhatAHelperChoseUnderAnOpenTestIsOnlyAWarning) {
   const auto status_with = [&](const std::string& test) {
     box_.write("images.py", "import torch\n\n\ndef load(picture):\n    if " + test +
-                                ":\n        return torch.zeros(4, dtype=torch.int16)\n    raise ValueError\n\n\n"
-                                "def train(picture):\n    return load(picture).mean()\n");
+                                ":\n        return torch.zeros(4, dtype=torch.float16)\n    raise ValueError\n\n\n"
+                                "def train(picture):\n    return torch.ones(4)[load(picture)]\n");
     EXPECT_THAT(box_.run("check images.py").out, HasSubstr("CL407"));
     return box_.run("check images.py --fail-on error").status;
   };
