@@ -13,11 +13,18 @@ bool is_of_spelling(const Rule& rule) { return rule.code < "CL2" || rule.code >=
 size_t drop_irrelevant(std::vector<Finding>& findings, const Workspace& workspace) {
   const auto is_in_question = [&](const Finding& finding) {
     const FoundFile* file = workspace.find(finding.location.file->path());
-    return finding.severity == Severity::Warning && !is_of_spelling(*finding.rule) && file != nullptr &&
-           !file->settings->analysis.library && !file->settings->analysis.inspecting;
+    if (file == nullptr || file->settings->analysis.library || file->settings->analysis.inspecting) return false;
+    const auto chosen = file->settings->severities.find(finding.rule);
+    const bool is_raised = chosen != file->settings->severities.end() && chosen->second == Severity::Error;
+    return finding.severity == Severity::Warning && !is_raised && !is_of_spelling(*finding.rule);
   };
   if (!workspace.defaults().is_application() || std::ranges::none_of(findings, is_in_question)) return 0;
-  const Programs programs(workspace.project(), workspace.configs().words(), workspace.defaults().is_packaged());
+  // Packaging names entry points.
+  const std::string& root = workspace.project().root();
+  const Programs programs(
+      workspace.project(),
+      workspace.configs().words({root + "/pyproject.toml", root + "/setup.cfg", root + "/setup.py"}),
+      workspace.defaults().is_packaged());
   Switches switches(programs);
   const auto never_runs = [&](const Location& place) {
     const Module* module = workspace.project().find(place.file->path());

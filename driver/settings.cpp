@@ -173,6 +173,7 @@ Settings SettingsResolver::resolve(const Source& source) const {
   settings.unread_pins = source.pins.problems;
   Versions& versions = settings.analysis.versions = source.pins.versions();
   settings.analysis.unsafe_fixes = options.unsafe_fixes == true;
+  if (options.torch_version) versions.torch_is_hearsay = false;
   versions.torch = VersionRange::exactly(options.torch_version.value_or("")).value_or(versions.torch);
   versions.deepspeed = VersionRange::exactly(options.deepspeed_version.value_or("")).value_or(versions.deepspeed);
   return settings;

@@ -104,6 +104,21 @@ const Event* chosen_elsewhere(const Event& op) {
   return nullptr;
 }
 
+bool is_for_other_models(const Event& op) {
+  for (const CallStack* caller = op.stack; caller != nullptr; caller = caller->outer) {
+    const Event* call = caller->event;
+    const Event* outer = caller->outer != nullptr ? caller->outer->event : nullptr;
+    if (call == nullptr || call->callee == nullptr || call->condition == (outer != nullptr ? outer->condition : 0))
+      continue;
+    ValueRef first = call->callee->find(Kind::Instance);
+    const auto is_another = [&](const Value& one) { return one.is(Kind::Instance) && one.cls != first->cls; };
+    if (first != nullptr && call->callee->find(is_another) != nullptr &&
+        is_under(call->site, [](const Node& test) { return !test.parent()->is(NodeKind::Assert); }))
+      return true;
+  }
+  return false;
+}
+
 const Node* unread_parameter(Site site, std::string_view name) {
   const Node* function = enclosing_definition(*site.node);
   if (function == nullptr || !function->is(NodeKind::Function) || site.unit()->mentions.has("locals")) return nullptr;

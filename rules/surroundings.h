@@ -20,6 +20,8 @@ bool is_for_other_callers(const Event& op, const Origin* cause);
 bool needs_two_choices(const Event& op);
 // Where another function gave an operand the dtype that is refused, under a test that could not be decided; else null.
 const Event* chosen_elsewhere(const Event& op);
+// Whether the op is reached through a call of one of several models, under a test that may ask which one it is.
+bool is_for_other_models(const Event& op);
 // The parameter of this name, if the function around `site` has one and never reads it.
 const Node* unread_parameter(Site site, std::string_view name);
 

@@ -23,14 +23,21 @@ bool judge(Report& report, const Event& event, const Trace& trace, const Module&
       trace.machine.consulted != 0 && event.culprit.value->facts.device != DeviceKind::Cuda &&
       event.partner.value->facts.device == DeviceKind::Cpu)
     return false;
-  if (finding.severity == Severity::Error && event.refusal != Refusal::None && needs_two_choices(event)) return false;
+  if (finding.severity == Severity::Error && event.refusal != Refusal::None &&
+      (needs_two_choices(event) || (event.refusal != Refusal::Devices && is_for_other_models(event))))
+    return false;
   if (const Event* choice = finding.severity == Severity::Error ? chosen_elsewhere(event) : nullptr) {
     // A test that chooses integers is about the kind of data. One that chooses a precision is a setting, which may be
     // one that nothing turns on.
     const auto is_whole = [](const Value& one) {
       return one.facts.dtype != Dtype::Unknown && !is_float(one.facts.dtype);
     };
-    if (choice->result != nullptr && choice->result->find(is_whole) != nullptr) return false;
+    const auto offers_whole = [&](const Argument& given) {
+      return given.value->all(Kind::Dtype) && given.value->find(is_whole) != nullptr;
+    };
+    if ((choice->result != nullptr && choice->result->find(is_whole) != nullptr) ||
+        std::ranges::any_of(choice->arguments, offers_whole))
+      return false;
     finding.severity = Severity::Warning;
   }
   // A test that is kept passes. So where it would raise only if an open condition went one way, that goes the other.

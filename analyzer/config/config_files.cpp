@@ -118,9 +118,10 @@ const ConfigFile* ConfigFiles::settings(std::string_view name, const SourceFile&
   return nullptr;
 }
 
-std::unordered_set<uint32_t> ConfigFiles::words() const {
+std::unordered_set<uint32_t> ConfigFiles::words(std::vector<std::string> paths) const {
   std::unordered_set<uint32_t> found;
-  for (const auto& [question, path] : added_) {
+  for (const auto& [question, path] : added_) paths.push_back(path);
+  for (const std::string& path : paths) {
     std::error_code error;
     if (fs::file_size(path, error) > kMaxCandidateBytes) continue;
     try {

@@ -39,8 +39,8 @@ class ConfigFiles {
   // The path and cause of each broken file that one in `from` names.
   std::map<std::string, std::string> broken(const std::function<bool(const std::string&)>& from) const;
   void replace(std::shared_ptr<const SourceFile> source);
-  // A hash of each word in the files that were added, but for those that are large enough to be data.
-  std::unordered_set<uint32_t> words() const;
+  // A hash of each word in these files and those that were added, but for those that are large enough to be data.
+  std::unordered_set<uint32_t> words(std::vector<std::string> paths) const;
 
   // These two note what they were asked in the `Footprint`.
   // The file that `name` means in `from`, if it was added and is a candidate; else null.

@@ -38,6 +38,20 @@ std::string_view without_comment(std::string_view line) {
   return line.starts_with('#') ? "" : trim(line.substr(0, std::min(line.find(" #"), line.find("\t#"))));
 }
 
+// The release in ` == 1.4.0` or `=1.4`. With `>=` or `1.4+`, people install the current one.
+std::optional<Releases> release_after(std::string_view text) {
+  const size_t digits = std::min(text.find_first_not_of(" ="), text.size());
+  const size_t end = std::min(text.find_first_not_of("0123456789.", digits), text.size());
+  std::string_view version = text.substr(digits, end - digits);
+  if (version.ends_with('.')) version.remove_suffix(1);
+  const std::string_view rest = text.substr(end);
+  const bool open =
+      (rest.starts_with('+') && !rest.starts_with("+c") && !rest.starts_with("+rocm")) || rest.starts_with(" or ");
+  const bool is_release = version.starts_with("0.4") || version.starts_with("1.") || version.starts_with("2.");
+  return contains(text.substr(0, digits), "=") && is_release && !open ? Releases::of_conda("=" + std::string(version))
+                                                                      : std::nullopt;
+}
+
 // Gives what `read` throws the number of its line.
 template <typename Read>
 void on_line(uint32_t row, const Read& read) {
@@ -119,18 +133,14 @@ void pin_formats::conda_lock(const SourceFile& source, const std::string& /*grou
 
 void pin_formats::instructions(const SourceFile& source, const std::string& /*group*/, PinFile& pins) {
   const std::string text = lowercase(source.text());
-  for (const std::string_view name : names_of(text)) {
-    const size_t end = name.data() + name.size() - text.data();
-    const bool is_suffix = name.data() != text.data() && name.data()[-1] == '-';
-    if (!one_of(name, {"torch", "pytorch"}) || is_suffix) continue;
-    const size_t sign = std::min(text.find_first_not_of(' ', end), text.size());
-    const size_t digits = std::min(text.find_first_not_of(" =>", sign), text.size());
-    const std::string_view sense = trim(std::string_view(text).substr(sign, digits - sign));
-    std::string version = text.substr(digits, text.find_first_not_of("0123456789.", digits) - digits);
-    if (version.ends_with('.')) version.pop_back();
-    const std::optional<Releases> releases = Releases::of_conda((sense == ">=" ? ">=" : "=") + version);
-    if (releases && contains(version, ".") && one_of(sense, {"=", "==", ">="}))
-      pins.add(Requirement{&Versions::torch, *releases}, std::to_string(end));
+  for (const std::string_view line : lines_of(text)) {
+    if (!contains(line, "torch") || trim(line).starts_with('#')) continue;
+    for (const std::string_view name : names_of(line)) {
+      const size_t begin = name.data() - line.data();
+      if (!one_of(name, {"torch", "pytorch"}) || line.substr(0, begin).ends_with('-')) continue;
+      if (const std::optional<Releases> releases = release_after(line.substr(begin + name.size())))
+        pins.add(Requirement{&Versions::torch, *releases}, std::to_string(name.data() - text.data()));
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "analyzer/config/pin_files.h"
 #include "base/error.h"
@@ -111,9 +112,13 @@ VersionRange torch_for(const VersionRange& python) {
 Versions Pins::versions() const {
   Versions all = stated;
   const VersionRange installable = torch_for(stated.python);
+  if (all.torch_is_hearsay && (!problems.empty() || (Releases(all.torch) & Releases(installable)).empty())) {
+    all.torch = {};
+    all.torch_is_hearsay = false;
+  }
   // With no pin, an installer takes the newest release that it can.
-  const Releases both = Releases(stated.torch) & Releases(installable);
-  if ((stated.torch.known() || installable.below) && !both.empty()) all.torch = both.hull();
+  const Releases both = Releases(all.torch) & Releases(installable);
+  if ((all.torch.known() || installable.below) && !both.empty()) all.torch = both.hull();
   for (VersionRange* range : {&all.torch, &all.deepspeed, &all.accelerate, &all.lightning, &all.pytorch_lightning}) {
     if (!problems.empty() && !range->known()) *range = kAnyRelease;
   }
@@ -124,6 +129,8 @@ bool may_hold_pins(std::string_view name) { return name == "requirements" || sou
 
 Pins read_pins(const std::string& folder, Pins outer) {
   Pins pins = std::move(outer);
+  const VersionRange told_outside =
+      std::exchange(pins.stated.torch_is_hearsay, false) ? std::exchange(pins.stated.torch, {}) : VersionRange();
   ReadFiles files;
   std::vector<std::string> instructions;
   for (const std::string& name : files_in(folder)) {
@@ -149,10 +156,12 @@ Pins read_pins(const std::string& folder, Pins outer) {
       pins.stated.*package = *own;
   }
   // What people are told to install counts only where no tool is told, and one that cannot be read is no fault.
-  if (!pins.stated.torch.known() && !instructions.empty()) {
+  if (!pins.stated.torch.known()) {
     PinFile told;
     for (const std::string& name : instructions) told.read(folder + "/" + name, pin_formats::instructions);
-    pins.stated.torch = allowed_by(told.requirements(), &Versions::torch, environments);
+    const VersionRange own = allowed_by(told.requirements(), &Versions::torch, environments);
+    pins.stated.torch = own.known() ? own : told_outside;
+    pins.stated.torch_is_hearsay = pins.stated.torch.known();
   }
   return pins;
 }

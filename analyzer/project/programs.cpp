@@ -13,15 +13,22 @@ namespace {
 // An import, or a list of exports: it passes names on, and uses none.
 bool only_names(const Programs::Code& code) {
   const std::string_view text = code.text();
-  return text.starts_with("import ") || text.starts_with("from ") || text.starts_with("__all__");
+  return (text.starts_with("import ") || text.starts_with("from ") || text.starts_with("__all__")) &&
+         !contains(text, ";");
 }
 
 // A decorator that is not PyTorch's own may put a definition into a registry. One that has no arguments can file a
 // class only under the class's name.
 bool may_be_registered(const Programs::Code& code) {
   const std::string_view first = trim(code.text().substr(0, code.text().find('\n')));
-  return first.starts_with('@') && !first.starts_with("@torch.") &&
+  return first.starts_with('@') && (!first.starts_with("@torch.") || first.starts_with("@torch.library")) &&
          (code.unit->kind != UnitKind::Class || !first.ends_with("()"));
+}
+
+// Python or `nn.Module` calls it.
+bool is_implied(std::string_view method) {
+  return method.empty() || method.starts_with("__") ||
+         one_of(method, {"forward", "train", "extra_repr", "_apply", "_load_from_state_dict", "_save_to_state_dict"});
 }
 
 }  // namespace
@@ -48,7 +55,9 @@ class Programs::Search {
     }
     for (const auto& module : project_.modules()) {
       const std::string& path = module->path();
-      if (module->is_test() || path.ends_with(".ipynb") || (exports && path.ends_with("/__init__.py"))) open(*module);
+      if (module->is_test() || path.ends_with(".ipynb") || path.ends_with("/hubconf.py") || module->mentions("Fire") ||
+          (exports && path.ends_with("/__init__.py")))
+        open(*module);
       if (is_script(*module)) load(*module);
     }
     for (; !pending_.empty(); pending_.pop_front()) pending_.front()();
@@ -72,16 +81,25 @@ class Programs::Search {
            (project_.importers(module).empty() && std::ranges::any_of(module.body().units(), acts));
   }
 
-  // Those with a base or a decorator from another library, which may call any of their methods.
+  // Those with a base or a decorator from another library, which may call any of their methods, and their mixins'.
   void find_foreign_classes() {
-    std::unordered_set<uint32_t> plain = classes_;
+    std::unordered_set<uint32_t> plain;
     for (const std::string_view word : {"torch", "nn", "Module", "object", "abc", "ABC"})
       plain.insert(NameSet::hash(word));
     std::vector<uint32_t> fresh;
     for (const auto& module : project_.modules()) {
+      std::unordered_set<uint32_t> outside;
+      for (size_t at = 0; at < module->digest().imports.size(); ++at) {
+        if (targets_of(*module, at).empty()) outside.insert(NameSet::hash(module->digest().imports[at].name));
+      }
+      const auto is_foreign = [&](uint32_t word) {
+        return !plain.contains(word) && (!classes_.contains(word) || outside.contains(word));
+      };
       for (const Digest::ClassHeader& header : module->digest().classes) {
-        if (std::ranges::any_of(header.mentions.hashes(), [&](uint32_t word) { return !plain.contains(word); }))
-          fresh.push_back(header.name);
+        if (std::ranges::none_of(header.mentions.hashes(), is_foreign)) continue;
+        fresh.push_back(header.name);
+        std::ranges::copy_if(header.mentions.hashes(), std::back_inserter(fresh),
+                             [&](uint32_t base) { return !plain.contains(base) && !is_foreign(base); });
       }
     }
     while (!fresh.empty()) {
@@ -138,7 +156,7 @@ class Programs::Search {
       for (const Module* target : targets_of(module, at))
         is_searched&& module_stem(target->path()) == last ? open(*target) : load(*target);
     }
-    const bool computes = imports_by_text(module);
+    const bool computes = imports_by_text(module) || looks_names_up(module);
     for (const uint32_t word : module.digest().quoted.hashes()) {
       if (const auto same = by_stem_.find(word); same != by_stem_.end() && quoted_.insert(word).second) {
         for (const Module* target : same->second) load(*target);
@@ -183,11 +201,12 @@ class Programs::Search {
       for (const uint32_t word : code.unit->mentions.hashes()) say(word).push_back(code);
       if (!code.unit->has_members) return;
       const std::vector<const Unit*>& members = code.module->body(code.unit).units();
-      const bool all = foreign_.contains(NameSet::hash(code.unit->name)) ||
-                       std::ranges::any_of(members, [&](const Unit* one) { return searches_self(*code.module, *one); });
+      const bool all =
+          (code.module->mentions("__main__") && (code.module->mentions("Fire") || code.module->mentions("getattr"))) ||
+          foreign_.contains(NameSet::hash(code.unit->name)) ||
+          std::ranges::any_of(members, [&](const Unit* one) { return searches_self(*code.module, *one); });
       for (const Unit* member : members) {
-        const bool implied = member->name.empty() || member->name.starts_with("__") || member->name == "forward";
-        all || implied ? reach({code.module, member}) : await({code.module, member});
+        all || is_implied(member->name) ? reach({code.module, member}) : await({code.module, member});
       }
     });
   }

@@ -8,6 +8,9 @@
 namespace castlint {
 namespace {
 
+// A name that more definitions have is no one option, and would be costly to follow.
+constexpr size_t kMostUsers = 64;
+
 // `name` or `self.name`.
 bool is_variable(const Node& node) {
   return node.is(NodeKind::Name) || (node.is(NodeKind::Attribute) && node[0].text() == "self");
@@ -22,6 +25,11 @@ void for_each_node_with(const Programs& programs, std::string_view word, const V
   }
 }
 
+// A function's own `**kwargs` holds only keywords that are written somewhere.
+bool is_spread(const Node& argument) {
+  return argument.is(NodeKind::Starred) || (argument.is(NodeKind::DoubleStarred) && argument[0].text() != "kwargs");
+}
+
 // What is given to `parameter` by position. Null stands for what cannot be seen.
 void add_positional(const Node& parameter, const Programs::Code& code, const Programs& programs,
                     std::vector<const Node*>& given) {
@@ -32,15 +40,20 @@ void add_positional(const Node& parameter, const Programs::Code& code, const Pro
   // A module is called under any name.
   if (!function[0] || (of_instance && function[0].text() != "__init__")) return given.push_back(nullptr);
   const std::string_view callee = of_instance ? code.module->units()[code.unit->parent].name : function[0].text();
-  if (of_instance && !programs.project().classes_mentioning(callee).empty()) {
-    for (const Programs::Code& heir : programs.code_with(callee)) {
-      if (heir.unit->kind == UnitKind::Class && heir.unit->name != callee) return given.push_back(nullptr);
-    }
-  }
+  const auto is_heir = [&](const Programs::Code& user) {
+    return user.unit->kind == UnitKind::Class && user.unit->name != callee;
+  };
+  if (programs.code_with(callee).size() > kMostUsers || programs.configure(callee) || code.module->mentions("Fire") ||
+      std::ranges::any_of(programs.code_with(callee), is_heir) || (of_instance && code.module->mentions("classmethod")))
+    return given.push_back(nullptr);
   for_each_node_with(programs, callee, [&](const Node& name, const Programs::Code& /*caller*/) {
     const Node* call = name.parent();
-    if (call == nullptr || !call->is(NodeKind::Call) || &name != &(*call)[0]) return;
-    if (std::ranges::count(call->children(), NodeKind::Starred, &Node::kind) > 0) return given.push_back(nullptr);
+    const auto defines = [](const Node& one) { return one_of(one.kind, {NodeKind::Function, NodeKind::Class}); };
+    if (call == nullptr || defines(name) || defines(*call)) return;
+    if (call->is(NodeKind::Call) && one_of((*call)[0].text(), {"super", "isinstance"})) return;
+    // What is handed on may be called with anything.
+    if (!call->is(NodeKind::Call) || &name != &(*call)[0] || std::ranges::any_of(call->children(), is_spread))
+      return given.push_back(nullptr);
     if (place < call->size && !one_of((*call)[place].kind, {NodeKind::Keyword, NodeKind::DoubleStarred}))
       given.push_back(&(*call)[place]);
   });
@@ -48,12 +61,14 @@ void add_positional(const Node& parameter, const Programs::Code& code, const Pro
 
 }  // namespace
 
-std::optional<NodeKind> Switches::search(std::string_view name) const {
+std::optional<NodeKind> Switches::search(std::string_view name, bool attribute) const {
   const std::string option = "--" + std::string(name);
-  if (programs_.configure(name) || programs_.mention(option) || programs_.mention("--" + replace_all(name, "_", "-")))
+  if (programs_.code_with(name).size() > kMostUsers || programs_.configure(name) || programs_.mention(option) ||
+      programs_.mention("--" + replace_all(name, "_", "-")))
     return std::nullopt;
   std::vector<const Node*> given;
   bool is_parameter = false;
+  bool is_kept = false;
   for_each_node_with(programs_, name, [&](const Node& node, const Programs::Code& code) {
     const Node& user = *node.parent();
     if (node.is(NodeKind::Parameter)) {
@@ -63,6 +78,7 @@ std::optional<NodeKind> Switches::search(std::string_view name) const {
     } else if (node.is(NodeKind::Keyword)) {
       given.push_back(&node[0]);
     } else if (user.is(NodeKind::Assign) && &node != &user.back()) {
+      is_kept |= node.is(NodeKind::Attribute);
       given.push_back(&user.back());
     } else if (node.is(NodeKind::String) || (node.op == Op::Store && !user.is(NodeKind::Parameter)) ||
                (node.is(NodeKind::Attribute) &&
@@ -72,18 +88,21 @@ std::optional<NodeKind> Switches::search(std::string_view name) const {
   });
   std::set<NodeKind> kinds;
   for (const Node* value : given) {
-    if (value == nullptr || !is_variable(*value) || value->text() != name)
+    // An attribute that nothing assigns, such as `training`, is a library's.
+    if (value == nullptr || !is_variable(*value) || value->text() != name ||
+        (value->is(NodeKind::Attribute) && !is_kept))
       kinds.insert(value != nullptr ? value->kind : NodeKind::Opaque);
   }
-  if (!is_parameter || kinds.size() != 1 || !one_of(*kinds.begin(), {NodeKind::True, NodeKind::False, NodeKind::None}))
+  if (!is_parameter || (attribute && !is_kept) || kinds.size() != 1 ||
+      !one_of(*kinds.begin(), {NodeKind::True, NodeKind::False, NodeKind::None}))
     return std::nullopt;
   return *kinds.begin();
 }
 
 std::optional<NodeKind> Switches::constant_of(const Node& expression) {
   if (!is_variable(expression)) return std::nullopt;
-  const auto [entry, fresh] = constants_.try_emplace(expression.text());
-  if (fresh) entry->second = search(expression.text());
+  const auto [entry, fresh] = constants_.try_emplace({expression.text(), expression.is(NodeKind::Attribute)});
+  if (fresh) entry->second = search(entry->first.first, entry->first.second);
   return entry->second;
 }
 

@@ -19,12 +19,12 @@ class Switches {
  private:
   // The kind of the literal: True, False or None.
   std::optional<NodeKind> constant_of(const Node& expression);
-  std::optional<NodeKind> search(std::string_view name) const;
+  std::optional<NodeKind> search(std::string_view name, bool attribute) const;
   std::optional<bool> truth_of(const Node& test);
   bool is_skipped(const Node& node);
 
   const Programs& programs_;
-  std::map<std::string_view, std::optional<NodeKind>> constants_;
+  std::map<std::pair<std::string_view, bool>, std::optional<NodeKind>> constants_;
 };
 
 }  // namespace castlint

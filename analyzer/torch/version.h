@@ -39,6 +39,9 @@ struct Versions {
   VersionRange python;
   VersionRange lightning{};
   VersionRange pytorch_lightning{};
+  // Only instructions for people name the release of torch. They are often stale, so they can excuse a fault and never
+  // show one.
+  bool torch_is_hearsay = false;
 
   bool operator==(const Versions&) const = default;
 };

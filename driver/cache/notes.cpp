@@ -8,8 +8,8 @@ namespace castlint {
 namespace {
 
 uint64_t hash_of_settings(const AnalysisSettings& settings) {
-  std::string text = fmt::format("{} {} {} {} ", settings.library, settings.line_length, settings.unsafe_fixes,
-                                 settings.follows_every_call);
+  std::string text = fmt::format("{} {} {} {} {} ", settings.library, settings.versions.torch_is_hearsay,
+                                 settings.line_length, settings.unsafe_fixes, settings.follows_every_call);
   for (const VersionRange& range :
        {settings.versions.torch, settings.versions.deepspeed, settings.versions.accelerate, settings.versions.python,
         settings.versions.lightning, settings.versions.pytorch_lightning}) {

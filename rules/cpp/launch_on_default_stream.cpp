@@ -61,11 +61,12 @@ void check(const SourceFile& file, const CppProject& project, Reporter& reporter
 // A CUDA graph is captured on a stream of its own. A stream that is there for copies runs no kernel.
 bool concerns(const Finding& /*warning*/, const Programs& programs) {
   const auto leaves_default = [&](std::string_view call) {
-    return std::ranges::any_of(programs.code_with(call), [](const Programs::Code& code) {
-      return code.module->mentions("__main__") && !code.module->mentions("non_blocking");
+    return std::ranges::any_of(programs.code_with(call), [&](const Programs::Code& code) {
+      return code.module->mentions("__main__") && (call != "Stream" || !code.module->mentions("non_blocking"));
     });
   };
-  return std::ranges::any_of(std::array{"Stream", "CUDAGraph", "make_graphed_callables"}, leaves_default);
+  return std::ranges::any_of(std::array{"Stream", "CUDAGraph", "make_graphed_callables", "reduce-overhead"},
+                             leaves_default);
 }
 
 }  // namespace

@@ -96,7 +96,7 @@ void check(const Event& call, Context& context) {
 
 // Somebody has to be able to ask for another device.
 bool concerns(const Finding& warning, const Programs& programs) {
-  return programs.mention_around(warning.location.file->path(), "--device mps");
+  return programs.mention_around(warning.location.file->path(), "--device is_available");
 }
 
 }  // namespace

@@ -156,10 +156,11 @@ void check(const Event& call, Context& context) {
 
 // Only the weights that a program saves from where they lie are known to come from a GPU.
 bool concerns(const Finding& /*warning*/, const Programs& programs) {
-  return std::ranges::any_of(programs.code_with("save"), [](const Programs::Code& code) {
-    return contains(code.text(), ".save(") && !contains(code.text(), "cpu().state_dict") &&
-           (code.module->mentions("state_dict") || contains(code.text(), "torch.save("));
-  });
+  const auto saves_in_place = [](const Programs::Code& code) {
+    const std::string rest = replace_all(code.text(), "cpu().state_dict", "");
+    return code.module->mentions("torch") && (contains(rest, "state_dict") || rest.size() == code.text().size());
+  };
+  return programs.mention("Trainer") || std::ranges::any_of(programs.code_with("save"), saves_in_place);
 }
 
 }  // namespace

@@ -147,9 +147,10 @@ void check(const Event& event, Context& context) {
 
 // A framework may choose a GPU by itself.
 bool concerns(const Finding& warning, const Programs& programs) {
-  return programs.mention_around(warning.location.file->path(),
-                                 "cuda mps xpu npu --device set_default_device device_map Accelerator Trainer Fabric "
-                                 "Runner deepspeed instantiate");
+  return programs.configure("cuda") ||
+         programs.mention_around(warning.location.file->path(),
+                                 "cuda mps xpu npu nccl --device accelerator set_default_device device_map Accelerator "
+                                 "Trainer Seq2SeqTrainer LightningCLI Fabric Runner deepspeed instantiate");
 }
 
 }  // namespace

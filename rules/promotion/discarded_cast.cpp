@@ -47,7 +47,7 @@ bool changes_nothing(const Event& call) {
   });
 }
 
-// What is done with the tensor next moves it anyway, or makes it part of a module, with which it is moved.
+// What is done with the tensor next casts or moves it anyway, or makes it part of a module, with which it is moved.
 bool is_moved_next(const Event& statement, const Event& call, const Context& context) {
   const auto is_it = [&](ValueRef value) { return value != nullptr && value->id == call.receiver.value->id; };
   const auto next =
@@ -55,7 +55,9 @@ bool is_moved_next(const Event& statement, const Event& call, const Context& con
         return use->kind == EventKind::Call &&
                (is_it(use->receiver.value) || std::ranges::any_of(use->arguments, is_it, &Argument::value));
       });
-  if (next == context.events().end() || !one_of(call.name, {"to", "cuda"})) return false;
+  if (next == context.events().end()) return false;
+  if ((*next)->site.text() == call.site.text()) return !(*next)->node().parent()->is(NodeKind::Expression);
+  if (!one_of(call.name, {"to", "cuda"})) return false;
   const Event* move = is_it((*next)->receiver.value)                   ? *next
                       : (*next)->callee->text.starts_with("torch.nn.") ? (*next)->chained()
                                                                        : nullptr;

@@ -21,7 +21,7 @@ constexpr Gap kGaps[] = {
 
 void check(const Event& op, Context& context) {
   const VersionRange& torch = context.versions().torch;
-  if (!torch.below || op.operands.empty()) return;
+  if (!torch.below || context.versions().torch_is_hearsay || op.operands.empty()) return;
   const Value& tensor = *op.operands[0].value;
   for (const Gap& gap : kGaps) {
     if (tensor.facts.dtype != gap.dtype || tensor.facts.guessed() ||

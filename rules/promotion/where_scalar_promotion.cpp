@@ -22,7 +22,7 @@ std::optional<Proposal> fill_like(const Event& op, const Argument& scalar, const
 
 void check(const Event& op, Context& context) {
   if (op.op->name != "torch.where" || op.operands.size() != 2 ||
-      !context.versions().torch.all_before(kWherePromotesSince))
+      !context.versions().torch.all_before(kWherePromotesSince) || context.versions().torch_is_hearsay)
     return;
   const bool first = op.operands[0].value->is(Kind::Float);
   const Argument& scalar = op.operands[first ? 0 : 1];

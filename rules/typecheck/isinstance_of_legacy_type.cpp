@@ -20,8 +20,8 @@ bool only_spares_a_cast(const Event& call, const Facts& type) {
     return false;
   const std::string_view name = call.site.at(call.node()[1]).text();
   const std::string_view first = call.site.at(branch[1][0]).text();
-  if (type.device == DeviceKind::Cuda)
-    return first.starts_with(fmt::format("{} = ", name)) && first.ends_with(".cuda()");
+  if (type.device == DeviceKind::Cuda && first.starts_with(fmt::format("{} = ", name)) && first.ends_with(".cuda()"))
+    return true;
   return branch[1].size == 1 && first == fmt::format("{0} = {0}.{1}()", name, info(type.dtype).method);
 }
 

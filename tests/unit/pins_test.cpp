@@ -28,7 +28,8 @@ TEST(Pins, InstructionsCountWhereNothingElseDoes) {
   expect_pins("README.md", {
                                {"```\npip install torch==1.12.0+cu113 torchvision==0.13.0\n```", "1.12..1.12.1"},
                                {"Run `conda install pytorch=1.4 -c pytorch`.", "1.4..1.5"},
-                               {"- PyTorch >= 1.7.\r\n", "1.7.."},
+                               {"- PyTorch == 1.7.\r\n", "1.7..1.8"},
+                               {"PyTorch >= 1.7, torch=1.1+, torch==1.4 or later, PyTorch=76.3\n# torch==1.4.0", ".."},
                                {"pip install torch==1.9.0\npip install torch==2.4.0", "1.9..2.4.1"},
                                {"pip install efficientnet-pytorch==0.7.1 my_torch==0.1 torch", ".."},
                                {"torch=1 torch==... torch==", ".."},
@@ -36,6 +37,10 @@ TEST(Pins, InstructionsCountWhereNothingElseDoes) {
   EXPECT_EQ(pinned({{"install.sh", "pip install torch==1.4.0"}}), "1.4..1.4.1");
   EXPECT_EQ(pinned({{"Dockerfile", "RUN pip install torch==1.4.0"}, {"requirements.txt", "torch\n"}}), "1.4..1.4.1");
   EXPECT_EQ(pinned({{"README.md", "pip install torch==1.4.0"}, {"requirements.txt", "torch>=2.1\n"}}), "2.1..");
+  EXPECT_EQ(pinned({{"README.md", "torch==2.4.0"}, {"environment.yml", "dependencies: [python=3.7]"}}),
+            pinned({{"environment.yml", "dependencies: [python=3.7]"}}));
+  EXPECT_THAT(pinned({{"README.md", "torch==2.4.0"}, {"requirements.txt", "-r missing.txt"}}),
+              testing::StartsWith("0.0.. "));
 }
 
 TEST(Pins, SpecifiersFollowPep440) {

@@ -67,7 +67,7 @@ void place_dtype(Placement& placement, const Value& dtype, const Origin* here) {
 void place_device(Facts& facts, const Value& device, const Origin* here) {
   copy_device(facts, one_of(device.kind, {Kind::Device, Kind::Tensor, Kind::LegacyType}) ? device.facts : Facts());
   if (device.is(Kind::Str) && (device.known || contains(device.text, ":"))) facts.device = device_kind(device.text);
-  if (device.is(Kind::Int)) facts.device = DeviceKind::Cuda;
+  if (device.is(Kind::Int) && !(device.known && device.integer < 0)) facts.device = DeviceKind::Cuda;
   const std::string_view index = device.is_constant(Kind::Str) ? device.text.substr(device.text.find(':') + 1) : "";
   if (facts.device == DeviceKind::Cuda && index == "cuda") facts.gpu = kCurrentGpu;
   if (facts.device == DeviceKind::Cuda && index.size() == 1 && is_digit(index[0]))
