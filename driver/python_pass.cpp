@@ -97,7 +97,10 @@ class PythonPass {
     return targets;
   }
 
-  void evaluate(const std::vector<uint32_t>& modules) {
+  void evaluate(std::vector<uint32_t> modules) {
+    // Those that import most take most memory, so they go first, before the trees of all the others are parsed.
+    std::ranges::stable_sort(modules, std::greater(),
+                             [&](uint32_t index) { return module(index).digest().imports.size(); });
     const auto is_new = [&](uint32_t index) { return !notes_[index].evaluation.made; };
     analysis_.news += std::ranges::count_if(modules, is_new);
     std::atomic<size_t> done = 0;

@@ -35,7 +35,10 @@ class Evaluators {
       : world_(world), asker_(summaries), observer_(observer) {}
 
   Evaluator& in(const Scenario& scenario) {
-    std::erase_if(evaluators_, [](auto& kept) { return kept.second->values().count() > limits::kValuesPerEvaluator; });
+    const auto size = [](const auto& kept) { return kept.second->values().arena().size(); };
+    size_t total = 0;
+    for (const auto& kept : evaluators_) total += size(kept);
+    if (total > limits::kBytesPerModule) evaluators_.erase(std::ranges::max_element(evaluators_, {}, size));
     std::unique_ptr<Evaluator>& kept = evaluators_[scenario];
     if (!kept) kept = std::make_unique<Evaluator>(world_, scenario, asker_, observer_, caps);
     return *kept;

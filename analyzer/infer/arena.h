@@ -52,6 +52,9 @@ class Arena {
     return made;
   }
 
+  // In bytes, with a larger block counted as one of the usual size.
+  size_t size() const { return blocks_.size() * kBlock; }
+
   std::string_view keep(std::string_view text) {
     if (text.empty()) return {};
     return {static_cast<char*>(std::memcpy(allocate(text.size()), text.data(), text.size())), text.size()};

@@ -22,8 +22,8 @@ inline constexpr size_t kCallDepth = 40;
 inline constexpr int kRecursion = 4;     // calls of one function that run at once
 inline constexpr int kDetourDepth = 16;  // imported names that wait for one another
 
-// An evaluator that has made this many values is replaced between two roots, which bounds a module's memory.
-inline constexpr uint32_t kValuesPerEvaluator = 150000;
+// When the evaluators of a module hold more between two roots, the largest is replaced.
+inline constexpr size_t kBytesPerModule = size_t{40} << 20;
 
 inline constexpr int kRepeatedLoopDepth = 3;  // deeper loops get one pass, with what they bind unknown
 inline constexpr size_t kUnrolled = 8;        // a loop over this many known items, or fewer, takes each in turn

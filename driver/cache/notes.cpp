@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analyzer/python/parser.h"
 #include "base/hash.h"
 
 namespace castlint {
@@ -26,8 +27,9 @@ void Notes::ensure_survey(const Module& module, const AnalysisSettings& wanted, 
   if (const uint64_t hash = hash_of_settings(wanted); hash != settings) *this = {hash};
   if (!survey.made) survey = {true, Defaults::setters_in(module)};
   if (!checked || std::exchange(survey.parsed, true)) return;
+  // These trees are not kept: parsing again costs less than holding all of them from the start.
   for (const Unit& unit : module.units()) {
-    if (const SyntaxProblem& problem = module.tree(unit).problem)
+    if (const SyntaxProblem problem = parse_syntax(module.source().text(), unit).problem)
       survey.problems.push_back({problem.offset, std::string(unit.name), std::string(problem.message)});
   }
 }
