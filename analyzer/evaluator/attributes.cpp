@@ -117,6 +117,7 @@ ValueRef Evaluator::bind_member(ValueRef member, ValueRef receiver, const Class&
 
 ValueRef Evaluator::instance_attribute(ValueRef instance, std::string_view name, Site site) {
   if (scenario_.summary && instance == root_receiver_) journal_.members.push_back(NameSet::hash(name));
+  models::note_part(*this, instance, site);
   // Any attribute may be written through it.
   for (const Store::Field& field : name == "__dict__" ? store_.fields(instance->id) : std::vector<Store::Field>()) {
     ValueRef held = store_.raw(field.cell);

@@ -23,6 +23,16 @@ std::optional<size_t> position(const Value& index, size_t size, size_t otherwise
   return std::clamp<int64_t>(index.integer < 0 ? index.integer + length : index.integer, 0, length);
 }
 
+// As the store in `for key in table: table[key] = ...`, which leaves none of the values that the table had.
+bool is_in_loop_over_itself(Site store) {
+  if (store.node == nullptr || !store.node->is(NodeKind::Subscript)) return false;
+  const std::string_view table = store.at((*store.node)[0]).text();
+  for (const Node* outer = store.node; outer != nullptr; outer = outer->parent()) {
+    if (outer->is(NodeKind::For) && contains(store.at((*outer)[1]).text(), table)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 ValueRef Evaluator::container(Kind kind, ValueRef content, const Origin* origin) {
@@ -211,6 +221,8 @@ void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& 
     if (held->is(Kind::Tuple) && held != option) {
       ValueRef added = index.value->is(Kind::Slice) ? element(value.value) : value.value;
       set_content(option, values_.sequence(Kind::Tuple, values_.join(values_.open(values_.any_item(*held)), added)));
+    } else if (held->is(Kind::Entries) && !is_key(*index.value) && is_in_loop_over_itself(site)) {
+      set_content(option, values_.unknown());
     } else if (held->is(Kind::Entries)) {
       Value next = *held;
       next.id = 0;

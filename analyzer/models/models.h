@@ -170,6 +170,8 @@ void freeze(Interpreter& ev, ValueRef module);
 void set_training(Interpreter& ev, ValueRef module, ValueRef training);
 // Forgets the plain tensors that the module and its parts hold under this name, or with an empty one under any.
 void forget_attributes(Interpreter& ev, ValueRef module, std::string_view name);
+// After `model.body.layers[0].to(device)`, what is moved may be all that a call of a library's model uses.
+void note_part(Interpreter& ev, ValueRef whole, Site part);
 // What setting an attribute does to the object that has it, or to the module of which that is a part.
 void note_store(Interpreter& ev, ValueRef owner, std::string_view name, ValueRef value);
 // A parameter of a module, and a witness only where all of them are alike.

@@ -43,6 +43,13 @@ bool is_for_others(const Project& project, const std::vector<const Module*>& pro
          }) >= kSuite;
 }
 
+bool is_program(const Module& module) {
+  const auto reads_command_line = [](const Unit& unit) {
+    return unit.parent < 0 && unit.kind == UnitKind::Statement && unit.mentions.has("parse_args");
+  };
+  return module.mentions("__main__") || std::ranges::any_of(module.units(), reads_command_line);
+}
+
 }  // namespace
 
 uint32_t Defaults::setters_of(const Module& module, const Unit& unit) {
@@ -71,7 +78,7 @@ uint32_t Defaults::setters_in(const Module& module) {
   }
   if (module.mentions("device") && contains(module.source().text(), "with torch.device(")) bits |= kSetsDevice;
   if (module.mentions("cache_enabled") || module.mentions("set_autocast_cache_enabled")) bits |= kSetsAutocastCache;
-  if (module.mentions("__main__") && !module.is_test() && !module.path().ends_with("/setup.py")) bits |= kRuns;
+  if (is_program(module) && !module.is_test() && !module.path().ends_with("/setup.py")) bits |= kRuns;
   if (holds_legacy_amp_class(module)) bits |= kHoldsAmpClass;
   if (tests_torch_version(module)) bits |= kTestsVersion | kTestsVersionItself;
   return bits;

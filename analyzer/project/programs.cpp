@@ -243,8 +243,9 @@ bool Programs::mention_around(const std::string& path, std::string_view wanted) 
   const std::vector<bool> around =
       project_.with_dependencies(module != nullptr ? project_.with_dependents({module}) : std::vector<const Module*>());
   // What no program imports may be loaded by any of them.
-  const bool started = std::ranges::any_of(code_with("__main__"),
-                                           [&](const Code& code) { return around[project_.index_of(*code.module)]; });
+  const bool started = path.ends_with(".ipynb") || std::ranges::any_of(code_with("__main__"), [&](const Code& code) {
+                         return around[project_.index_of(*code.module)];
+                       });
   return std::ranges::any_of(words(wanted), [&](std::string_view word) {
     return std::ranges::any_of(code_with(word),
                                [&](const Code& code) { return !started || around[project_.index_of(*code.module)]; });

@@ -40,9 +40,30 @@ const Node* follower(Site site, const Node& function) {
   return nullptr;
 }
 
-bool is_hard_coded(const Event& call) {
-  return !call.indirect && call.general && call.reachable && call.node().is(NodeKind::Call) && names_gpu(call) &&
-         !is_under_test_of(call.site, "cuda gpu device cpu");
+bool may_be_other_device(const Argument& given, Site call) {
+  const auto is_first_gpu = [](const Value& one) {
+    return one.is(Kind::Str) ? one_of(one.text, {"cuda", "cuda:0"}) && one.known
+                             : one.facts.device == DeviceKind::Cuda && one.known && one.facts.gpu <= 0;
+  };
+  const auto names_one = [](const Value& one) {
+    return one.is(Kind::Device) || (one.is(Kind::Str) && (one.text == "cpu" || one.text.starts_with("cuda")));
+  };
+  const bool is_device = given.keyword == "device" || given.value->find(names_one) != nullptr ||
+                         (given.node != nullptr && contains(lowercase(call.at(*given.node).text()), "dev"));
+  return is_device && !given.value->all(is_first_gpu);
+}
+
+// An application has all its callers, so one of them has to ask for another device.
+bool may_be_asked_otherwise(const Event& call, const Context& context) {
+  if (!context.world().is_application()) return call.general;
+  return call.stack != nullptr && call.stack->event != nullptr &&
+         std::ranges::any_of(call.stack->event->arguments,
+                             [&](const Argument& given) { return may_be_other_device(given, call.stack->call); });
+}
+
+bool is_hard_coded(const Event& call, const Context& context) {
+  return !call.indirect && call.reachable && call.node().is(NodeKind::Call) && names_gpu(call) &&
+         may_be_asked_otherwise(call, context) && !is_under_test_of(call.site, "cuda gpu device cpu");
 }
 
 // `device = wanted if torch.cuda.is_available() else "cpu"`, and then `.to(wanted)`.
@@ -75,12 +96,13 @@ void check_fallback(const Event& call, Context& context) {
 
 void check(const Event& call, Context& context) {
   check_fallback(call, context);
-  if (!is_hard_coded(call) || !call.site.unit()->mentions.has("device")) return;
+  if (!is_hard_coded(call, context) || !call.site.unit()->mentions.has("device")) return;
   const Node* function = enclosing_definition(call.node());
   if (function == nullptr || !function->is(NodeKind::Function) || contains(function->text(), "test")) return;
   // One finding for each function.
   const auto first = std::ranges::find_if(context.events(), [&](const Event* other) {
-    return other->kind == EventKind::Call && is_hard_coded(*other) && enclosing_definition(other->node()) == function;
+    return other->kind == EventKind::Call && is_hard_coded(*other, context) &&
+           enclosing_definition(other->node()) == function;
   });
   if (*first != &call) return;
   if (const Node* ignored = unread_parameter(call.site, "device")) {

@@ -19,7 +19,7 @@ bool is_given_to_numpy(Site op) {
 
 // What another function returns only on some path may never get here, unless it is the default for a missing argument.
 bool is_far_fetched(const Stranded& stranded, const Event& op) {
-  if (is_under_test_of(stranded.site, "is_cuda proxy onnx") || is_given_to_numpy(op.site)) return true;
+  if (is_under_test_of(stranded.site, "is_cuda is_available proxy onnx") || is_given_to_numpy(op.site)) return true;
   if (stranded.cause != Stranded::Made || is_under_test_of(stranded.site, "none")) return false;
   // A list that a plain function turns into a tensor is mostly one of a transform's settings.
   const Node* data = stranded.maker->arguments.empty() ? nullptr : stranded.maker->arguments[0].node;
@@ -123,7 +123,7 @@ void check(const Event& event, Context& context) {
                         one_of(stranded->cause, {Stranded::Made, Stranded::PlainAttribute}) &&
                         event.culprit.value->facts.role == Role::Plain && is_made_by_default(stranded->maker);
   if ((!unplaced && !is_built_on_the_way(*stranded, event, context)) || is_far_fetched(*stranded, event) ||
-      (stranded->site.unit() != event.site.unit() && has_own_move(event.site)) ||
+      (stranded->site.unit() != event.site.unit() && (has_own_move(event.site) || has_own_move(stranded->site))) ||
       stranded->site.unit()->name.starts_with("test") || (context.scenario().stand_ins && is_cpu_code(context)))
     return;
   // An example is no library, and an export runs on the CPU.

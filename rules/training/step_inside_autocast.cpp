@@ -24,14 +24,25 @@ bool caches(const Value& context) {
   return context.ambient != nullptr && context.ambient->autocast.on == true && context.ambient->autocast.caches == true;
 }
 
+// What the optimizer was given, as it is written; empty if it was not seen being made.
+std::string_view spelling_of_weights(const Step& update) {
+  const Origin* made = update.subject != nullptr ? update.subject->origin : nullptr;
+  const Argument* given =
+      made != nullptr && made->event != nullptr ? made->event->arguments.find(0, "params") : nullptr;
+  return given != nullptr && given->node != nullptr ? made->site.at(*given->node).text() : "";
+}
+
 // Half weights need no cast, and single tensors, such as an input that is optimised, may reach no op that casts them.
 bool updates_cast_weights(const Step& step) {
   if (step.weights != nullptr)
     return step.weights->find([](const Value& one) { return is_half(one.facts.dtype); }) == nullptr;
-  const Origin* made = step.subject != nullptr ? step.subject->origin : nullptr;
-  const Argument* given =
-      made != nullptr && made->event != nullptr ? made->event->arguments.find(0, "params") : nullptr;
-  return given == nullptr || given->node == nullptr || contains(made->site.at(*given->node).text(), "param");
+  return spelling_of_weights(step).empty() || contains(spelling_of_weights(step), "param");
+}
+
+// Weights that are picked from a model may reach a cast only through tensors made from them, which are never cached.
+bool updates_picked_weights(const Step& step) {
+  return step.weights == nullptr && !spelling_of_weights(step).empty() &&
+         !contains(spelling_of_weights(step), "parameters");
 }
 
 std::shared_ptr<Fix> switch_cache_off(const Step& block, const Value& context) {
@@ -51,15 +62,17 @@ std::shared_ptr<Fix> switch_cache_off(const Step& block, const Value& context) {
 }
 
 void report(const Step& block, const Value& casting, const Step& update, const Step& forward, Context& context) {
+  const bool picked = updates_picked_weights(update);
   Report& made = context.report(
       block.call->site,
-      "the weights are updated and used again inside this block, so autocast's cached casts hide every update");
+      fmt::format("the weights are updated and used again inside this block, so autocast's cached casts hide {}",
+                  picked ? "the updates of those that it casts" : "every update"));
   made.note(update.call->site, "they are updated here")
       .note(forward.call->site, "and this uses the old casts")
       .help("keep only the forward pass and the loss inside the block, or pass `cache_enabled=False`")
       .fix(switch_cache_off(block, casting));
   // Compiled code casts the weights anew in each call.
-  if (block.call->site.module->mentions("compile")) made.as_warning();
+  if (picked || block.call->site.module->mentions("compile")) made.as_warning();
 }
 
 // The cache lasts until the outermost block ends, even a disabled one.
@@ -122,7 +135,8 @@ extern const Rule kRule{
     .explanation =
         R"(Autocast casts each float32 weight once, and keeps the cast until the outermost block ends, even if that one is
 disabled. With the training loop inside a block, every forward pass sees the first weights: the loss stays where it
-began, and nothing raises. It is a warning in a file that compiles code, since a compiled model casts anew.)",
+began, and nothing raises. It is a warning in a file that compiles code, since a compiled model casts anew, and for
+weights that are picked from a model that is not seen, since those may never be cast themselves.)",
     .bad = R"(import torch
 
 

@@ -38,6 +38,16 @@ bool is_on_that_device(const Event& call, const Facts& type) {
          ((contains(code, name + " = torch.from_numpy(") || has("map_location")) && !has("cuda") && !has("to"));
 }
 
+// The branch sends the tensor from the CPU to a device, so it is meant for none that is there already.
+bool guards_a_move(const Event& call, const Facts& type) {
+  if (type.device != DeviceKind::Cpu || !call.node().parent()->is(NodeKind::If)) return false;
+  const Node& branch = *std::next(&call.node());
+  if (branch.size != 1 || !one_of(branch[0].kind, {NodeKind::Return, NodeKind::Assign})) return false;
+  const std::string_view code = call.site.at(branch[0].back()).text();
+  return code.starts_with(fmt::format("{}.", call.site.at(call.node()[1]).text())) &&
+         (code.ends_with(".cuda()") || (contains(code, ".to(") && code.ends_with("device)")));
+}
+
 // After a test for any tensor, with `or` or `elif`, the test changes nothing.
 bool is_redundant(const Event& call) {
   const std::string_view name = call.site.at(call.node()[1]).text();
@@ -58,7 +68,7 @@ void check(const Event& call, Context& context) {
   for_each_member(*call.arguments[1].value, [&](const Value& member, const Value* holder, bool) {
     if (!member.is(Kind::LegacyType) || member.legacy().is_base() || std::exchange(reported, true) ||
         guards_raw_pointer(call.site) || is_redundant(call) || only_spares_a_cast(call, member.facts) ||
-        is_on_that_device(call, member.facts))
+        is_on_that_device(call, member.facts) || guards_a_move(call, member.facts))
       return;
     context
         .report(call.site, fmt::format("`isinstance` against `{}` tests the device and layout as well as the dtype",
@@ -84,7 +94,7 @@ extern const Rule kRule{
     .explanation =
         R"(Such a test is true only for a dense tensor on the class's own device type, so it is silently false for
 sparse tensors and on any other accelerator. A function that hands `data_ptr()` to ctypes means exactly that, and is not
-reported. Nor is a test that only spares a cast or a move, or one in a function that plainly works on that device.
+reported. Nor is a test that only spares a cast or decides on a move, or one in a function that plainly works on that device.
 
 When the classes cover both the CPU and CUDA, the fix tests the dtype alone. When they name one device type, it keeps
 that test, for you to delete if it was not meant.)",

@@ -50,6 +50,23 @@ TEST_F(Gating, FailOnAndSeverityDecideTheStatus) {
   EXPECT_THAT(box_.run("check --severity CL101:fatal").err, HasSubstr("CODE:error or CODE:warning"));
 }
 
+TEST_F(Gating, StaleCastsAreAnErrorOnlyForAWholeModel) {
+  for (const auto& [trained, status] : {std::pair("layer.parameters()", 1), {"picked_params", 0}}) {
+    box_.write("train.py", std::string("import torch\n"
+                                       "def train(layer, batches, picked_params):\n"
+                                       "    optimizer = torch.optim.AdamW(") +
+                               trained +
+                               ")\n"
+                               "    with torch.autocast('cuda', dtype=torch.bfloat16):\n"
+                               "        for batch in batches:\n"
+                               "            layer(batch).backward()\n"
+                               "            optimizer.step()\n");
+    const auto run = box_.run("check --fail-on error");
+    EXPECT_THAT(run.out, HasSubstr("CL414"));
+    EXPECT_EQ(run.status, status);
+  }
+}
+
 TEST_F(Gating, OnlyFixableRulesAreFixed) {
   box_.write("old.py", kOld);
   for (const std::string flag : {"--unfixable CL1", "--fixable CL2"}) {

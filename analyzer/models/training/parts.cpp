@@ -39,6 +39,16 @@ ValueRef any_part(Interpreter& ev, ValueRef whole) {
       {.kind = Kind::Instance, .text = "torch.nn.Module", .inner = whole->inner != nullptr ? whole->inner : whole});
 }
 
+void note_part(Interpreter& ev, ValueRef whole, Site part) {
+  const Node* node = part.node;
+  if (whole->cls != nullptr || node == nullptr || one_of(node->text(), {"weight", "bias"})) return;
+  while (node->parent() != nullptr && one_of(node->parent()->kind, {NodeKind::Attribute, NodeKind::Subscript}) &&
+         node == &(*node->parent())[0])
+    node = node->parent();
+  if (node != part.node && node->is(NodeKind::Attribute) && one_of(node->text(), {"to", "cuda"}))
+    forget_devices(ev, whole, "");
+}
+
 void note_store(Interpreter& ev, ValueRef owner, std::string_view name, ValueRef value) {
   if (owner->is(Kind::Tensor) && name == "data") {
     mark_written(ev, owner);
