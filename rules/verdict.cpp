@@ -1,5 +1,6 @@
 #include "rules/verdict.h"
 
+#include "base/text.h"
 #include "rules/surroundings.h"
 
 namespace castlint {
@@ -22,6 +23,9 @@ bool judge(Report& report, const Event& event, const Trace& trace, const Module&
   if (event.refusal == Refusal::MixedDtypes && autocast.on == true && autocast.device != DeviceKind::Cpu &&
       trace.machine.consulted != 0 && event.culprit.value->facts.device != DeviceKind::Cuda &&
       event.partner.value->facts.device == DeviceKind::Cpu)
+    return false;
+  // apex's `amp.init` replaces PyTorch's ops with ones that cast their operands.
+  if (event.refusal == Refusal::MixedDtypes && root.mentions("apex") && contains(root.source().text(), "amp.init("))
     return false;
   if (finding.severity == Severity::Error && event.refusal != Refusal::None &&
       (needs_two_choices(event) || (event.refusal != Refusal::Devices && is_for_other_models(event))))

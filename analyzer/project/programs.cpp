@@ -55,6 +55,7 @@ class Programs::Search {
     }
     for (const auto& module : project_.modules()) {
       const std::string& path = module->path();
+      if (serves_copied_library(*module)) continue;
       if (module->is_test() || path.ends_with(".ipynb") || path.ends_with("/hubconf.py") || module->mentions("Fire") ||
           (exports && path.ends_with("/__init__.py")))
         open(*module);
@@ -71,6 +72,15 @@ class Programs::Search {
   static std::vector<T> take(ByName<T>& lists, uint32_t name) {
     auto entry = lists.extract(name);
     return entry ? std::move(entry.mapped()) : std::vector<T>();
+  }
+
+  // The tests and examples of a package that lies inside the project are not among the project's programs.
+  bool serves_copied_library(const Module& module) const {
+    const std::string& path = module.path();
+    return std::ranges::any_of(std::array{"/tests/", "/test/", "/examples/", "/docs/"}, [&](std::string_view folder) {
+      const size_t at = path.find(folder, project_.root().size() + 1);
+      return at != std::string::npos && project_.find(path.substr(0, at) + "/setup.py") != nullptr;
+    });
   }
 
   bool is_script(const Module& module) const {

@@ -50,5 +50,7 @@ struct Versions {
 inline constexpr VersionRange kAnyRelease{Version(), std::nullopt};
 
 inline constexpr Version kWherePromotesSince{1, 12};
+// Until then, an index on a GPU was copied to a tensor on the CPU.
+inline constexpr Version kIndexStaysSince{1, 13};
 
 }  // namespace castlint

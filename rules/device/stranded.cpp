@@ -156,6 +156,9 @@ bool has_own_move(Site method) {
 
 std::optional<Stranded> stranded_by(const Event& event, const Context& context) {
   if (event.refusal != Refusal::Devices || context.machine().gpus == 0) return std::nullopt;
+  if (event.op != nullptr && event.op->base_name == "__getitem__" &&
+      context.versions().torch.all_before(kIndexStaysSince))
+    return std::nullopt;
   for (ValueRef tensor : {event.culprit.value, event.partner.value}) {
     if (context.used(tensor->id, Use::Replaced) || (tensor->origin != nullptr && is_placeholder(*creation_of(*tensor))))
       return std::nullopt;

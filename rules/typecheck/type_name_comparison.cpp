@@ -1,3 +1,5 @@
+#include <cctype>
+
 #include "base/text.h"
 #include "rules/typecheck/dtype_test.h"
 
@@ -27,10 +29,10 @@ bool has_branch_for_each_device(const Event& test, const Value& name) {
   return has_branch("torch.") && has_branch("torch.cuda.");
 }
 
-// `"HalfTensor" in x.type()` holds on every device.
+// `"HalfTensor" in x.type()`, or `"Half"`, holds on every device.
 bool asks_only_dtype(const Event& test, const Value& part) {
   return (one_of(test.comparison, {Op::In, Op::NotIn}) || test.name == "endswith") && part.is_constant(Kind::Str) &&
-         part.text.ends_with("Tensor") && last_component(part.text) == part.text;
+         !contains(part.text, ".") && !part.text.empty() && std::isupper(static_cast<unsigned char>(part.text[0])) != 0;
 }
 
 void report(const Event& event, const Argument& name, ValueRef other, Context& context) {

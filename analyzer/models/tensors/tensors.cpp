@@ -241,6 +241,7 @@ ValueRef tensor_method(Interpreter& ev, const Call& call, ValueRef tensor, std::
                ? values.edit(size_of(ev, *tensor, here), [](Value& size) { size.certainty = Certainty::Proved; })
                : values.make({.kind = Kind::Int, .origin = here});
   }
+  if (name == "contiguous" && facts.role == Role::Parameter && arguments.empty()) return tensor;
   if (name == "pin_memory") return view_of(ev, *tensor, facts);
   if (name == "__setitem__" && arguments.positional() == 2)
     return assign_index(ev, tensor, arguments[0], arguments[1], call.site()), values.none();

@@ -24,6 +24,7 @@ ValueRef output_like(Interpreter& ev, ValueRef weights) {
 
 bool refuses_inputs(Interpreter& ev, const Call& call, ValueRef model) {
   ValueRef weights = weights_of(ev, model);
+  const bool is_metric = row_of(*model).behaviour == Behaviour::Metric;
   bool refused = false;
   for (const Argument& given : call.arguments) {
     if (given.keyword == "labels") continue;  // many models move them
@@ -31,10 +32,12 @@ bool refuses_inputs(Interpreter& ev, const Call& call, ValueRef model) {
       for_each_tensor(ev, given.value, [&](ValueRef tensor, Certainty certainty) {
         if (!tensor->facts.rank.dimensioned() || !are_apart(tensor->facts, weight->facts)) return;
         const bool on_host = tensor->facts.device == DeviceKind::Cpu;
+        // What a metric adds to its state may have no dimensions, and so may come from the CPU.
+        if (on_host && is_metric) return;
         // A flag that leaves the model behind only shows that the flag is needed.
         if (!on_host && !weights->all([&](const Value& one) { return are_apart(tensor->facts, one.facts); })) return;
-        refuse(ev, call.site(), row_of(*model).behaviour == Behaviour::Metric ? "the metric" : "the model",
-               Refusal::Devices, on_host ? tensor : weight, on_host ? weight : tensor, certainty);
+        refuse(ev, call.site(), is_metric ? "the metric" : "the model", Refusal::Devices, on_host ? tensor : weight,
+               on_host ? weight : tensor, certainty);
         refused = true;
       });
       return weight;
