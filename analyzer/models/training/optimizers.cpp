@@ -23,6 +23,8 @@ void check_state(Interpreter& ev, ValueRef optimizer, Site site) {
   if (module == nullptr || held == nullptr || !module->is(Kind::Instance) ||
       ev.store().find(optimizer->id, "state") != kNoCell)
     return;
+  // State that was made after a choice of device has followed that choice.
+  if (held->find([](const Value& state) { return state.facts.device == DeviceKind::Cuda; }) != nullptr) return;
   ev.each(held, [&](ValueRef state) {
     return ev.each(any_parameter(ev, module), [&](ValueRef weight) {
       if (state->facts.device == DeviceKind::Cpu && weight->facts.device == DeviceKind::Cuda)
