@@ -45,7 +45,10 @@ bool check_release(Report& report, const World& world) {
     return contains(rewrite.after, api.code) && !contains(written, api.code);
   });
   if (needed == std::end(kIntroduced)) return true;
-  const VersionRange& allowed = world.settings.versions.torch;
+  const Versions& versions = world.settings.versions;
+  // Instructions can show that an old release is in use, but not that none is.
+  const VersionRange allowed =
+      versions.torch_is_hearsay && versions.torch.all_have(needed->release) ? VersionRange() : versions.torch;
   if (allowed.all_before(needed->release)) return false;
   if (allowed.lowest > Version()) return *allowed.lowest >= needed->release;
   if (needed->release <= kOldestAssumed) return true;

@@ -25,7 +25,8 @@ bool judge(Report& report, const Event& event, const Trace& trace, const Module&
       event.partner.value->facts.device == DeviceKind::Cpu)
     return false;
   // apex's `amp.init` replaces PyTorch's ops with ones that cast their operands.
-  if (event.refusal == Refusal::MixedDtypes && root.mentions("apex") && contains(root.source().text(), "amp.init("))
+  if (event.refusal == Refusal::MixedDtypes && root.mentions("apex") && root.mentions("init") &&
+      contains(root.source().text(), "amp.init("))
     return false;
   if (finding.severity == Severity::Error && event.refusal != Refusal::None &&
       (needs_two_choices(event) || (event.refusal != Refusal::Devices && is_for_other_models(event))))

@@ -45,8 +45,9 @@ std::optional<Releases> release_after(std::string_view text) {
   std::string_view version = text.substr(digits, end - digits);
   if (version.ends_with('.')) version.remove_suffix(1);
   const std::string_view rest = text.substr(end);
-  const bool open =
-      (rest.starts_with('+') && !rest.starts_with("+c") && !rest.starts_with("+rocm")) || rest.starts_with(" or ");
+  const bool open = (rest.starts_with('+') && !rest.starts_with("+c") && !rest.starts_with("+rocm")) ||
+                    std::ranges::any_of(std::array{" or later", " or newer", " or higher", " or above", " or greater"},
+                                        [&](std::string_view more) { return rest.starts_with(more); });
   const bool is_release = version.starts_with("0.4") || version.starts_with("1.") || version.starts_with("2.");
   return contains(text.substr(0, digits), "=") && is_release && !open ? Releases::of_conda("=" + std::string(version))
                                                                       : std::nullopt;
@@ -134,7 +135,7 @@ void pin_formats::conda_lock(const SourceFile& source, const std::string& /*grou
 void pin_formats::instructions(const SourceFile& source, const std::string& /*group*/, PinFile& pins) {
   const std::string text = lowercase(source.text());
   for (const std::string_view line : lines_of(text)) {
-    if (!contains(line, "torch") || trim(line).starts_with('#')) continue;
+    if (!contains(line, "torch") || (trim(line).starts_with('#') && !line.starts_with("##"))) continue;
     for (const std::string_view name : names_of(line)) {
       const size_t begin = name.data() - line.data();
       if (!one_of(name, {"torch", "pytorch"}) || line.substr(0, begin).ends_with('-')) continue;

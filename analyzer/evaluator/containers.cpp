@@ -27,10 +27,11 @@ std::optional<size_t> position(const Value& index, size_t size, size_t otherwise
 bool is_in_loop_over_itself(Site store) {
   if (store.node == nullptr || !store.node->is(NodeKind::Subscript)) return false;
   const std::string_view table = store.at((*store.node)[0]).text();
+  bool found = false;
   for (const Node* outer = store.node; outer != nullptr; outer = outer->parent()) {
-    if (outer->is(NodeKind::For) && contains(store.at((*outer)[1]).text(), table)) return true;
+    if (outer->is(NodeKind::For)) walk((*outer)[1], [&](const Node& part) { found |= store.at(part).text() == table; });
   }
-  return false;
+  return found;
 }
 
 }  // namespace
@@ -221,7 +222,9 @@ void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& 
     if (held->is(Kind::Tuple) && held != option) {
       ValueRef added = index.value->is(Kind::Slice) ? element(value.value) : value.value;
       set_content(option, values_.sequence(Kind::Tuple, values_.join(values_.open(values_.any_item(*held)), added)));
-    } else if (held->is(Kind::Entries) && !is_key(*index.value) && is_in_loop_over_itself(site)) {
+    } else if (held->is(Kind::Entries) && !is_key(*index.value) &&
+               !value.value->all([](const Value& one) { return one.facts.device == DeviceKind::Cpu; }) &&
+               is_in_loop_over_itself(site)) {
       set_content(option, values_.unknown());
     } else if (held->is(Kind::Entries)) {
       Value next = *held;

@@ -43,13 +43,6 @@ bool is_for_others(const Project& project, const std::vector<const Module*>& pro
          }) >= kSuite;
 }
 
-bool is_program(const Module& module) {
-  const auto reads_command_line = [](const Unit& unit) {
-    return unit.parent < 0 && unit.kind == UnitKind::Statement && unit.mentions.has("parse_args");
-  };
-  return module.mentions("__main__") || std::ranges::any_of(module.units(), reads_command_line);
-}
-
 }  // namespace
 
 uint32_t Defaults::setters_of(const Module& module, const Unit& unit) {

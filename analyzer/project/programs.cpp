@@ -53,9 +53,11 @@ class Programs::Search {
       say(word);
       for (const Module* module : take(by_stem_, word)) load(*module);
     }
+    const bool has_own = std::ranges::any_of(
+        project_.modules(), [&](const auto& one) { return is_program(*one) && !serves_copied_library(*one); });
     for (const auto& module : project_.modules()) {
       const std::string& path = module->path();
-      if (serves_copied_library(*module)) continue;
+      if (has_own && serves_copied_library(*module)) continue;
       if (module->is_test() || path.ends_with(".ipynb") || path.ends_with("/hubconf.py") || module->mentions("Fire") ||
           (exports && path.ends_with("/__init__.py")))
         open(*module);
@@ -87,7 +89,7 @@ class Programs::Search {
     const auto acts = [&](const Unit* unit) {
       return unit->kind == UnitKind::Statement && !unit->mentions.hashes().empty() && !only_names({&module, unit});
     };
-    return module.mentions("__main__") ||
+    return is_program(module) ||
            (project_.importers(module).empty() && std::ranges::any_of(module.body().units(), acts));
   }
 
@@ -253,8 +255,8 @@ bool Programs::mention_around(const std::string& path, std::string_view wanted) 
   const std::vector<bool> around =
       project_.with_dependencies(module != nullptr ? project_.with_dependents({module}) : std::vector<const Module*>());
   // What no program imports may be loaded by any of them.
-  const bool started = path.ends_with(".ipynb") || std::ranges::any_of(code_with("__main__"), [&](const Code& code) {
-                         return around[project_.index_of(*code.module)];
+  const bool started = path.ends_with(".ipynb") || std::ranges::any_of(project_.modules(), [&](const auto& one) {
+                         return around[project_.index_of(*one)] && is_program(*one);
                        });
   return std::ranges::any_of(words(wanted), [&](std::string_view word) {
     return std::ranges::any_of(code_with(word),
@@ -262,9 +264,19 @@ bool Programs::mention_around(const std::string& path, std::string_view wanted) 
   });
 }
 
+bool is_program(const Module& module) {
+  const auto reads_command_line = [&](const Unit& unit) {
+    if (unit.parent >= 0 || unit.kind != UnitKind::Statement) return false;
+    const std::string_view text = module.source().text(unit.span);
+    return contains(text, "parse_args(") || contains(text, "parse_known_args(");
+  };
+  return module.mentions("__main__") || ((module.mentions("parse_args") || module.mentions("parse_known_args")) &&
+                                         std::ranges::any_of(module.units(), reads_command_line));
+}
+
 bool trains(const Module& module) {
   const auto calls = [&](std::string_view call) { return contains(module.source().text(), call); };
-  return module.mentions("__main__") && std::ranges::any_of(std::array{"backward(", "step(", "train(", "fit("}, calls);
+  return is_program(module) && std::ranges::any_of(std::array{"backward(", "step(", "train(", "fit("}, calls);
 }
 
 }  // namespace castlint

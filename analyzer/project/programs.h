@@ -41,6 +41,8 @@ class Programs {
   std::unordered_map<uint32_t, std::vector<Code>> said_;
 };
 
+// Whether a file tests `__main__`, or reads the command line at its top level.
+bool is_program(const Module& module);
 // Whether a file is a program that trains a model.
 bool trains(const Module& module);
 

@@ -62,7 +62,7 @@ void check(const SourceFile& file, const CppProject& project, Reporter& reporter
 bool concerns(const Finding& /*warning*/, const Programs& programs) {
   const auto leaves_default = [&](std::string_view call) {
     return std::ranges::any_of(programs.code_with(call), [&](const Programs::Code& code) {
-      return code.module->mentions("__main__") && (call != "Stream" || !code.module->mentions("non_blocking"));
+      return is_program(*code.module) && (call != "Stream" || !code.module->mentions("non_blocking"));
     });
   };
   return std::ranges::any_of(std::array{"Stream", "CUDAGraph", "make_graphed_callables", "reduce-overhead"},

@@ -40,25 +40,21 @@ const Node* follower(Site site, const Node& function) {
   return nullptr;
 }
 
-bool may_be_other_device(const Argument& given, Site call) {
-  const auto is_first_gpu = [](const Value& one) {
-    return one.is(Kind::Str) ? one_of(one.text, {"cuda", "cuda:0"}) && one.known
-                             : one.facts.device == DeviceKind::Cuda && one.known && one.facts.gpu <= 0;
-  };
-  const auto names_one = [](const Value& one) {
-    return one.is(Kind::Device) || (one.is(Kind::Str) && (one.text == "cpu" || one.text.starts_with("cuda")));
-  };
-  const bool is_device = given.keyword == "device" || given.value->find(names_one) != nullptr ||
-                         (given.node != nullptr && contains(lowercase(call.at(*given.node).text()), "dev"));
-  return is_device && !given.value->all(is_first_gpu);
-}
-
 // An application has all its callers, so one of them has to ask for another device.
 bool may_be_asked_otherwise(const Event& call, const Context& context) {
   if (!context.world().is_application()) return call.general;
-  return call.stack != nullptr && call.stack->event != nullptr &&
-         std::ranges::any_of(call.stack->event->arguments,
-                             [&](const Argument& given) { return may_be_other_device(given, call.stack->call); });
+  const Node* function = enclosing_definition(call.node());
+  if (call.stack == nullptr || call.stack->event == nullptr || function == nullptr || !function->is(NodeKind::Function))
+    return false;
+  std::span<const Node> parameters = function->parameters();
+  if (!parameters.empty() && one_of(parameters[0].text(), {"self", "cls"})) parameters = parameters.subspan(1);
+  const Arguments& arguments = call.stack->event->arguments;
+  ValueRef given = arguments.value(std::ranges::find(parameters, "device", &Node::text) - parameters.begin(), "device");
+  const auto is_first_gpu = [](const Value& one) {
+    return one.known && (one.is(Kind::Str) ? one_of(one.text, {"cuda", "cuda:0"})
+                                           : one.facts.device == DeviceKind::Cuda && one.facts.gpu <= 0);
+  };
+  return given != nullptr ? !given->all(is_first_gpu) : arguments.spread();
 }
 
 bool is_hard_coded(const Event& call, const Context& context) {

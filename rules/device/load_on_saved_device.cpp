@@ -157,7 +157,9 @@ void check(const Event& call, Context& context) {
 // Only the weights that a program saves from where they lie are known to come from a GPU.
 bool concerns(const Finding& warning, const Programs& programs) {
   // A project that compiles kernels of its own cannot do without a GPU, whatever its scripts allow for.
-  if (warning.message.starts_with("with no GPU") && programs.mention("CUDAExtension")) return false;
+  if (warning.message.starts_with("with no GPU") && programs.mention("CUDAExtension") &&
+      !programs.mention("CppExtension"))
+    return false;
   const auto saves_in_place = [](const Programs::Code& code) {
     const std::string rest = replace_all(code.text(), "cpu().state_dict", "");
     return code.module->mentions("torch") && (contains(rest, "state_dict") || rest.size() == code.text().size());

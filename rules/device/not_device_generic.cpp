@@ -19,7 +19,7 @@ bool is_given_to_numpy(Site op) {
 
 // What another function returns only on some path may never get here, unless it is the default for a missing argument.
 bool is_far_fetched(const Stranded& stranded, const Event& op) {
-  if (is_under_test_of(stranded.site, "is_cuda is_available proxy onnx") || is_given_to_numpy(op.site)) return true;
+  if (is_under_test_of(stranded.site, "is_cuda proxy onnx") || is_given_to_numpy(op.site)) return true;
   if (stranded.cause != Stranded::Made || is_under_test_of(stranded.site, "none")) return false;
   // A list that a plain function turns into a tensor is mostly one of a transform's settings.
   const Node* data = stranded.maker->arguments.empty() ? nullptr : stranded.maker->arguments[0].node;

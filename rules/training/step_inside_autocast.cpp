@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analyzer/python/references.h"
 #include "base/text.h"
 #include "rules/training/training_fixes.h"
 
@@ -41,8 +42,13 @@ bool updates_cast_weights(const Step& step) {
 
 // Weights that are picked from a model may reach a cast only through tensors made from them, which are never cached.
 bool updates_picked_weights(const Step& step) {
-  return step.weights == nullptr && !spelling_of_weights(step).empty() &&
-         !contains(spelling_of_weights(step), "parameters");
+  const std::string_view spelling = spelling_of_weights(step);
+  if (step.weights != nullptr || spelling.empty()) return false;
+  const Site made = step.subject->origin->site;
+  return !contains(spelling, "parameters") &&
+         std::ranges::none_of(bindings_visible_at(*made.module, *made.node, spelling), [&](const Node* binding) {
+           return contains(made.at(*binding->parent()).text(), "parameters(");
+         });
 }
 
 std::shared_ptr<Fix> switch_cache_off(const Step& block, const Value& context) {

@@ -32,7 +32,8 @@ bool has_branch_for_each_device(const Event& test, const Value& name) {
 // `"HalfTensor" in x.type()`, or `"Half"`, holds on every device.
 bool asks_only_dtype(const Event& test, const Value& part) {
   return (one_of(test.comparison, {Op::In, Op::NotIn}) || test.name == "endswith") && part.is_constant(Kind::Str) &&
-         !contains(part.text, ".") && !part.text.empty() && std::isupper(static_cast<unsigned char>(part.text[0])) != 0;
+         !contains(part.text, ".") && !part.text.empty() && part.text != "CUDA" &&
+         std::isupper(static_cast<unsigned char>(part.text[0])) != 0;
 }
 
 void report(const Event& event, const Argument& name, ValueRef other, Context& context) {

@@ -32,6 +32,7 @@ TEST(Pins, InstructionsCountWhereNothingElseDoes) {
                                {"PyTorch >= 1.7, torch=1.1+, torch==1.4 or later, PyTorch=76.3\n# torch==1.4.0", ".."},
                                {"pip install torch==1.9.0\npip install torch==2.4.0", "1.9..2.4.1"},
                                {"pip install efficientnet-pytorch==0.7.1 my_torch==0.1 torch", ".."},
+                               {"## With PyTorch==1.4 or torch==2.4.0", "1.4..2.4.1"},
                                {"torch=1 torch==... torch==", ".."},
                            });
   EXPECT_EQ(pinned({{"install.sh", "pip install torch==1.4.0"}}), "1.4..1.4.1");

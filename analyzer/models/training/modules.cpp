@@ -114,8 +114,10 @@ ValueRef run_layer_or_give_up(Interpreter& ev, const Call& call, ValueRef module
 
 ValueRef cast_module(Interpreter& ev, const Call& call, ValueRef module, std::string_view name) {
   if (module->inner != nullptr) return forget_weights(ev, module, Forget::All), module;
-  // This is `super().to(...)` in an override, which is there to take other tensors along, also those of the parts.
-  if (module->cls != nullptr && one_of(name, {"to", "cuda"}) && ev.method(module, name) != nullptr)
+  // This is `super().to(...)` in an override, whose loop may take the plain tensors of any part along.
+  if (module->cls != nullptr && one_of(name, {"to", "cuda"}) && call.site().unit()->name == name &&
+      std::ranges::any_of(call.site().module->tree(*call.site().unit()).nodes,
+                          [](const Node& node) { return one_of(node.kind, {NodeKind::For, NodeKind::ForClause}); }))
     forget_attributes(ev, module, "");
   return with_cast(ev, call, name, {}, [&](const Placement& to) {
     return place_weights(ev, module, to, std::nullopt, name == "type"), module;

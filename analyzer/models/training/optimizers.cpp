@@ -23,8 +23,11 @@ void check_state(Interpreter& ev, ValueRef optimizer, Site site) {
   if (module == nullptr || held == nullptr || !module->is(Kind::Instance) ||
       ev.store().find(optimizer->id, "state") != kNoCell)
     return;
-  // State that was made after a choice of device has followed that choice.
-  if (held->find([](const Value& state) { return state.facts.device == DeviceKind::Cuda; }) != nullptr) return;
+  // Where both the state and the weights lie by a choice of device, it may be one choice.
+  const auto may_lie_on = [](ValueRef tensor, DeviceKind device) {
+    return tensor->find([=](const Value& one) { return one.facts.device == device; }) != nullptr;
+  };
+  if (may_lie_on(held, DeviceKind::Cuda) && may_lie_on(any_parameter(ev, module), DeviceKind::Cpu)) return;
   ev.each(held, [&](ValueRef state) {
     return ev.each(any_parameter(ev, module), [&](ValueRef weight) {
       if (state->facts.device == DeviceKind::Cpu && weight->facts.device == DeviceKind::Cuda)

@@ -41,12 +41,16 @@ ValueRef any_part(Interpreter& ev, ValueRef whole) {
 
 void note_part(Interpreter& ev, ValueRef whole, Site part) {
   const Node* node = part.node;
-  if (whole->cls != nullptr || node == nullptr || one_of(node->text(), {"weight", "bias"})) return;
-  while (node->parent() != nullptr && one_of(node->parent()->kind, {NodeKind::Attribute, NodeKind::Subscript}) &&
-         node == &(*node->parent())[0])
+  if (whole->cls != nullptr || node == nullptr) return;
+  // The move of a tensor gives a copy.
+  while (!one_of(node->text(), {"weight", "bias", "running_mean", "running_var"}) && node->parent() != nullptr &&
+         one_of(node->parent()->kind, {NodeKind::Attribute, NodeKind::Subscript}) && node == &(*node->parent())[0])
     node = node->parent();
-  if (node != part.node && node->is(NodeKind::Attribute) && one_of(node->text(), {"to", "cuda"}))
-    forget_devices(ev, whole, "");
+  if (node == part.node || !node->is(NodeKind::Attribute) || !one_of(node->text(), {"to", "cuda"})) return;
+  const Node& call = *node->parent();
+  const bool casts = call.is(NodeKind::Call) && call.size == 2 &&
+                     (call[1].text().ends_with("dtype") || torch_dtype(call[1].text()) != Dtype::Unknown);
+  if (!casts) forget_devices(ev, whole, "");
 }
 
 void note_store(Interpreter& ev, ValueRef owner, std::string_view name, ValueRef value) {

@@ -25,6 +25,12 @@ ValueRef output_like(Interpreter& ev, ValueRef weights) {
 bool refuses_inputs(Interpreter& ev, const Call& call, ValueRef model) {
   ValueRef weights = weights_of(ev, model);
   const bool is_metric = row_of(*model).behaviour == Behaviour::Metric;
+  // Counts have no dimensions, so a metric on a GPU can add those that it has made on the CPU.
+  const bool only_counts =
+      is_metric && !model->text.ends_with("Matrix") && !model->text.ends_with("Index") &&
+      std::ranges::none_of(call.arguments, [](const Argument& given) {
+        return given.value->find([](const Value& one) { return one.facts.device == DeviceKind::Cuda; });
+      });
   bool refused = false;
   for (const Argument& given : call.arguments) {
     if (given.keyword == "labels") continue;  // many models move them
@@ -32,8 +38,7 @@ bool refuses_inputs(Interpreter& ev, const Call& call, ValueRef model) {
       for_each_tensor(ev, given.value, [&](ValueRef tensor, Certainty certainty) {
         if (!tensor->facts.rank.dimensioned() || !are_apart(tensor->facts, weight->facts)) return;
         const bool on_host = tensor->facts.device == DeviceKind::Cpu;
-        // What a metric adds to its state may have no dimensions, and so may come from the CPU.
-        if (on_host && is_metric) return;
+        if (on_host && only_counts) return;
         // A flag that leaves the model behind only shows that the flag is needed.
         if (!on_host && !weights->all([&](const Value& one) { return are_apart(tensor->facts, one.facts); })) return;
         refuse(ev, call.site(), is_metric ? "the metric" : "the model", Refusal::Devices, on_host ? tensor : weight,
