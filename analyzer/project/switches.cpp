@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analyzer/python/branches.h"
 #include "analyzer/python/scopes.h"
 #include "base/text.h"
 
@@ -124,30 +125,15 @@ std::optional<bool> Switches::truth_of(const Node& test) {
   return asks_none ? (constant == NodeKind::None) == (test[1].op == Op::Is) : constant == NodeKind::True;
 }
 
-// By a test of the statement or expression that it is a part of, or by an earlier branch that leaves.
-bool Switches::is_skipped(const Node& node) {
-  const Node& outer = *node.parent();
-  const std::span<const Node> before(outer.children().data(), &node);
-  if (outer.is(NodeKind::Conditional)) return &node != &outer[1] && truth_of(outer[1]) == (&node != &outer[0]);
-  if (outer.is(NodeKind::If)) {
-    return std::ranges::any_of(
-        before, [&](const Node& test) { return !test.is(NodeKind::Block) && truth_of(test) == (&test + 1 != &node); });
-  }
-  return outer.is(NodeKind::Block) && std::ranges::any_of(before, [&](const Node& earlier) {
-           return earlier.is(NodeKind::If) && earlier[1].size > 0 &&
-                  one_of(earlier[1].back().kind, {NodeKind::Return, NodeKind::Raise, NodeKind::Continue}) &&
-                  truth_of(earlier[0]) == true;
-         });
-}
-
 bool Switches::rule_out(const Module& module, Span place) {
   const Unit* unit = module.unit_at(place.begin);
   if (unit == nullptr || unit->kind != UnitKind::Function) return false;
   for (const Node* node = &module.tree(*unit).root(); true;) {
     const auto inner =
         std::ranges::find_if(node->children(), [&](const Node& one) { return one.span.contains(place); });
-    if (inner == node->children().end()) return false;
-    if (is_skipped(*(node = &*inner))) return true;
+    if (inner == node->children().end())
+      return any_deciding_test(*node, [&](const Node& test, bool outcome) { return truth_of(test) == !outcome; });
+    node = &*inner;
   }
 }
 

@@ -21,7 +21,6 @@ class Switches {
   std::optional<NodeKind> constant_of(const Node& expression);
   std::optional<NodeKind> search(std::string_view name, bool attribute) const;
   std::optional<bool> truth_of(const Node& test);
-  bool is_skipped(const Node& node);
 
   const Programs& programs_;
   std::map<std::pair<std::string_view, bool>, std::optional<NodeKind>> constants_;

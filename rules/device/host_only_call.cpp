@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "rules/device/device_fixes.h"
+#include "rules/open_choices.h"
 #include "rules/surroundings.h"
 
 namespace castlint::rules::host_only_call {

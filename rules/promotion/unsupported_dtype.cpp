@@ -2,6 +2,7 @@
 
 #include "analyzer/python/references.h"
 #include "base/text.h"
+#include "rules/open_choices.h"
 #include "rules/promotion/dtype_fixes.h"
 #include "rules/surroundings.h"
 
