@@ -48,13 +48,12 @@ class Programs::Search {
     find_foreign_classes();
   }
 
-  void run(bool exports) {
+  void run(const std::vector<const Module*>& programs, bool exports) {
     for (const uint32_t word : found_.configured_) {
       say(word);
       for (const Module* module : take(by_stem_, word)) load(*module);
     }
-    const bool has_own = std::ranges::any_of(
-        project_.modules(), [&](const auto& one) { return is_program(*one) && !serves_copied_library(*one); });
+    const bool has_own = std::ranges::any_of(programs, [&](const Module* one) { return !serves_copied_library(*one); });
     for (const auto& module : project_.modules()) {
       const std::string& path = module->path();
       if (has_own && serves_copied_library(*module)) continue;
@@ -242,7 +241,12 @@ Programs::Programs(const Project& project, std::unordered_set<uint32_t> configur
     : project_(project), configured_(std::move(configured)) {
   parallel_for(project.modules().size(), default_thread_count(),
                [&](size_t index) { project.modules()[index]->outline(); });
-  Search(*this).run(exports);
+  std::vector<const Module*> programs;
+  for (const auto& module : project.modules()) {
+    if (is_program(*module)) programs.push_back(module.get());
+  }
+  started_ = loaded_with(programs);
+  Search(*this).run(programs, exports);
 }
 
 std::span<const Programs::Code> Programs::code_with(std::string_view word) const {
@@ -250,17 +254,23 @@ std::span<const Programs::Code> Programs::code_with(std::string_view word) const
   return found != said_.end() ? found->second : std::span<const Code>();
 }
 
+std::vector<bool> Programs::loaded_with(const std::vector<const Module*>& modules) const {
+  return project_.with_dependencies(project_.with_dependents(modules));
+}
+
 bool Programs::mention_around(const std::string& path, std::string_view wanted) const {
   const Module* module = project_.find(path);
-  const std::vector<bool> around =
-      project_.with_dependencies(module != nullptr ? project_.with_dependents({module}) : std::vector<const Module*>());
   // What no program imports may be loaded by any of them.
-  const bool started = path.ends_with(".ipynb") || std::ranges::any_of(project_.modules(), [&](const auto& one) {
-                         return around[project_.index_of(*one)] && is_program(*one);
-                       });
+  const bool started = module != nullptr && (path.ends_with(".ipynb") || started_[project_.index_of(*module)]);
   return std::ranges::any_of(words(wanted), [&](std::string_view word) {
-    return std::ranges::any_of(code_with(word),
-                               [&](const Code& code) { return !started || around[project_.index_of(*code.module)]; });
+    if (!started) return !code_with(word).empty();
+    const auto [entry, fresh] = loaded_with_word_.try_emplace(NameSet::hash(word));
+    if (fresh) {
+      std::vector<const Module*> saying;
+      for (const Code& code : code_with(word)) saying.push_back(code.module);
+      entry->second = loaded_with(saying);
+    }
+    return static_cast<bool>(entry->second[project_.index_of(*module)]);
   });
 }
 

@@ -35,10 +35,15 @@ class Programs {
  private:
   class Search;
 
+  // For each module, whether some file loads both it and one of these.
+  std::vector<bool> loaded_with(const std::vector<const Module*>& modules) const;
+
   const Project& project_;
   std::unordered_set<uint32_t> configured_;
   std::unordered_set<const Unit*> reached_;
   std::unordered_map<uint32_t, std::vector<Code>> said_;
+  std::vector<bool> started_;  // the modules that are loaded with a program
+  mutable std::unordered_map<uint32_t, std::vector<bool>> loaded_with_word_;
 };
 
 // Whether a file tests `__main__`, or reads the command line at its top level.
