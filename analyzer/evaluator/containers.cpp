@@ -23,9 +23,13 @@ std::optional<size_t> position(const Value& index, size_t size, size_t otherwise
   return std::clamp<int64_t>(index.integer < 0 ? index.integer + length : index.integer, 0, length);
 }
 
-// As the store in `for key in table: table[key] = ...`, which leaves none of the values that the table had.
-bool is_in_loop_over_itself(Site store) {
+// Whether a store under a key that is not known leaves none of the table's values a witness: it is an update, as
+// `table[key] = table[key].to(device)`, or it may move them all, as in `for key in table: table[key] = ...`.
+bool replaces_entries(Site store, const Value& stored) {
   if (store.node == nullptr || !store.node->is(NodeKind::Subscript)) return false;
+  const Node& statement = *store.node->parent();
+  if (statement.is(NodeKind::Assign) && store.at(statement.back()).text().starts_with(store.text())) return true;
+  if (stored.all([](const Value& one) { return one.facts.device == DeviceKind::Cpu; })) return false;
   const std::string_view table = store.at((*store.node)[0]).text();
   bool found = false;
   for (const Node* outer = store.node; outer != nullptr; outer = outer->parent()) {
@@ -222,9 +226,7 @@ void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& 
     if (held->is(Kind::Tuple) && held != option) {
       ValueRef added = index.value->is(Kind::Slice) ? element(value.value) : value.value;
       set_content(option, values_.sequence(Kind::Tuple, values_.join(values_.open(values_.any_item(*held)), added)));
-    } else if (held->is(Kind::Entries) && !is_key(*index.value) &&
-               !value.value->all([](const Value& one) { return one.facts.device == DeviceKind::Cpu; }) &&
-               is_in_loop_over_itself(site)) {
+    } else if (held->is(Kind::Entries) && !is_key(*index.value) && replaces_entries(site, *value.value)) {
       set_content(option, values_.unknown());
     } else if (held->is(Kind::Entries)) {
       Value next = *held;
@@ -239,11 +241,7 @@ void Evaluator::set_item(ValueRef owner, const Argument& index, const Argument& 
         entries.insert(entries.end(), {index.value, value.value});
       } else {
         next.known = false;
-        // What `table[key] = table[key].to(device)` replaces is no witness any more, and nor is what replaces it.
-        const Node* store = site.node != nullptr && site.node->is(NodeKind::Subscript) ? site.node->parent() : nullptr;
-        const bool updates =
-            store != nullptr && store->is(NodeKind::Assign) && site.at(store->back()).text().starts_with(site.text());
-        next.inner = updates ? values_.unknown() : values_.gather(next.inner, value.value);
+        next.inner = values_.gather(next.inner, value.value);
         // It may replace any entry.
         for (size_t entry = 1; !is_key(*index.value) && entry < entries.size(); entry += 2)
           entries[entry] = values_.open(entries[entry]);

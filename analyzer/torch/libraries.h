@@ -38,7 +38,7 @@ enum class Behaviour : uint8_t {
   Model,  // a module whose layers are not seen
   Pretrained,
   Tokenizer,
-  Metric,
+  Metric,  // with the detail `counts`, its state has no dimensions
   Generator,
   SetsGeneratorState,
   Distribution,

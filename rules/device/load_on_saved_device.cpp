@@ -9,6 +9,9 @@
 namespace castlint::rules::load_on_saved_device {
 namespace {
 
+// How the messages begin that are about a machine without a GPU.
+constexpr std::string_view kWithoutGpu = "with no GPU, this raises for ";
+
 bool is_bare(const Event* load) {
   if (load == nullptr || !load->calls("torch.load") || load->indirect ||
       load->arguments.find(1, "map_location") != nullptr || load->arguments.spread())
@@ -19,6 +22,10 @@ bool is_bare(const Event* load) {
 
 Report& report(const Event& load, std::string message, Context& context) {
   return context.report(load.site, std::move(message)).help("give it `map_location=\"cpu\"`");
+}
+
+Report& report_without_gpu(const Event& load, std::string_view what, Context& context) {
+  return report(load, fmt::format("{}{}", kWithoutGpu, what), context);
 }
 
 // A method of a class that both saves and talks to other ranks, as a trainer does.
@@ -85,9 +92,7 @@ void check_fallback(const Event& load, const Event& use, Context& context) {
     if ((guard->hardware & kAvailability) == 0 || !contains(chosen, "cpu") ||
         guard->taken->span.contains(load.node().span))
       continue;
-    report(load,
-           "with no GPU, this raises for weights that were saved from one, though the code provides for that machine",
-           context)
+    report_without_gpu(load, "weights that were saved from one, though the code provides for that machine", context)
         .note(guard->test, "this guard allows for no GPU")
         .note(use.site, "the weights are used here");
     return;
@@ -119,8 +124,7 @@ void check_converter(const Event& load, Context& context) {
                                  [](const Event* call) { return call->calls("torch.save"); });
   if (save == context.events().end() || std::ranges::none_of(module.tree(*load.site.unit()).nodes, opens_weights))
     return;
-  report(load, "with no GPU, this raises for a checkpoint that was saved from one, though the program needs none",
-         context)
+  report_without_gpu(load, "a checkpoint that was saved from one, though the program needs none", context)
       .note((*save)->site, "it is only saved again");
 }
 
@@ -138,8 +142,7 @@ void check(const Event& call, Context& context) {
   const Event* moved = call.receiver.producer;
   if ((call.name == "cpu" || (call.name == "to" && std::ranges::any_of(call.arguments, may_be_cpu))) &&
       is_bare(moved) && !moved->site.module->mentions("save") && !is_fixed_file(*moved))
-    report(*moved, "with no GPU, this raises for a file that was saved from one, before it can be moved to the CPU",
-           context);
+    report_without_gpu(*moved, "a file that was saved from one, before it can be moved to the CPU", context);
   ValueRef loaded = call.name == "load_state_dict" ? call.arguments.value(0) : nullptr;
   const Event* load = loaded != nullptr && loaded->origin != nullptr ? loaded->origin->event : nullptr;
   const auto holds_no_tensor = [](const Value& owner) {
@@ -157,7 +160,7 @@ void check(const Event& call, Context& context) {
 // Only the weights that a program saves from where they lie are known to come from a GPU.
 bool concerns(const Finding& warning, const Programs& programs) {
   // A project that compiles kernels of its own cannot do without a GPU, whatever its scripts allow for.
-  if (warning.message.starts_with("with no GPU") && programs.mention("CUDAExtension") &&
+  if (warning.message.starts_with(kWithoutGpu) && programs.mention("CUDAExtension") &&
       !programs.mention("CppExtension"))
     return false;
   const auto saves_in_place = [](const Programs::Code& code) {

@@ -27,8 +27,7 @@ bool refuses_inputs(Interpreter& ev, const Call& call, ValueRef model) {
   const bool is_metric = row_of(*model).behaviour == Behaviour::Metric;
   // Counts have no dimensions, so a metric on a GPU can add those that it has made on the CPU.
   const bool only_counts =
-      is_metric && !model->text.ends_with("Matrix") && !model->text.ends_with("Index") &&
-      std::ranges::none_of(call.arguments, [](const Argument& given) {
+      is_metric && row_of(*model).detail == "counts" && std::ranges::none_of(call.arguments, [](const Argument& given) {
         return given.value->find([](const Value& one) { return one.facts.device == DeviceKind::Cuda; });
       });
   bool refused = false;
