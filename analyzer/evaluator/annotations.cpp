@@ -161,6 +161,13 @@ ValueRef Evaluator::annotated(const Node& annotation, int depth) {
   });
 }
 
+// The default of `device: torch.device = "cuda"` shows that the annotation is not kept to.
+ValueRef Evaluator::annotated_parameter(const Node& parameter) {
+  ValueRef stated = annotated(parameter[1]);
+  return stated != nullptr && parameter[2].is(NodeKind::String) && stated->find(Kind::Str) == nullptr ? nullptr
+                                                                                                      : stated;
+}
+
 ValueRef Evaluator::stated_as(ValueRef unknown, ValueRef stated) {
   // A flag or a name stays tied to every other test of it.
   if (stated->all([](const Value& option) { return option.kind <= Kind::Str; })) {

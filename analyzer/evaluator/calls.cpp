@@ -342,7 +342,7 @@ std::vector<ValueRef> Evaluator::bind_arguments(const Call& call) {
       if (batch != nullptr && !parameter[2]) value = part_of(batch, values_.string(parameter.text()));
     }
     if (value->is(Kind::Unknown) && parameter[1]) {
-      if (ValueRef stated = annotated(parameter[1])) value = stated_as(value, stated);
+      if (ValueRef stated = annotated_parameter(parameter)) value = stated_as(value, stated);
     }
     if (value->is_constant(Kind::Iterator)) value = values_.sequence(Kind::Iterator, values_.any_item(*value));
     if (value->facts.fresh) value = values_.edit(value, [](Value& option) { option.facts.fresh = false; });

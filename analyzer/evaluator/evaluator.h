@@ -317,6 +317,7 @@ class Evaluator final : public Interpreter {
   // annotations.cpp
   ValueRef annotated(const Node& annotation, int depth = 0);
   // Something unknown, as its annotation has it. What is known of its device stays.
+  ValueRef annotated_parameter(const Node& parameter);
   ValueRef stated_as(ValueRef unknown, ValueRef stated);
   ValueRef example_of(ValueRef type, uint32_t id = 0);
 

@@ -218,7 +218,7 @@ std::vector<ValueRef> Evaluator::unknown_parameters(const Closure& function, Val
   for (const Node& parameter : function.site.node->parameters()) {
     const size_t index = parameters.size();
     ValueRef value = index == 0 && parameter.op == Op::Plain ? receiver : nullptr;
-    if (value == nullptr) value = or_unknown(annotated(parameter[1]));
+    if (value == nullptr) value = or_unknown(annotated_parameter(parameter));
     if (parameter.op == Op::Variadic) value = values_.sequence(Kind::Tuple, value);
     if (parameter.op == Op::VariadicKeywords) value = container(Kind::Dict, values_.sequence(Kind::Entries, value));
     // A default is what some caller gets. Flags are left alone: both of their values are tried anyway.

@@ -19,7 +19,9 @@ bool is_given_to_numpy(Site op) {
 
 // What another function returns only on some path may never get here, unless it is the default for a missing argument.
 bool is_far_fetched(const Stranded& stranded, const Event& op) {
-  if (is_under_test_of(stranded.site, "is_cuda proxy onnx") || is_given_to_numpy(op.site)) return true;
+  if (is_under_test_of(stranded.site, "is_cuda proxy onnx") || is_under_test_of(op.site, "get_device") ||
+      is_given_to_numpy(op.site))
+    return true;
   if (stranded.cause != Stranded::Made || is_under_test_of(stranded.site, "none")) return false;
   // A list that a plain function turns into a tensor is mostly one of a transform's settings.
   const Node* data = stranded.maker->arguments.empty() ? nullptr : stranded.maker->arguments[0].node;
@@ -132,6 +134,8 @@ void check(const Event& event, Context& context) {
     return;
   const Origin* other = event.partner.value->facts.device_origin;
   const bool of_weights = other == nullptr || !other->site.node->is(NodeKind::Parameter);
+  // A model that a function is only now building has not been moved yet.
+  if (of_weights && event.site.unit()->name == "__init__" && event.in_root().unit()->parent < 0) return;
   if (other != nullptr && first_step(other)->site.node->is(NodeKind::Parameter) &&
       (may_be_given_host_tensors(event, context) || is_moved_afterwards(event)))
     return;

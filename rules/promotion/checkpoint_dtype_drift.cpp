@@ -139,7 +139,8 @@ void check(const Event& save, Context& context) {
     }
     // A program that resumes its training adds state of its own, which no converter does.
     if (load == nullptr || (!integer && !is_added_float(tensor)) || save.site.module->mentions("backward") ||
-        creation_of(tensor)->site.unit()->name == "__init__" || load->site.unit()->name == "__init__")
+        is_made_empty(*creation_of(tensor)) || creation_of(tensor)->site.unit()->name == "__init__" ||
+        load->site.unit()->name == "__init__")
       continue;
     const Origin& creation = integer ? *tensor.origin : *creation_of(tensor);
     const auto loaded_tensor = [&](const Value& other) {

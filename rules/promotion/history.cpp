@@ -35,6 +35,12 @@ bool is_empty(const Event* maker) {
          (first.node != nullptr && first.node->is(NodeKind::List) && first.node->size == 0);
 }
 
+bool is_made_empty(const Origin& creation) {
+  const Event* maker = creation.event;
+  return maker != nullptr && maker->kind == EventKind::Call && maker->callee->is(Kind::LegacyType) &&
+         maker->arguments.empty();
+}
+
 bool is_placeholder(const Origin& creation) {
   const Event* maker = creation.event;
   // TorchScript code has a tensor as a default where other code has None, and tests its size.
@@ -42,9 +48,7 @@ bool is_placeholder(const Origin& creation) {
   if (maker != nullptr && maker->kind == EventKind::Call &&
       (outer->is(NodeKind::Tuple) ? outer->parent() : outer)->is(NodeKind::Parameter))
     return true;
-  if (maker != nullptr && maker->kind == EventKind::Call && maker->callee->is(Kind::LegacyType) &&
-      maker->arguments.empty() && creation.site.node->parent()->is(NodeKind::Return))
-    return true;
+  if (is_made_empty(creation) && outer->is(NodeKind::Return)) return true;
   ValueRef size = maker != nullptr && maker->calls("torch.empty") ? maker->arguments.value(0) : nullptr;
   return size != nullptr && (size->number() == 0.0 || (size->number() == 1.0 && maker->arguments.positional() == 1));
 }

@@ -34,6 +34,8 @@ bool is_empty(const Event* maker);
 
 // `torch.empty(0, ...)`, `torch.empty(1)` and a parameter's default stand in for a tensor that is not there yet.
 bool is_placeholder(const Origin& creation);
+// As `torch.Tensor()` is.
+bool is_made_empty(const Origin& creation);
 // Where the culprit of `op` is last assigned before it, unless that is where it is `made`: the other place to mend it.
 Site last_assignment(const Event& op, Site made, const Context& context);
 
