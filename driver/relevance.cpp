@@ -1,12 +1,21 @@
 #include "driver/relevance.h"
 
 #include "analyzer/project/switches.h"
+#include "base/text.h"
 
 namespace castlint {
 namespace {
 
 // Legacy and deprecated API is rewritten wherever it stands, and a suppression is stale wherever it stands.
 bool is_of_spelling(const Rule& rule) { return rule.code < "CL2" || rule.code >= "CL5"; }
+
+bool is_on_their_machines(const Finding& finding, const Programs& programs) {
+  // A project that compiles kernels of its own cannot do without a GPU, whatever its scripts allow for.
+  if (finding.only_on == OnlyOn::NoGpu) return !programs.mention("CUDAExtension") || programs.mention("CppExtension");
+  return finding.only_on == OnlyOn::Any ||
+         programs.mention_around(finding.location.file->path(),
+                                 "mps xpu npu mlu hpu musa xla torch_xla get_accelerator");
+}
 
 }  // namespace
 
@@ -33,7 +42,8 @@ size_t drop_irrelevant(std::vector<Finding>& findings, const Workspace& workspac
   };
   return std::erase_if(findings, [&](const Finding& finding) {
     return is_in_question(finding) &&
-           (never_runs(finding.location) || std::ranges::any_of(finding.related, never_runs, &Note::location) ||
+           (!is_on_their_machines(finding, programs) || never_runs(finding.location) ||
+            std::ranges::any_of(finding.related, never_runs, &Note::location) ||
             (finding.rule->concerns != nullptr && !finding.rule->concerns(finding, programs)));
   });
 }

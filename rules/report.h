@@ -54,6 +54,7 @@ struct Report {
   // For a fix that is plain edits.
   Report& fix(std::shared_ptr<Fix> edits);
   Report& as_warning();
+  Report& only_on(OnlyOn machine) { return finding.only_on = machine, *this; }
   Report& rests_on(Certainty fact) { return certainty = weakest(certainty, fact), *this; }
 };
 

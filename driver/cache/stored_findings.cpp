@@ -25,8 +25,9 @@ struct StoredFinding {
   Severity severity = Severity::Warning;
   std::vector<StoredNote> notes;  // the first is the finding itself
   std::string_view help;
+  OnlyOn only_on = OnlyOn::Any;
   int32_t fix = -1;  // findings may share one
-  CASTLINT_PACKED(code, severity, notes, help, fix)
+  CASTLINT_PACKED(code, severity, notes, help, only_on, fix)
 };
 
 }  // namespace
@@ -37,7 +38,8 @@ std::optional<std::string> pack_findings(std::span<const Finding> findings, cons
   std::map<const Fix*, int32_t> numbers;
   bool whole = true;
   for (const Finding& finding : findings) {
-    StoredFinding& one = stored.emplace_back(StoredFinding{finding.rule->code, finding.severity, {}, finding.help});
+    StoredFinding& one =
+        stored.emplace_back(StoredFinding{finding.rule->code, finding.severity, {}, finding.help, finding.only_on});
     const auto add = [&](const Location& place, std::string_view text) {
       const Module* module = project.find(place.file->path());
       whole = whole && module != nullptr;
@@ -78,7 +80,8 @@ std::vector<Finding> unpack_findings(std::string_view bytes, const Project& proj
                         notes[0].message,
                         {notes.begin() + 1, notes.end()},
                         std::string(one.help),
-                        one.fix >= 0 ? fixes[one.fix] : nullptr});
+                        one.fix >= 0 ? fixes[one.fix] : nullptr,
+                        one.only_on});
   }
   return findings;
 }

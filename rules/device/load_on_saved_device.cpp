@@ -9,9 +9,6 @@
 namespace castlint::rules::load_on_saved_device {
 namespace {
 
-// How the messages begin that are about a machine without a GPU.
-constexpr std::string_view kWithoutGpu = "with no GPU, this raises for ";
-
 bool is_bare(const Event* load) {
   if (load == nullptr || !load->calls("torch.load") || load->indirect ||
       load->arguments.find(1, "map_location") != nullptr || load->arguments.spread())
@@ -25,7 +22,7 @@ Report& report(const Event& load, std::string message, Context& context) {
 }
 
 Report& report_without_gpu(const Event& load, std::string_view what, Context& context) {
-  return report(load, fmt::format("{}{}", kWithoutGpu, what), context);
+  return report(load, fmt::format("with no GPU, this raises for {}", what), context).only_on(OnlyOn::NoGpu);
 }
 
 // A method of a class that both saves and talks to other ranks, as a trainer does.
@@ -71,8 +68,8 @@ void check_every_rank(const Event& load, const Event& use, Context& context) {
   const std::string_view file = spelling_of_file(load);
   const Module& module = *load.site.module;
   const bool has_ranks = wraps != context.events().end() || belongs_to_ranks(load.site);
-  if (!has_ranks || !module.mentions("save") || contains(file, "rank") || contains(lowercase(file), "pretrain") ||
-      is_under_test_of(load.site, "rank master main") ||
+  if (!has_ranks || !module.mentions("save") || contains(file, "rank") || contains(file, "BytesIO") ||
+      contains(lowercase(file), "pretrain") || is_under_test_of(load.site, "rank master main") ||
       (is_under_test_of(load.site, "is_initialized") && load.site.unit()->mentions.has("map_location")))
     return;
   report(load, "every rank loads this onto the one GPU that saved it, and takes memory there", context)
@@ -158,11 +155,7 @@ void check(const Event& call, Context& context) {
 }
 
 // Only the weights that a program saves from where they lie are known to come from a GPU.
-bool concerns(const Finding& warning, const Programs& programs) {
-  // A project that compiles kernels of its own cannot do without a GPU, whatever its scripts allow for.
-  if (warning.message.starts_with(kWithoutGpu) && programs.mention("CUDAExtension") &&
-      !programs.mention("CppExtension"))
-    return false;
+bool concerns(const Finding& /*warning*/, const Programs& programs) {
   const auto saves_in_place = [](const Programs::Code& code) {
     const std::string rest = replace_all(code.text(), "cpu().state_dict", "");
     return code.module->mentions("torch") && (contains(rest, "state_dict") || rest.size() == code.text().size());

@@ -139,6 +139,17 @@ std::string Accepted::reference(const std::string& tensor, bool negated) const {
                      device ? fmt::format("\"{}\"", device_name(*device)) : "None");
 }
 
+OnlyOn where_it_misses(Site test, const std::set<DeviceKind>& accepted) {
+  // Code that raises for what does not pass a test for CUDA says that it is not meant for the CPU.
+  const Node& statement = statement_of(*test.node);
+  const bool insists =
+      statement.is(NodeKind::Assert) || (statement.is(NodeKind::If) && statement.size % 2 == 1 &&
+                                         statement.back().size > 0 && statement.back().back().is(NodeKind::Raise));
+  return accepted.contains(DeviceKind::Cuda) && (insists || accepted.contains(DeviceKind::Cpu))
+             ? OnlyOn::OtherAccelerator
+             : OnlyOn::Any;
+}
+
 std::optional<Proposal> rewrite_isinstance(const Event& call, const Context& context) {
   return call.calls("builtins.isinstance") ? IsinstancePlan(call, context).run() : std::nullopt;
 }

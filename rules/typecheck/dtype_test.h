@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,9 @@ struct Accepted {
   std::string test(const std::string& tensor, bool negated, const std::string& among = "") const;
   std::string reference(const std::string& tensor, bool negated) const;
 };
+
+// The machines on which a type test that accepts tensors of these devices misses one in silence.
+OnlyOn where_it_misses(Site test, const std::set<DeviceKind>& accepted);
 
 // For `isinstance(x, types)`. A variable that holds a tuple of types is rewritten with all of its uses.
 std::optional<Proposal> rewrite_isinstance(const Event& call, const Context& context);

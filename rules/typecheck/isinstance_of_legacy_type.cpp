@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <set>
 #include <utility>
 
 #include "analyzer/python/references.h"
@@ -63,20 +62,12 @@ bool is_redundant(const Event& call) {
   return false;
 }
 
-bool covers_both_devices(const Value& classes) {
-  std::set<DeviceKind> devices;
-  for_each_member(classes, [&](const Value& member, const Value*, bool) {
-    if (member.is(Kind::LegacyType) && !member.legacy().is_base()) devices.insert(member.facts.device);
-  });
-  return devices.size() > 1;
-}
-
 void check(const Event& call, Context& context) {
   if (!call.calls("builtins.isinstance") || call.indirect || call.arguments.positional() != 2) return;
-  // Such an assertion misses nothing in silence, and an application has no users on other accelerators.
-  if (context.world().is_application() && statement_of(call.node()).is(NodeKind::Assert) &&
-      covers_both_devices(*call.arguments[1].value))
-    return;
+  std::set<DeviceKind> accepted;
+  for_each_member(*call.arguments[1].value, [&](const Value& member, const Value*, bool) {
+    if (member.is(Kind::LegacyType) && !member.legacy().is_base()) accepted.insert(member.facts.device);
+  });
   bool reported = false;
   for_each_member(*call.arguments[1].value, [&](const Value& member, const Value* holder, bool) {
     if (!member.is(Kind::LegacyType) || member.legacy().is_base() || std::exchange(reported, true) ||
@@ -87,6 +78,7 @@ void check(const Event& call, Context& context) {
         .report(call.site, fmt::format("`isinstance` against `{}` tests the device and layout as well as the dtype",
                                        member.legacy().path()))
         .note(holder != nullptr ? holder->origin : member.origin, "the class is chosen here")
+        .only_on(where_it_misses(call.site, accepted))
         .help("test the tensor's `dtype`, and its device if that matters")
         .propose(rewrite_isinstance(call, context));
   });
@@ -107,8 +99,7 @@ extern const Rule kRule{
     .explanation =
         R"(Such a test is true only for a dense tensor on the class's own device type, so it is silently false for
 sparse tensors and on any other accelerator. A function that hands `data_ptr()` to ctypes means exactly that, and is not
-reported. Nor is a test that only spares a cast or decides on a move, or one in a function that plainly works on that device, or
-an application's assertion that allows both the CPU and CUDA.
+reported. Nor is a test that only spares a cast or decides on a move, or one in a function that plainly works on that device.
 
 When the classes cover both the CPU and CUDA, the fix tests the dtype alone. When they name one device type, it keeps
 that test, for you to delete if it was not meant.)",

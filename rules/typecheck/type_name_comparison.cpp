@@ -6,14 +6,14 @@
 namespace castlint::rules::type_name_comparison {
 namespace {
 
-// A type's name, a telling part of one, or a collection that holds one.
-bool holds_type_name(const Value& value) {
-  if (value.is(Kind::Str))
-    return value.text.starts_with("torch.") || value.text.ends_with("Tensor") || value.text == "cuda";
-  const bool collection = one_of(value.kind, {Kind::Union, Kind::Tuple, Kind::List, Kind::Set, Kind::Dict});
-  return collection &&
-         (std::any_of(value.items.begin(), value.items.end(), [](ValueRef item) { return holds_type_name(*item); }) ||
-          (value.inner != nullptr && holds_type_name(*value.inner)));
+// The device of each type's name, or telling part of one, that a string is or a collection holds.
+void add_named_devices(const Value& value, std::set<DeviceKind>& devices) {
+  if (value.is(Kind::Str) &&
+      (value.text.starts_with("torch.") || value.text.ends_with("Tensor") || value.text == "cuda"))
+    devices.insert(contains(value.text, "cuda") ? DeviceKind::Cuda : DeviceKind::Cpu);
+  if (!one_of(value.kind, {Kind::Union, Kind::Tuple, Kind::List, Kind::Set, Kind::Dict})) return;
+  for (ValueRef item : value.items) add_named_devices(*item, devices);
+  if (value.inner != nullptr) add_named_devices(*value.inner, devices);
 }
 
 // As in `if x.type() == "torch.LongTensor": ... elif x.type() == "torch.cuda.LongTensor": ...`.
@@ -45,11 +45,14 @@ void report(const Event& event, const Argument& name, ValueRef other, Context& c
   const bool text = other->find([](const Value& option) {
     return option.is(Kind::Str) || option.is(Kind::List) || option.is(Kind::Tuple);
   }) != nullptr;
-  if (!holds_type_name(*other) && !(text && tensor_proof(type->inner, context) != Proof::None)) return;
+  std::set<DeviceKind> accepted;
+  add_named_devices(*other, accepted);
+  if (accepted.empty() && !(text && tensor_proof(type->inner, context) != Proof::None)) return;
   Report& report = context.report(
       event.site,
       "the name from `.type()` mixes dtype, device and layout, so comparing it misses tensors on other devices");
-  report.help("compare the tensor's `dtype`, and its device if that matters");
+  report.only_on(where_it_misses(event.site, accepted))
+      .help("compare the tensor's `dtype`, and its device if that matters");
   if (event.kind == EventKind::Comparison && name.producer != nullptr && name.producer->name == "type") {
     report.propose(rewrite_type_comparison(event, *name.producer->receiver.node, "{0}.type()", false));
   }
