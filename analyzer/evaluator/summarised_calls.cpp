@@ -26,7 +26,7 @@ Sketch sketch_of(ValueRef value, const Values& values) {
   if (!value->all([&](const Value& option) { return option.kind == first.kind && option.cls == first.cls; })) return {};
   if (first.is(Kind::Instance) && first.cls != nullptr && first.cls->unit != nullptr && first.cls->unit->parent < 0)
     return {Kind::Instance, std::nullopt, -1, first.cls->site.module, first.cls->unit};
-  if (first.kind > Kind::Str && !first.is(Kind::Tensor)) return {};
+  if (first.kind > Kind::Str && !one_of(first.kind, {Kind::Tensor, Kind::Array, Kind::List})) return {};
   return {first.kind, value->known && first.kind <= Kind::Int ? std::optional(first.integer) : std::nullopt};
 }
 
@@ -166,6 +166,8 @@ bool Evaluator::suffices(const Summary& summary, const Call& call) {
 
 ValueRef Evaluator::from_sketch(const Sketch& sketch) {
   if (sketch.kind == Kind::None) return values_.none();
+  if (sketch.kind == Kind::List)
+    return values_.assume(container(Kind::List, values_.sequence(Kind::Tuple, values_.unknown())));
   if (sketch.kind == Kind::Tuple) {
     std::vector<ValueRef> items;
     items.reserve(sketch.items.size());
