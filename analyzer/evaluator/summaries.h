@@ -17,8 +17,6 @@ struct Sketch {
   int parameter = -1;                 // it is this one of the function's parameters
   const Module* module = nullptr;     // with `unit`, the class of an Instance
   const Unit* unit = nullptr;
-  bool used_as_tensor = false;
-  std::vector<Sketch> items{};  // of a Tuple
 };
 
 // What a function comes to when nothing is known of its arguments. A caller that has no fact to give it either uses
@@ -34,7 +32,6 @@ struct Summary {
   std::vector<std::pair<std::string, Sketch>> stores{};  // the attributes of its receiver that it sets
   std::vector<uint32_t> members{};  // the names that it looks up on its receiver, which a subclass may override
   std::vector<uint32_t> invoked{};  // the parameters that it calls or keeps
-  std::vector<uint32_t> tensors{};  // those that it uses as only a tensor can be
   Footprint::Record read{};
 };
 

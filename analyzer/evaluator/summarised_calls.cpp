@@ -14,19 +14,12 @@ bool is_of_unknown_history(const Value& value) {
   return value.is(Kind::Instance) && !value.known && value.cls != nullptr;
 }
 
-Sketch sketch_of(ValueRef value, const Values& values) {
-  if (value->is_constant(Kind::Tuple) && value->items.size() <= limits::kUnrolled) {
-    Sketch tuple{Kind::Tuple};
-    for (ValueRef item : value->items)
-      tuple.items.push_back(item->is(Kind::Tuple) ? Sketch() : sketch_of(item, values));
-    return tuple;
-  }
-  if (value->is(Kind::Unknown)) return {.used_as_tensor = values.used(value->id, Use::AsTensor)};
+Sketch sketch_of(ValueRef value) {
   const Value& first = *value->options()[0];
   if (!value->all([&](const Value& option) { return option.kind == first.kind && option.cls == first.cls; })) return {};
   if (first.is(Kind::Instance) && first.cls != nullptr && first.cls->unit != nullptr && first.cls->unit->parent < 0)
     return {Kind::Instance, std::nullopt, -1, first.cls->site.module, first.cls->unit};
-  if (first.kind > Kind::Str && !one_of(first.kind, {Kind::Tensor, Kind::Array, Kind::List})) return {};
+  if (first.kind > Kind::Str && !first.is(Kind::Tensor)) return {};
   return {first.kind, value->known && first.kind <= Kind::Int ? std::optional(first.integer) : std::nullopt};
 }
 
@@ -166,21 +159,11 @@ bool Evaluator::suffices(const Summary& summary, const Call& call) {
 
 ValueRef Evaluator::from_sketch(const Sketch& sketch) {
   if (sketch.kind == Kind::None) return values_.none();
-  if (sketch.kind == Kind::List)
-    return values_.assume(container(Kind::List, values_.sequence(Kind::Tuple, values_.unknown())));
-  if (sketch.kind == Kind::Tuple) {
-    std::vector<ValueRef> items;
-    items.reserve(sketch.items.size());
-    for (const Sketch& item : sketch.items) items.push_back(from_sketch(item));
-    return values_.assume(values_.tuple(items));
-  }
   if (sketch.kind != Kind::Instance) {
-    ValueRef value = values_.make({.kind = sketch.kind,
-                                   .known = sketch.constant.has_value(),
-                                   .certainty = evidence_if(sketch.kind != Kind::Unknown),
-                                   .integer = sketch.constant.value_or(0)});
-    if (sketch.used_as_tensor) values_.note(value, Use::AsTensor);
-    return value;
+    return values_.make({.kind = sketch.kind,
+                         .known = sketch.constant.has_value(),
+                         .certainty = evidence_if(sketch.kind != Kind::Unknown),
+                         .integer = sketch.constant.value_or(0)});
   }
   ValueRef cls = bound_by(*sketch.module, *sketch.unit, sketch.unit->name);
   return cls != nullptr && cls->is(Kind::Class) ? unknown_instance(*cls->cls) : values_.unknown();
@@ -189,13 +172,9 @@ ValueRef Evaluator::from_sketch(const Sketch& sketch) {
 ValueRef Evaluator::apply_summary(const Call& call, const Summary& summary) {
   ValueRef receiver = call.callee->inner;
   for (const Argument& given : call.arguments) escape(given.value);
-  if ((scenario_.summary && !summary.invoked.empty()) || !summary.tensors.empty()) {
+  if (scenario_.summary && !summary.invoked.empty()) {
     const std::vector<ValueRef> parameters = bind_arguments(call);
     for (const uint32_t index : summary.invoked) values_.note(parameters[index], Use::Invoked);
-    // A constant may rule out the branch that uses them so.
-    if (std::ranges::none_of(parameters, [](ValueRef one) { return one->known && one->kind <= Kind::Str; })) {
-      for (const uint32_t index : summary.tensors) values_.note(parameters[index], Use::AsTensor);
-    }
   }
   machine_.consulted |= summary.consulted;
   machine_.needs_cuda = machine_.needs_cuda || summary.needs_cuda;
@@ -264,7 +243,6 @@ Summary Evaluator::summarise(const Unit& unit) {
   const bool changes_process = has_changed_process() || ambient_ != Ambient() || machine_.has_settings;
   for (size_t index = 0; index < parameters.size(); ++index) {
     if (values_.used(parameters[index]->id, Use::Invoked)) summary.invoked.push_back(index);
-    if (values_.used(parameters[index]->id, Use::AsTensor)) summary.tensors.push_back(index);
   }
   std::tie(summary.consulted, summary.needs_cuda) = std::tie(machine_.consulted, machine_.needs_cuda);
   std::ranges::sort(summary.members);
@@ -282,13 +260,13 @@ Summary Evaluator::summarise(const Unit& unit) {
                         chosen_by_machine || (result->is(Kind::Union) && result->all(is_name)) ||
                         (receiver != nullptr && was_given(receiver));
   if (summary.gives_facts) return summary;
-  summary.result = sketch_of(result, values_);
+  summary.result = sketch_of(result);
   const auto same = std::ranges::find(parameters, result->id, &Value::id);
   if (same != parameters.end()) summary.result = {.parameter = static_cast<int>(same - parameters.begin())};
   for (const Store::Field& field : receiver != nullptr ? store_.fields(receiver->id) : std::vector<Store::Field>()) {
     ValueRef held = store_.raw(field.cell);
     if (held != nullptr && !(held->is(Kind::Unknown) && held->inner == receiver))
-      summary.stores.emplace_back(field.name, sketch_of(held, values_));
+      summary.stores.emplace_back(field.name, sketch_of(held));
   }
   return summary;
 }

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
+#include "analyzer/python/branches.h"
 #include "base/text.h"
 #include "rules/legacy/class_target.h"
+#include "rules/surroundings.h"
 
 namespace castlint::rules::legacy_type_cast {
 namespace {
@@ -17,13 +19,55 @@ bool stays_on_host(ValueRef tensor) {
   });
 }
 
+// By an op, or by a method that castlint knows and that modules lack.
+bool uses_as_tensor(const Event& use, const Value& subject) {
+  const auto is_it = [&](const Argument& given) {
+    return given.value != nullptr &&
+           given.value->find([&](const Value& one) { return one.id == subject.id; }) != nullptr;
+  };
+  const bool known = use.kind == EventKind::Op ? std::ranges::any_of(use.operands, is_it)
+                                               : use.kind == EventKind::Call && is_it(use.receiver) &&
+                                                     use.result != nullptr && !use.result->is(Kind::Unknown);
+  return known && (!use.node().is(NodeKind::Call) ||
+                   !one_of(use.node()[0].text(), {"type", "to", "cuda", "cpu", "float", "half", "double", "bfloat16",
+                                                  "parameters", "named_parameters"}));
+}
+
+bool runs_whenever(const Event& use, const Event& call) {
+  const auto is_its_own = [&](const Node& test, bool outcome) {
+    const auto is_same = [&](const Node& other, bool side) { return &other == &test && side == outcome; };
+    return !test.parent()->is(NodeKind::Assert) && !any_deciding_test(call.node(), is_same);
+  };
+  const auto may_be_skipped = [&](Site site) { return is_in_try(site) || any_deciding_test(*site.node, is_its_own); };
+  for (const CallStack* caller = use.stack; caller != nullptr; caller = caller->outer) {
+    if (may_be_skipped(caller->call)) return false;
+  }
+  return !may_be_skipped(use.site);
+}
+
+// A module has `type` too, which unlike its `to` casts integer buffers. So a use that only a tensor allows proves
+// nothing in a branch that this call is not in, nor where it may be tried in vain.
+bool is_used_only_in_some_cases(const Event& call, const Context& context) {
+  ValueRef receiver = call.receiver.value->find(
+      [](const Value& one) { return !one.loaded && (one.is(Kind::Unknown) || one.facts.maybe_module); });
+  if (receiver == nullptr) return false;
+  bool in_some = false;
+  for (const Event* use : context.events()) {
+    if (!uses_as_tensor(*use, *receiver)) continue;
+    if (runs_whenever(*use, call)) return false;
+    in_some = true;
+  }
+  return in_some;
+}
+
 std::optional<Proposal> rewrite_cast(const Event& call, const Argument& type, const Context& context) {
   ValueRef receiver = call.receiver.value;
   const Argument* blocking = call.arguments.find(1, "non_blocking");
   if (receiver->find(Kind::Instance) != nullptr || call.arguments.size() != (blocking != nullptr ? 2 : 1))
     return std::nullopt;
-  const bool tensor = tensor_proof(receiver, context) == Proof::Proved ||
-                      (call.consumer != nullptr && call.consumer->calls("torch.autograd.Variable"));
+  const bool tensor =
+      (tensor_proof(receiver, context) == Proof::Proved && !is_used_only_in_some_cases(call, context)) ||
+      (call.consumer != nullptr && call.consumer->calls("torch.autograd.Variable"));
   Proposal proposal{{&call.node()}, tensor};
   Rewrite& rewrite = proposal.rewrite;
   const std::string subject = tensor_hole(rewrite, call.receiver);

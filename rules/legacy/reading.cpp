@@ -22,7 +22,7 @@ bool is_filled(const Event& call, const Context& context) {
 // What the rest of the function shows about an option that could be either.
 Form form_from_use(const Value& option, const Event& call, const Context& context) {
   if (option.is(Kind::Number)) return Form::Count;
-  if (option.is(Kind::Array)) return Form::Array;
+  if (option.is(Kind::Array)) return option.facts.rank.scalar() ? Form::Unknown : Form::Array;
   if (option.is(Kind::Shape)) {
     return is_filled(call, context) || (option.inner != nullptr && context.used(option.inner, Use::AsTensor))
                ? Form::Size

@@ -32,15 +32,7 @@ void for_each_tensor(Interpreter& ev, ValueRef value, FunctionRef<void(ValueRef,
     const Certainty own =
         weakest(certainty, lost_if(value->guard(index).dropped() || option->certainty == Certainty::Lost));
     if (ValueRef tensor = placed_tensor(ev, option); tensor->is(Kind::Tensor)) {
-      // A batch whose entries have been moved one by one no longer lies where it came from.
-      const auto was_moved = [&](const Store::Field& entry) {
-        ValueRef held = ev.store().raw(entry.cell);
-        return held != nullptr &&
-               held->find([](const Value& one) { return one.facts.device == DeviceKind::Cuda; }) != nullptr;
-      };
-      const bool in_parts = option->is(Kind::Unknown) && option->facts.device == DeviceKind::Cpu &&
-                            ev.store().any_field(option->id, was_moved);
-      if (!in_parts && !tensor->facts.maybe_module) visit(tensor, own);
+      if (!tensor->facts.maybe_module) visit(tensor, own);
     } else if (one_of(option->kind, {Kind::Tuple, Kind::List, Kind::Dict, Kind::Iterator})) {
       ValueRef held = ev.content(option);
       for (ValueRef item : held->items) for_each_tensor(ev, item, visit, own, depth + 1);
