@@ -283,7 +283,7 @@ class Evaluator final : public Interpreter {
   ValueRef apply_summary(const Call& call, const Summary& summary);
   // `result`, with the same truth whenever the call is repeated.
   ValueRef as_answer(const Call& call, ValueRef result);
-  ValueRef from_sketch(const Sketch& sketch);
+  ValueRef from_sketch(const Sketch& sketch, const Call& call);
 
   // remembered_calls.cpp
   // 0 for a call that is not worth remembering.
@@ -316,8 +316,8 @@ class Evaluator final : public Interpreter {
 
   // annotations.cpp
   ValueRef annotated(const Node& annotation, int depth = 0);
-  // Something unknown, as its annotation has it. What is known of its device stays.
   ValueRef annotated_parameter(const Node& parameter);
+  // Something unknown, as its annotation has it. What is known of its device stays.
   ValueRef stated_as(ValueRef unknown, ValueRef stated);
   ValueRef example_of(ValueRef type, uint32_t id = 0);
 

@@ -17,6 +17,7 @@ struct Sketch {
   int parameter = -1;                 // it is this one of the function's parameters
   const Module* module = nullptr;     // with `unit`, the class of an Instance
   const Unit* unit = nullptr;
+  std::vector<Sketch> items{};  // of a Tuple
 };
 
 // What a function comes to when nothing is known of its arguments. A caller that has no fact to give it either uses

@@ -19,8 +19,18 @@ Sketch sketch_of(ValueRef value) {
   if (!value->all([&](const Value& option) { return option.kind == first.kind && option.cls == first.cls; })) return {};
   if (first.is(Kind::Instance) && first.cls != nullptr && first.cls->unit != nullptr && first.cls->unit->parent < 0)
     return {Kind::Instance, std::nullopt, -1, first.cls->site.module, first.cls->unit};
-  if (first.kind > Kind::Str && !first.is(Kind::Tensor)) return {};
+  if (first.kind > Kind::Str && !one_of(first.kind, {Kind::Tensor, Kind::List})) return {};
   return {first.kind, value->known && first.kind <= Kind::Int ? std::optional(first.integer) : std::nullopt};
+}
+
+// A result may also be a parameter, or a short tuple of such parts.
+Sketch sketch_of_result(ValueRef value, std::span<const ValueRef> parameters, bool whole = true) {
+  const auto same = std::ranges::find(parameters, value->id, &Value::id);
+  if (same != parameters.end()) return {.parameter = static_cast<int>(same - parameters.begin())};
+  if (!whole || !value->is_constant(Kind::Tuple) || value->items.size() > limits::kUnrolled) return sketch_of(value);
+  Sketch tuple{Kind::Tuple};
+  for (ValueRef item : value->items) tuple.items.push_back(sketch_of_result(item, parameters, false));
+  return tuple;
 }
 
 // The unit that is just this function, at the top of its module or of a class there; else null.
@@ -157,7 +167,16 @@ bool Evaluator::suffices(const Summary& summary, const Call& call) {
   });
 }
 
-ValueRef Evaluator::from_sketch(const Sketch& sketch) {
+ValueRef Evaluator::from_sketch(const Sketch& sketch, const Call& call) {
+  if (sketch.parameter >= 0) return bind_arguments(call)[sketch.parameter];
+  if (sketch.kind == Kind::Tuple) {
+    std::vector<ValueRef> items;
+    items.reserve(sketch.items.size());
+    for (const Sketch& item : sketch.items) items.push_back(from_sketch(item, call));
+    return values_.assume(values_.tuple(items));
+  }
+  if (sketch.kind == Kind::List)
+    return values_.assume(container(Kind::List, values_.sequence(Kind::Tuple, values_.unknown())));
   if (sketch.kind == Kind::None) return values_.none();
   if (sketch.kind != Kind::Instance) {
     return values_.make({.kind = sketch.kind,
@@ -180,7 +199,7 @@ ValueRef Evaluator::apply_summary(const Call& call, const Summary& summary) {
   machine_.needs_cuda = machine_.needs_cuda || summary.needs_cuda;
   for (const auto& [name, stored] :
        receiver != nullptr ? std::span(summary.stores) : decltype(std::span(summary.stores))())
-    set_attribute(receiver, name, from_sketch(stored));
+    set_attribute(receiver, name, from_sketch(stored, call));
   if (receiver != nullptr && receiver->is(Kind::Instance)) {
     // It may also have added to what its receiver's attributes hold.
     for (const Store::Field& field : store_.fields(receiver->id)) {
@@ -195,8 +214,8 @@ ValueRef Evaluator::apply_summary(const Call& call, const Summary& summary) {
     }
   }
   journal_.heeds_constants = journal_.heeds_constants || summary.heeds_constants;
-  if (summary.result.parameter >= 0) return bind_arguments(call)[summary.result.parameter];
-  ValueRef result = from_sketch(summary.result);
+  ValueRef result = from_sketch(summary.result, call);
+  if (summary.result.parameter >= 0) return result;
   return result->known || !one_of(result->kind, {Kind::Unknown, Kind::Bool}) || !summary.stores.empty()
              ? result
              : as_answer(call, result);
@@ -260,9 +279,7 @@ Summary Evaluator::summarise(const Unit& unit) {
                         chosen_by_machine || (result->is(Kind::Union) && result->all(is_name)) ||
                         (receiver != nullptr && was_given(receiver));
   if (summary.gives_facts) return summary;
-  summary.result = sketch_of(result);
-  const auto same = std::ranges::find(parameters, result->id, &Value::id);
-  if (same != parameters.end()) summary.result = {.parameter = static_cast<int>(same - parameters.begin())};
+  summary.result = sketch_of_result(result, parameters);
   for (const Store::Field& field : receiver != nullptr ? store_.fields(receiver->id) : std::vector<Store::Field>()) {
     ValueRef held = store_.raw(field.cell);
     if (held != nullptr && !(held->is(Kind::Unknown) && held->inner == receiver))
