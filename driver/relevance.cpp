@@ -14,7 +14,7 @@ bool is_on_their_machines(const Finding& finding, const Programs& programs) {
   if (finding.only_on == OnlyOn::NoGpu) return !programs.mention("CUDAExtension") || programs.mention("CppExtension");
   return finding.only_on == OnlyOn::Any ||
          programs.mention_around(finding.location.file->path(),
-                                 "mps xpu npu mlu hpu musa xla torch_xla get_accelerator");
+                                 "mps xpu npu mlu hpu musa xla torch_xla get_accelerator current_accelerator");
 }
 
 }  // namespace

@@ -84,7 +84,10 @@ std::vector<Finding> merge_reports(std::vector<Report> reports, const std::funct
       return visit.finding.fix && visit.finding.fix->edits == first->finding.fix->edits;
     };
     if (first->finding.fix && !std::all_of(first, last, same_edits)) first->finding.fix = nullptr;
+    const auto is_wider = [&](const Report& visit) { return visit.finding.only_on != first->finding.only_on; };
+    const bool anywhere = std::any_of(first, last, is_wider);
     merged.push_back(std::move(fixer != nullptr ? *fixer : *first));
+    if (anywhere) merged.back().only_on(OnlyOn::Any);
     first = last;
   }
   std::vector<Report> kept;

@@ -27,7 +27,8 @@ class Programs {
   // Whether reached code or a settings file has this word.
   bool mention(std::string_view word) const { return said_.contains(NameSet::hash(word)); }
   bool configure(std::string_view word) const { return configured_.contains(NameSet::hash(word)); }
-  // Whether one of the programs that import this file has one of these words, in the code that it reaches.
+  // Whether one of the programs that import this file has one of these words, in the code that it reaches. It keeps
+  // what it finds, so only one thread may ask.
   bool mention_around(const std::string& path, std::string_view wanted) const;
   // The reached code that has this word.
   std::span<const Code> code_with(std::string_view word) const;

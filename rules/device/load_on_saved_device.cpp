@@ -68,8 +68,8 @@ void check_every_rank(const Event& load, const Event& use, Context& context) {
   const std::string_view file = spelling_of_file(load);
   const Module& module = *load.site.module;
   const bool has_ranks = wraps != context.events().end() || belongs_to_ranks(load.site);
-  if (!has_ranks || !module.mentions("save") || contains(file, "rank") || contains(file, "BytesIO") ||
-      contains(lowercase(file), "pretrain") || is_under_test_of(load.site, "rank master main") ||
+  if (!has_ranks || !module.mentions("save") || contains(file, "rank") || contains(lowercase(file), "pretrain") ||
+      is_under_test_of(load.site, "rank master main") ||
       (is_under_test_of(load.site, "is_initialized") && load.site.unit()->mentions.has("map_location")))
     return;
   report(load, "every rank loads this onto the one GPU that saved it, and takes memory there", context)

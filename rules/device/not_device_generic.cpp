@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "analyzer/project/programs.h"
+#include "analyzer/python/branches.h"
 #include "analyzer/python/references.h"
 #include "analyzer/python/scopes.h"
 #include "rules/device/cpu_by_default.h"
@@ -17,9 +18,20 @@ bool is_given_to_numpy(Site op) {
   return user.is(NodeKind::Call) && imported_path(*op.module, user[0]).starts_with("numpy.");
 }
 
+// `get_device()` is -1 on the CPU.
+bool is_for_host_tensors(Site op) {
+  return any_deciding_test(*op.node, [&](const Node& test, bool outcome) {
+    const std::string text = replace_all(op.at(test).text(), " ", "");
+    return test.is(NodeKind::Compare) &&
+           std::ranges::any_of(words(outcome ? "<0 ==-1" : ">=0 >-1 !=-1"), [&](std::string_view end) {
+             return text.ends_with(fmt::format(".get_device(){}", end));
+           });
+  });
+}
+
 // What another function returns only on some path may never get here, unless it is the default for a missing argument.
 bool is_far_fetched(const Stranded& stranded, const Event& op) {
-  if (is_under_test_of(stranded.site, "is_cuda proxy onnx") || is_under_test_of(op.site, "get_device") ||
+  if (is_under_test_of(stranded.site, "is_cuda proxy onnx") || is_for_host_tensors(op.site) ||
       is_given_to_numpy(op.site))
     return true;
   if (stranded.cause != Stranded::Made || is_under_test_of(stranded.site, "none")) return false;
@@ -135,7 +147,9 @@ void check(const Event& event, Context& context) {
   const Origin* other = event.partner.value->facts.device_origin;
   const bool of_weights = other == nullptr || !other->site.node->is(NodeKind::Parameter);
   // A model that a function is only now building has not been moved yet.
-  if (of_weights && event.site.unit()->name == "__init__" && event.in_root().unit()->parent < 0) return;
+  if (of_weights && !is_named_by_user(event.partner.value->facts) && event.site.unit()->name == "__init__" &&
+      event.in_root().unit()->parent < 0)
+    return;
   if (other != nullptr && first_step(other)->site.node->is(NodeKind::Parameter) &&
       (may_be_given_host_tensors(event, context) || is_moved_afterwards(event)))
     return;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "analyzer/python/references.h"
 #include "base/text.h"
 #include "fixers/torch_name.h"
@@ -139,15 +141,21 @@ std::string Accepted::reference(const std::string& tensor, bool negated) const {
                      device ? fmt::format("\"{}\"", device_name(*device)) : "None");
 }
 
-OnlyOn where_it_misses(Site test, const std::set<DeviceKind>& accepted) {
-  // Code that raises for what does not pass a test for CUDA says that it is not meant for the CPU.
-  const Node& statement = statement_of(*test.node);
-  const bool insists =
-      statement.is(NodeKind::Assert) || (statement.is(NodeKind::If) && statement.size % 2 == 1 &&
-                                         statement.back().size > 0 && statement.back().back().is(NodeKind::Raise));
-  return accepted.contains(DeviceKind::Cuda) && (insists || accepted.contains(DeviceKind::Cpu))
-             ? OnlyOn::OtherAccelerator
-             : OnlyOn::Any;
+OnlyOn where_it_misses(const Event& test, const std::vector<std::string>& names) {
+  std::set<std::string_view> on_cpu;
+  std::set<std::string_view> on_cuda;
+  for (const std::string& name : names) (contains(name, "cuda") ? on_cuda : on_cpu).insert(last_component(name));
+  // Code that raises for whatever passes no test for CUDA says that it is not meant for the CPU.
+  const Node& user = *test.node().parent();
+  const auto is_for_cuda = [&](const Node& part) {
+    return part.is(NodeKind::Block) || contains(test.site.at(part).text(), "cuda");
+  };
+  const bool refuses_the_rest = user.is(NodeKind::If) && user.size % 2 == 1 && user.back().size > 0 &&
+                                user.back().back().is(NodeKind::Raise) &&
+                                std::ranges::all_of(user.children(), is_for_cuda);
+  const bool insists = on_cpu.empty() && !one_of(test.comparison, {Op::NotEqual, Op::NotIn}) &&
+                       (user.is(NodeKind::Assert) || refuses_the_rest);
+  return !on_cuda.empty() && (insists || on_cpu == on_cuda) ? OnlyOn::OtherAccelerator : OnlyOn::Any;
 }
 
 std::optional<Proposal> rewrite_isinstance(const Event& call, const Context& context) {

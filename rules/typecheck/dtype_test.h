@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -32,8 +31,8 @@ struct Accepted {
   std::string reference(const std::string& tensor, bool negated) const;
 };
 
-// The machines on which a type test that accepts tensors of these devices misses one in silence.
-OnlyOn where_it_misses(Site test, const std::set<DeviceKind>& accepted);
+// The machines on which a test against the legacy types of these names misses a tensor in silence.
+OnlyOn where_it_misses(const Event& test, const std::vector<std::string>& names);
 
 // For `isinstance(x, types)`. A variable that holds a tuple of types is rewritten with all of its uses.
 std::optional<Proposal> rewrite_isinstance(const Event& call, const Context& context);

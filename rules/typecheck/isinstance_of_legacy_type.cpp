@@ -64,9 +64,9 @@ bool is_redundant(const Event& call) {
 
 void check(const Event& call, Context& context) {
   if (!call.calls("builtins.isinstance") || call.indirect || call.arguments.positional() != 2) return;
-  std::set<DeviceKind> accepted;
+  std::vector<std::string> names;
   for_each_member(*call.arguments[1].value, [&](const Value& member, const Value*, bool) {
-    if (member.is(Kind::LegacyType) && !member.legacy().is_base()) accepted.insert(member.facts.device);
+    if (member.is(Kind::LegacyType) && !member.legacy().is_base()) names.emplace_back(member.legacy().path());
   });
   bool reported = false;
   for_each_member(*call.arguments[1].value, [&](const Value& member, const Value* holder, bool) {
@@ -78,7 +78,7 @@ void check(const Event& call, Context& context) {
         .report(call.site, fmt::format("`isinstance` against `{}` tests the device and layout as well as the dtype",
                                        member.legacy().path()))
         .note(holder != nullptr ? holder->origin : member.origin, "the class is chosen here")
-        .only_on(where_it_misses(call.site, accepted))
+        .only_on(where_it_misses(call, names))
         .help("test the tensor's `dtype`, and its device if that matters")
         .propose(rewrite_isinstance(call, context));
   });

@@ -6,14 +6,14 @@
 namespace castlint::rules::type_name_comparison {
 namespace {
 
-// The device of each type's name, or telling part of one, that a string is or a collection holds.
-void add_named_devices(const Value& value, std::set<DeviceKind>& devices) {
+// Each type's name, or telling part of one, that a string is or a collection holds.
+void add_type_names(const Value& value, std::vector<std::string>& names) {
   if (value.is(Kind::Str) &&
       (value.text.starts_with("torch.") || value.text.ends_with("Tensor") || value.text == "cuda"))
-    devices.insert(contains(value.text, "cuda") ? DeviceKind::Cuda : DeviceKind::Cpu);
+    names.emplace_back(value.text);
   if (!one_of(value.kind, {Kind::Union, Kind::Tuple, Kind::List, Kind::Set, Kind::Dict})) return;
-  for (ValueRef item : value.items) add_named_devices(*item, devices);
-  if (value.inner != nullptr) add_named_devices(*value.inner, devices);
+  for (ValueRef item : value.items) add_type_names(*item, names);
+  if (value.inner != nullptr) add_type_names(*value.inner, names);
 }
 
 // As in `if x.type() == "torch.LongTensor": ... elif x.type() == "torch.cuda.LongTensor": ...`.
@@ -45,14 +45,13 @@ void report(const Event& event, const Argument& name, ValueRef other, Context& c
   const bool text = other->find([](const Value& option) {
     return option.is(Kind::Str) || option.is(Kind::List) || option.is(Kind::Tuple);
   }) != nullptr;
-  std::set<DeviceKind> accepted;
-  add_named_devices(*other, accepted);
-  if (accepted.empty() && !(text && tensor_proof(type->inner, context) != Proof::None)) return;
+  std::vector<std::string> names;
+  add_type_names(*other, names);
+  if (names.empty() && !(text && tensor_proof(type->inner, context) != Proof::None)) return;
   Report& report = context.report(
       event.site,
       "the name from `.type()` mixes dtype, device and layout, so comparing it misses tensors on other devices");
-  report.only_on(where_it_misses(event.site, accepted))
-      .help("compare the tensor's `dtype`, and its device if that matters");
+  report.only_on(where_it_misses(event, names)).help("compare the tensor's `dtype`, and its device if that matters");
   if (event.kind == EventKind::Comparison && name.producer != nullptr && name.producer->name == "type") {
     report.propose(rewrite_type_comparison(event, *name.producer->receiver.node, "{0}.type()", false));
   }

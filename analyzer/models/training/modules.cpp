@@ -114,10 +114,15 @@ ValueRef run_layer_or_give_up(Interpreter& ev, const Call& call, ValueRef module
 
 ValueRef cast_module(Interpreter& ev, const Call& call, ValueRef module, std::string_view name) {
   if (module->inner != nullptr) return forget_weights(ev, module, Forget::All), module;
-  // This is `super().to(...)` in an override, whose loop may take the plain tensors of any part along.
+  // This is `super().to(...)` in an override, whose loop or helper may take the plain tensors of any part along.
+  const auto may_move_more = [](const Node& node) {
+    const auto is_self = [](const Node& one) { return one.is(NodeKind::Name) && one.text() == "self"; };
+    if (!node.is(NodeKind::Call) || node[0].text() == "super")
+      return one_of(node.kind, {NodeKind::For, NodeKind::ForClause});
+    return std::ranges::any_of(node.children(), is_self) || (node[0].is(NodeKind::Attribute) && is_self(node[0][0]));
+  };
   if (module->cls != nullptr && one_of(name, {"to", "cuda"}) && call.site().unit()->name == name &&
-      std::ranges::any_of(call.site().module->tree(*call.site().unit()).nodes,
-                          [](const Node& node) { return one_of(node.kind, {NodeKind::For, NodeKind::ForClause}); }))
+      std::ranges::any_of(call.site().module->tree(*call.site().unit()).nodes, may_move_more))
     forget_attributes(ev, module, "");
   return with_cast(ev, call, name, {}, [&](const Placement& to) {
     return place_weights(ev, module, to, std::nullopt, name == "type"), module;

@@ -22,6 +22,13 @@ ValueRef output_like(Interpreter& ev, ValueRef weights) {
   });
 }
 
+// Once the ids of an encoding have been moved by themselves, only its mask is sure to be left.
+ValueRef part_to_check(Interpreter& ev, ValueRef input) {
+  ValueRef ids = input->is(Kind::Unknown) ? ev.store().read(input->id, "input_ids") : nullptr;
+  return ids != nullptr && ids->facts.device != input->facts.device ? ev.store().read(input->id, "attention_mask")
+                                                                    : input;
+}
+
 bool refuses_inputs(Interpreter& ev, const Call& call, ValueRef model) {
   ValueRef weights = weights_of(ev, model);
   const bool is_metric = row_of(*model).behaviour == Behaviour::Metric;
@@ -34,7 +41,7 @@ bool refuses_inputs(Interpreter& ev, const Call& call, ValueRef model) {
   for (const Argument& given : call.arguments) {
     if (given.keyword == "labels") continue;  // many models move them
     ev.each(weights, [&](ValueRef weight) {
-      for_each_tensor(ev, given.value, [&](ValueRef tensor, Certainty certainty) {
+      for_each_tensor(ev, part_to_check(ev, given.value), [&](ValueRef tensor, Certainty certainty) {
         if (!tensor->facts.rank.dimensioned() || !are_apart(tensor->facts, weight->facts)) return;
         const bool on_host = tensor->facts.device == DeviceKind::Cpu;
         if (on_host && only_counts) return;
